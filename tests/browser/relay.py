@@ -1,4 +1,4 @@
-"""An HTTP relay that can lose an answer after its request was carried out."""
+"""An HTTP relay that can lose an answer after its request was carried out, or hold a request."""
 
 import threading
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.harness.api import Api
+from tests.harness.waiting import PATIENCE
 
 
 class Relay(ThreadingHTTPServer):
@@ -15,6 +16,19 @@ class Relay(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         # Paths whose next answer is dropped, once for each entry.
         self.to_lose: list[str] = []
+        # The path and the body of each request.
+        self.seen: list[tuple[str, bytes]] = []
+        self.flowing = threading.Event()
+        self.flowing.set()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """No request goes on until the block ends."""
+        self.flowing.clear()
+        try:
+            yield
+        finally:
+            self.flowing.set()
 
 
 class _Forwarder(BaseHTTPRequestHandler):
@@ -22,6 +36,8 @@ class _Forwarder(BaseHTTPRequestHandler):
 
     def forward(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.seen.append((self.path, body))
+        self.server.flowing.wait(PATIENCE)
         answer = self.server.upstream.request(
             self.command, self.path, content=body, headers=dict(self.headers)
         )
@@ -30,16 +46,18 @@ class _Forwarder(BaseHTTPRequestHandler):
             return
         self.send_response_only(answer.status_code)
         self.send_header("Content-Length", str(len(answer.content)))
+        if retry_after := answer.headers.get("Retry-After"):
+            self.send_header("Retry-After", retry_after)
         self.end_headers()
         self.wfile.write(answer.content)
 
-    do_GET = do_POST = do_PUT = forward
+    do_GET = do_POST = do_PUT = do_DELETE = forward
 
 
 @contextmanager
 def relay(url: str) -> Iterator[Relay]:
     with Api(url) as upstream, Relay(upstream) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:
             yield server
         finally:

@@ -1,0 +1,180 @@
+"""One method for each operation of the API, named after its `operationId`.
+
+A body's fields are keyword arguments. Ids in a path come first, by position.
+"""
+
+from typing import Unpack
+
+from . import types
+from ._calls import Call, Id, Listing, once, operation, paged, segment
+
+
+def _user(user_id: Id) -> str:
+    return f"/v1/users/{segment('user_id', user_id)}"
+
+
+def _receipt(receipt_id: Id) -> str:
+    return f"/v1/receipts/{segment('receipt_id', receipt_id)}"
+
+
+class Emails:
+    @operation
+    @staticmethod
+    def ask_for_email(
+        *, idempotency_key: str | None = None, **fields: Unpack[types.AuthEmailRequest]
+    ) -> Call[types.Receipt]:
+        """Asks for an email. The receipt's `decision` says whether one will be sent."""
+        return once("/v1/auth-emails", fields, idempotency_key)
+
+    @operation
+    @staticmethod
+    def get_receipt(receipt_id: Id) -> Call[types.ReceiptStatus]:
+        """A receipt, with the present state of its token and its delivery."""
+        return Call("GET", _receipt(receipt_id))
+
+    @operation
+    @staticmethod
+    def redeem_token(
+        *, idempotency_key: str | None = None, **fields: Unpack[types.RedeemRequest]
+    ) -> Call[types.Granted]:
+        """Uses a link or a code, once. Raises `InvalidTokenError` for everyone else."""
+        return once("/v1/tokens/redeem", fields, idempotency_key)
+
+    @operation
+    @staticmethod
+    def inspect_token(**fields: Unpack[types.InspectRequest]) -> Call[types.Granted]:
+        """What redeeming a link would answer. The link stays usable."""
+        return Call("POST", "/v1/tokens/inspect", fields)
+
+    @operation
+    @staticmethod
+    def consume_verification(
+        *, idempotency_key: str | None = None, **fields: Unpack[types.ConsumeRequest]
+    ) -> Call[types.Acknowledgement]:
+        """Verifies an address without saying whose. Needs no key."""
+        return once("/v1/email-verifications/consume", fields, idempotency_key)
+
+    @operation
+    @staticmethod
+    def resend_verification(
+        *, idempotency_key: str | None = None, **fields: Unpack[types.ResendRequest]
+    ) -> Call[types.Acknowledgement]:
+        """Sends the verification email again, if there is one. Needs no key."""
+        return once("/v1/email-verifications/resend", fields, idempotency_key)
+
+
+class Users:
+    @operation
+    @staticmethod
+    def put_user(user_id: Id, **fields: Unpack[types.UserUpdate]) -> Call[types.User]:
+        """Creates a user, or changes the fields that are given."""
+        return Call("PUT", _user(user_id), fields)
+
+    @operation
+    @staticmethod
+    def get_user(user_id: Id) -> Call[types.User]:
+        return Call("GET", _user(user_id))
+
+    @operation
+    @staticmethod
+    def look_up_user(**fields: Unpack[types.UserLookup]) -> Call[types.User]:
+        """The user who has an address."""
+        return Call("POST", "/v1/users/lookup", fields)
+
+    @operation
+    @staticmethod
+    def import_users(
+        *, idempotency_key: str | None = None, **fields: Unpack[types.UserBatch]
+    ) -> Call[types.ImportedBatch]:
+        """Creates up to 1,000 users that you already have, and sends no email."""
+        return once("/v1/users/batch", fields, idempotency_key)
+
+    @operation
+    @staticmethod
+    def revoke_tokens(
+        user_id: Id, *, idempotency_key: str | None = None, **fields: Unpack[types.Revocation]
+    ) -> Call[types.Revoked]:
+        """Ends the user's live links and codes."""
+        return once(f"{_user(user_id)}/revoke", fields, idempotency_key)
+
+    @operation
+    @staticmethod
+    def erase_user(user_id: Id) -> Call[None]:
+        """Erases the user, if there is one."""
+        return Call("DELETE", _user(user_id))
+
+    @operation
+    @staticmethod
+    def get_timeline(user_id: Id, **query: Unpack[types.GetTimelineQuery]) -> Call[types.Timeline]:
+        """One page of a user's receipts, newest first."""
+        return Call("GET", f"{_user(user_id)}/timeline", query=query)
+
+    @paged
+    @staticmethod
+    def iter_timeline(
+        user_id: Id, **query: Unpack[types.GetTimelineQuery]
+    ) -> Listing[types.TimelineEntry]:
+        return Listing(Users.get_timeline(user_id, **query), "receipts")
+
+
+class Suppressions:
+    @operation
+    @staticmethod
+    def list_suppressions(
+        **query: Unpack[types.ListSuppressionsQuery],
+    ) -> Call[types.SuppressionPage]:
+        """One page of the addresses that get no mail."""
+        return Call("GET", "/v1/suppressions", query=query)
+
+    @paged
+    @staticmethod
+    def iter_suppressions(
+        **query: Unpack[types.ListSuppressionsQuery],
+    ) -> Listing[types.Suppression]:
+        return Listing(Suppressions.list_suppressions(**query), "suppressions")
+
+    @operation
+    @staticmethod
+    def lift_suppression(id: Id) -> Call[None]:
+        return Call("DELETE", f"/v1/suppressions/{segment('id', id)}")
+
+
+class Support:
+    @operation
+    @staticmethod
+    def search(**fields: Unpack[types.Search]) -> Call[types.Found]:
+        """Who is behind an address or an id."""
+        return Call("POST", "/v1/search", fields)
+
+    @operation
+    @staticmethod
+    def list_events(**query: Unpack[types.ListEventsQuery]) -> Call[types.EventPage]:
+        """One page of the feed, oldest first. Keep its `next_cursor` to go on from there."""
+        return Call("GET", "/v1/events", query=query)
+
+    @paged
+    @staticmethod
+    def iter_events(**query: Unpack[types.ListEventsQuery]) -> Listing[types.Event]:
+        """Ends when it has caught up with the feed."""
+        return Listing(Support.list_events(**query), "events")
+
+    @operation
+    @staticmethod
+    def get_stats(**query: Unpack[types.GetStatsQuery]) -> Call[types.Stats]:
+        return Call("GET", "/v1/stats", query=query)
+
+    @operation
+    @staticmethod
+    def doctor() -> Call[types.DoctorReport]:
+        """Looks for faults in the installation."""
+        return Call("GET", "/v1/doctor")
+
+    @operation
+    @staticmethod
+    def health() -> Call[types.Acknowledgement]:
+        """Raises `UnavailableError` unless the database answers. Needs no key."""
+        return Call("GET", "/healthz")
+
+
+class Operations(Emails, Users, Suppressions, Support):
+    pass

@@ -1,0 +1,1 @@
+"""The Python client, and the Django app that comes with it."""
