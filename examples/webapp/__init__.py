@@ -3,10 +3,13 @@
 import logging
 import re
 
-from flask import Flask, Response, render_template
-from werkzeug.exceptions import HTTPException
+from flask import Flask, Response, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException, ServiceUnavailable, TooManyRequests
 
-from . import account, browser, counterfoil, links, sign_in, store
+from counterfoil import InvalidEmailError, RateLimitedError, UnavailableError
+
+from . import account, browser, links, service, sign_in, store
 
 
 def create_app() -> Flask:
@@ -15,6 +18,7 @@ def create_app() -> Flask:
         URL="http://127.0.0.1:3000",
         COUNTERFOIL_URL="http://127.0.0.1:8080",
         DATABASE="webapp.sqlite3",
+        SUPPORT_EMAIL="support@example.com",
         MAX_CONTENT_LENGTH=8192,
         # Strict would withhold the cookie, and so the binding, from a click in a mail client.
         SESSION_COOKIE_SAMESITE="Lax",
@@ -25,12 +29,15 @@ def create_app() -> Flask:
             raise SystemExit(f"Set APP_{name}; see the README.")
     app.config["SESSION_COOKIE_SECURE"] = app.config["URL"].startswith("https:")
 
-    counterfoil.install(app)
+    service.install(app)
     store.install(app)
     browser.install(app)
     for pages in (sign_in.pages, links.pages, account.pages):
         app.register_blueprint(pages)
     app.register_error_handler(HTTPException, error_page)
+    app.register_error_handler(InvalidEmailError, invalid_email)
+    app.register_error_handler(RateLimitedError, try_later)
+    app.register_error_handler(UnavailableError, try_later)
     app.after_request(protect)
     logging.getLogger("werkzeug").addFilter(hide_tokens)
     return app
@@ -38,6 +45,18 @@ def create_app() -> Flask:
 
 def error_page(error: HTTPException) -> tuple[str, int]:
     return render_template("error.html", error=error), error.code or 500
+
+
+def invalid_email(_: InvalidEmailError) -> ResponseReturnValue:
+    return browser.refuse("That is not a valid email address.")
+
+
+def try_later(cause: RateLimitedError | UnavailableError) -> ResponseReturnValue:
+    logging.getLogger(__name__).warning("%s", cause)
+    error: HTTPException = ServiceUnavailable("We could not finish that. Try again in a moment.")
+    if isinstance(cause, RateLimitedError):
+        error = TooManyRequests("Too many tries. Wait a little, then try again.")
+    return browser.refuse(str(error.description)) if request.method == "POST" else error_page(error)
 
 
 def protect(response: Response) -> Response:

@@ -1,25 +1,15 @@
 """The signed-in pages: changing the address and the password."""
 
-from flask import Blueprint, flash, g, redirect, render_template, request, session, url_for
+from flask import Blueprint, g, render_template, request
 from flask.typing import ResponseReturnValue
 
-from . import browser, counterfoil, passwords, store
-from .counterfoil import InvalidEmailError, page_url
+from . import addresses, browser, logins, passwords, service, store
+from .service import page_url
 
 pages = Blueprint("account", __name__)
+pages.before_request(logins.require)
 
 WRONG_PASSWORD = "Your current password is wrong."
-
-
-@pages.before_request
-def require_login() -> ResponseReturnValue | None:
-    g.login = store.find_login(session.get("login", ""))
-    # Asked each time, so that a suspension or an erasure takes effect at once.
-    g.user = g.login and counterfoil.user(g.login.user_id)
-    if not g.user or g.user["state"] != "verified":
-        return redirect(url_for("sign_in.password"), 303)
-    g.password_hash = store.password_hash(g.login.user_id)
-    return None
 
 
 @pages.get("/")
@@ -30,53 +20,41 @@ def show() -> ResponseReturnValue:
 @pages.post("/address")
 def change_address() -> ResponseReturnValue:
     new_email = request.form["new_email"].strip()
-    if not knows_password(request.form.get("current_password", "")):
-        return refuse(WRONG_PASSWORD)
-    try:
-        counterfoil.ask(
-            "email_change",
-            browser.form_key(),
-            user_id=g.login.user_id,
-            new_email=new_email,
-            # Counterfoil's own page confirms the change. The undo needs ours, for the password.
-            redirect_url=page_url(".show"),
-            undo_link_url=page_url("links.email_change_undo"),
-        )
-    except InvalidEmailError:
-        return refuse("That is not a valid email address.")
-    except counterfoil.RefusedError:
-        holder = counterfoil.lookup(new_email)
-        if holder and holder["user_id"] == g.login.user_id:
-            return refuse("That is your address already.")
-        raise
+    if not knows_password(g.password_hash):
+        return browser.refuse(WRONG_PASSWORD)
+    holder = service.lookup(new_email)
+    if holder and holder["user_id"] == g.login.user_id:
+        return browser.refuse("That is your address already.")
+    addresses.release(holder)
+    service.ask(
+        flow="email_change",
+        user_id=g.login.user_id,
+        new_email=new_email,
+        link_url=page_url("links.email_change"),
+        undo_link_url=page_url("links.email_change_undo"),
+    )
     # The same words for every decision, or this form would tell which addresses are taken.
-    return done(f"If {new_email} can be used, a link to confirm it is on its way there.")
+    sent = f"If {new_email} can be used, a link to confirm it is on its way there."
+    return browser.go(".show", sent)
 
 
 @pages.post("/password")
 def change_password() -> ResponseReturnValue:
-    new = request.form["password"]
     # The second half of a double click finds the new password in place already.
-    if not knows_password(request.form.get("current_password", "")) and not knows_password(new):
-        return refuse(WRONG_PASSWORD)
-    new_hash = passwords.hash_new(new)
+    old_hash = store.password_hash_before(g.login, browser.form_key())
+    if not knows_password(old_hash):
+        return browser.refuse(WRONG_PASSWORD)
+    new_hash = passwords.hash_new(request.form["password"])
     if new_hash is None:
-        return refuse(passwords.TOO_SHORT)
+        return browser.refuse(passwords.TOO_SHORT)
     # First, so that a failure cannot leave an old link working beside the new password.
-    counterfoil.revoke(g.login.user_id)
-    store.change_password(g.login, new_hash)
-    return done("Your password has been changed.")
+    service.client().revoke_tokens(g.login.user_id)
+    if not store.change_password(g.login, new_hash, browser.form_key(), old_hash):
+        return browser.go("sign_in.password", "You were signed out, so nothing was changed.")
+    return browser.go(".show", "Your password has been changed.")
 
 
-def knows_password(password: str) -> bool:
+def knows_password(stored_hash: str | None) -> bool:
     """Someone who has only ever used magic links has none to give."""
-    return g.password_hash is None or passwords.matches(g.password_hash, password)
-
-
-def refuse(error: str) -> ResponseReturnValue:
-    return render_template("account.html", error=error), 400
-
-
-def done(message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".show"), 303)
+    given = request.form.get("current_password", "")
+    return stored_hash is None or passwords.matches(stored_hash, given)

@@ -1,19 +1,14 @@
 """The pages that emails link to. Opening one never uses a link up for its owner."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, session
 from flask.typing import ResponseReturnValue
 
-from . import browser, counterfoil, passwords, store
-from .counterfoil import InvalidTokenError
+from counterfoil import InvalidTokenError
+from counterfoil.types import Flow, Granted
+
+from . import addresses, browser, logins, passwords, service, store
 
 pages = Blueprint("links", __name__)
-
-EXPLANATIONS = {
-    "expired": "It has expired. Ask for a new one.",
-    "used": "It has been used already.",
-    "superseded": "A newer email has replaced it. Open that one.",
-    "binding_mismatch": "Open it in the browser where you asked for it, or type the code there.",
-}
 
 
 @pages.route("/welcome", methods=["GET", "POST"])
@@ -38,34 +33,64 @@ def email_change_undo() -> ResponseReturnValue:
 @pages.get("/magic/open")
 def magic_link() -> ResponseReturnValue:
     """Redeeming on a GET is safe only because of the binding, which a mail scanner lacks."""
-    token = request.args["token"]
-    grant = counterfoil.redeem("magic_link", None, token=token, binding=browser.binding())
-    return browser.enter(store.log_in_by_grant(grant))
+    return logins.enter_by_grant(logins.redeem_link("magic_link", token(), browser.binding()))
 
 
-def choose_password(flow: str, success: str) -> ResponseReturnValue:
-    token = request.args["token"]
+@pages.route("/address/confirm", methods=["GET", "POST"])
+def email_change() -> ResponseReturnValue:
     if request.method != "POST":
-        return password_form(flow, token)
+        return render_template("confirm_address.html", email=address_on_offer())
+    email = service.redeem(flow="email_change", token=token())["email"]
+    signed_in = store.find_login(session.get("login", ""))
+    return browser.go(
+        "account.show" if signed_in else "sign_in.password", f"The address is now {email}."
+    )
+
+
+def address_on_offer() -> str:
+    try:
+        return inspect("email_change")["email"]
+    except InvalidTokenError as refusal:
+        if refusal.reason != "email_taken":
+            raise
+        # Someone has started a sign-up with the address since the email was sent.
+        receipt = service.client().get_receipt(refusal.problem["receipt_id"])
+        if not addresses.release(service.lookup(receipt["email"])):
+            raise
+        return receipt["email"]
+
+
+def choose_password(flow: Flow, success: str) -> ResponseReturnValue:
+    if request.method != "POST":
+        return render_template("choose_password.html", flow=flow, email=inspect(flow)["email"])
     # Checked first, so that a password we refuse does not cost the link.
     new_hash = passwords.hash_new(request.form["password"])
     if new_hash is None:
-        return password_form(flow, token, passwords.TOO_SHORT), 400
-    grant = counterfoil.redeem(flow, browser.form_key(), token=token)
-    if flow == "email_verification" and not grant.newly_verified:
+        return browser.refuse(passwords.TOO_SHORT)
+    grant = logins.redeem_link(flow, token())
+    if flow == "email_verification" and not grant["newly_verified"]:
         # A leftover welcome email lasts a day, too long to serve as a reset.
-        flash("Your address was confirmed already. Sign in, or reset your password.")
-        return redirect(url_for("sign_in.password"), 303)
-    return browser.enter(store.log_in_by_grant(grant, new_hash), success)
+        confirmed = "Your address was confirmed already. Sign in, or reset your password."
+        return browser.go("sign_in.password", confirmed)
+    return logins.enter_by_grant(grant, new_hash, success)
 
 
-def password_form(flow: str, token: str, error: str | None = None) -> str:
-    email = counterfoil.inspect(flow, token)["email"]
-    return render_template("choose_password.html", flow=flow, email=email, error=error)
+def token() -> str:
+    """A link that a mail program has cut short or run on is refused like any unknown one."""
+    return request.args.get("token", "")[:128] or "missing"
+
+
+def inspect(flow: Flow) -> Granted:
+    """Whose link this is, without using it."""
+    return service.client().inspect_token(flow=flow, token=token())
 
 
 @pages.errorhandler(InvalidTokenError)
 def dead_link(refusal: InvalidTokenError) -> ResponseReturnValue:
-    why = EXPLANATIONS.get(refusal.problem.get("reason", ""), "Open the newest email instead.")
-    reference = refusal.problem["correlation_id"]
-    return render_template("dead_link.html", why=why, reference=reference), 400
+    if user_id := refusal.problem.get("user_id"):
+        logins.settle(user_id)
+    if request.method == "POST":
+        return browser.back_to_form()
+    # Each view is named after its flow.
+    flow = str(request.endpoint).rpartition(".")[2]
+    return render_template("dead_link.html", flow=flow, refusal=refusal), 400

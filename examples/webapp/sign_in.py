@@ -2,11 +2,13 @@
 
 from uuid import uuid4
 
-from flask import Blueprint, redirect, render_template, request, session, url_for
+from flask import Blueprint, render_template, request, session
 from flask.typing import ResponseReturnValue
 
-from . import browser, counterfoil, passwords, store
-from .counterfoil import InvalidEmailError, InvalidTokenError, page_url
+from counterfoil import InvalidTokenError
+
+from . import addresses, browser, logins, passwords, service, store
+from .service import page_url
 
 pages = Blueprint("sign_in", __name__)
 
@@ -17,78 +19,91 @@ def sign_up() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("sign_up.html")
     email = request.form["email"]
-    # Someone who has an account already gets a way back into it, behind the same page.
-    if counterfoil.register(str(uuid4()), email) == "unverified":
-        flow, link_url = "email_verification", page_url("links.email_verification")
-    else:
-        flow, link_url = "password_reset", page_url("links.password_reset")
     # By address alone, so that the response floor hides which of the two it was.
-    receipt = counterfoil.ask(flow, browser.form_key(), email=email, link_url=link_url) or {}
-    return render_template("check_email.html", did_you_mean=receipt.get("did_you_mean"))
+    if service.register(str(uuid4()), email) == "unverified":
+        link_url = page_url("links.email_verification")
+        service.ask(flow="email_verification", email=email, link_url=link_url)
+    else:
+        # Someone who has an account already gets a way back into it, behind the same page.
+        service.ask(flow="password_reset", email=email, link_url=page_url("links.password_reset"))
+    return asked(".check_email")
 
 
 @pages.route("/forgot", methods=["GET", "POST"])
 def forgot() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("forgot.html")
-    counterfoil.ask(
-        "password_reset",
-        browser.form_key(),
-        email=request.form["email"],
-        link_url=page_url("links.password_reset"),
-    )
-    return render_template("check_email.html")
+    link_url = page_url("links.password_reset")
+    service.ask(flow="password_reset", email=request.form["email"], link_url=link_url)
+    return asked(".check_email")
 
 
 @pages.route("/magic", methods=["GET", "POST"])
 def magic() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("magic.html")
-    counterfoil.ask(
-        "magic_link",
-        browser.form_key(),
+    service.ask(
+        flow="magic_link",
         email=request.form["email"],
         # The code is for someone who reads their mail on another device.
         method="both",
         link_url=page_url("links.magic_link"),
         binding=browser.binding(),
     )
-    return render_template("code.html")
+    return asked(".code")
 
 
-@pages.post("/magic/code")
+def asked(next_page: str) -> ResponseReturnValue:
+    """The address travels in the cookie, since a URL would put it in logs and histories."""
+    session[next_page] = {"email": request.form["email"].strip(), "form": request.endpoint}
+    return browser.go(next_page)
+
+
+@pages.get("/check-email")
+def check_email() -> ResponseReturnValue:
+    if not (last := session.get(".check_email")):
+        return browser.go(".password")
+    suggestion = addresses.did_you_mean(last["email"])
+    return render_template("check_email.html", did_you_mean=suggestion, **last)
+
+
+@pages.route("/magic/code", methods=["GET", "POST"])
 def code() -> ResponseReturnValue:
+    if request.method != "POST":
+        last = session.get(".code")
+        return render_template("code.html", **last) if last else browser.go(".magic")
     email, typed = request.form["email"], request.form["code"]
+    # The grant would ask for this, but its answer may be lost, and a code cannot be inspected.
+    # Until the address is proven, the password and the logins open nothing anyway.
+    if (user := service.lookup(email)) and user["state"] == "unverified":
+        store.lock_out(user["user_id"])
     try:
-        grant = counterfoil.redeem(
-            "magic_link", browser.form_key(), email=email, code=typed, binding=browser.binding()
+        grant = service.redeem(
+            flow="magic_link", email=email, code=typed, binding=browser.binding()
         )
     except InvalidTokenError:
         # One message for every reason: `unknown` and `wrong_code` would give the account away.
-        error = "That code does not work. Check the newest email, or ask for another."
-        return render_template("code.html", error=error), 400
-    return browser.enter(store.log_in_by_grant(grant))
+        return browser.refuse("That code does not work. Check the newest email, or ask again.")
+    return logins.enter_by_grant(grant)
 
 
 @pages.route("/sign-in", methods=["GET", "POST"])
 def password() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("password.html")
-    user = counterfoil.lookup(request.form["email"])
-    stored = store.password_hash(user["user_id"]) if user and user["state"] == "verified" else None
+    user, stored = service.lookup(request.form["email"]), None
+    if user and user["state"] == "verified":
+        logins.settle(user["user_id"])
+        stored = store.password_hash(user["user_id"])
     if passwords.matches(stored, request.form["password"]) and user and stored:
-        return browser.enter(store.log_in_by_password(user["user_id"], stored))
-    return render_template("password.html", error="The address or the password is wrong."), 400
+        return logins.enter(store.log_in_by_password(user["user_id"], stored))
+    return browser.refuse("The address or the password is wrong.")
 
 
 @pages.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
-    store.log_out(session.pop("login", ""))
-    return redirect(url_for(".password"), 303)
-
-
-@pages.errorhandler(InvalidEmailError)
-def invalid_email(_: InvalidEmailError) -> ResponseReturnValue:
-    """Each form's template is named after its view."""
-    form = str(request.endpoint).removeprefix("sign_in.")
-    return render_template(f"{form}.html", error="That is not a valid email address."), 400
+    store.log_out(session.get("login", ""))
+    # The next person at this browser must not find the addresses that were typed.
+    for name in ("login", "typed", ".check_email", ".code"):
+        session.pop(name, None)
+    return browser.go(".password")

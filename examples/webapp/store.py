@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from flask import Flask, current_app, g
 
-from .counterfoil import Grant
+from counterfoil.types import Granted
 
 SCHEMA = """
 PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS accounts (user_id TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS passwords (user_id TEXT PRIMARY KEY, hash TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS logins (
     id TEXT PRIMARY KEY,
@@ -19,7 +20,20 @@ CREATE TABLE IF NOT EXISTS logins (
 );
 CREATE INDEX IF NOT EXISTS logins_by_user ON logins (user_id);
 CREATE TABLE IF NOT EXISTS grants (receipt_id TEXT PRIMARY KEY, login_id TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS expected_grants (
+    user_id TEXT NOT NULL,
+    receipt_id TEXT NOT NULL,
+    PRIMARY KEY (user_id, receipt_id)
+);
+CREATE TABLE IF NOT EXISTS password_changes (
+    login_id TEXT PRIMARY KEY REFERENCES logins ON DELETE CASCADE,
+    form_key TEXT NOT NULL,
+    old_hash TEXT,
+    expires_at TEXT NOT NULL DEFAULT (datetime('now', '+1 minute'))
+);
 """
+
+_STOP_EXPECTING = "DELETE FROM expected_grants WHERE user_id = ? AND receipt_id = ?"
 
 
 @dataclass(frozen=True)
@@ -29,72 +43,135 @@ class Login:
 
 
 def install(app: Flask) -> None:
-    with closing(sqlite3.connect(app.config["DATABASE"])) as database:
-        database.executescript(SCHEMA)
+    with closing(sqlite3.connect(app.config["DATABASE"])) as db:
+        db.executescript(SCHEMA)
     app.teardown_appcontext(_disconnect)
 
 
 def find_login(login_id: str) -> Login | None:
     query = "SELECT id, user_id FROM logins WHERE id = ? AND expires_at > datetime('now')"
-    row = _database().execute(query, (login_id,)).fetchone()
+    row = database().execute(query, (login_id,)).fetchone()
     return Login(*row) if row else None
 
 
+def has_signed_in(user_id: str) -> bool:
+    query = "SELECT 1 FROM accounts WHERE user_id = ?"
+    return bool(database().execute(query, (user_id,)).fetchone() or password_hash(user_id))
+
+
 def password_hash(user_id: str) -> str | None:
-    row = _database().execute("SELECT hash FROM passwords WHERE user_id = ?", (user_id,)).fetchone()
+    row = database().execute("SELECT hash FROM passwords WHERE user_id = ?", (user_id,)).fetchone()
     return row[0] if row else None
 
 
-def log_in_by_password(user_id: str, checked_hash: str) -> str:
-    """Returns the login's id, which opens nothing if a reset came while the hash was checked."""
-    login_id = secrets.token_urlsafe()
-    with _database() as database:
-        database.execute(
+def log_in_by_password(user_id: str, checked_hash: str) -> Login:
+    """The login opens nothing if a reset came while the hash was checked."""
+    login = Login(secrets.token_urlsafe(), user_id)
+    with database() as db:
+        db.execute(
             "INSERT INTO logins (id, user_id)"
             " SELECT ?, user_id FROM passwords WHERE user_id = ? AND hash = ?",
-            (login_id, user_id, checked_hash),
+            (login.id, user_id, checked_hash),
         )
-    return login_id
+    return login
 
 
-def log_in_by_grant(grant: Grant, new_hash: str | None = None) -> str:
+def log_in_by_grant(grant: Granted, new_hash: str | None = None) -> Login:
     """Act on a grant once, and return the same login to every repeat of it.
 
     Otherwise the abandoned half of a double click could end the login of the other half.
     """
-    login_id, user_id = secrets.token_urlsafe(), grant.user_id
-    with _database() as database:
+    receipt_id, login = grant["receipt_id"], Login(secrets.token_urlsafe(), str(grant["user_id"]))
+    with database() as db:
+        db.execute(_STOP_EXPECTING, (login.user_id, receipt_id))
         claim = "INSERT OR IGNORE INTO grants VALUES (?, ?)"
-        if not database.execute(claim, (grant.receipt_id, login_id)).rowcount:
+        if db.execute(claim, (receipt_id, login.id)).rowcount:
+            # Whoever had the account before its address was proven may not have been the owner.
+            if grant["newly_verified"]:
+                _lock_out(db, login.user_id)
+            db.execute("INSERT OR IGNORE INTO accounts VALUES (?)", (login.user_id,))
+            db.execute("INSERT INTO logins (id, user_id) VALUES (?, ?)", (login.id, login.user_id))
+        else:
             query = "SELECT login_id FROM grants WHERE receipt_id = ?"
-            return str(database.execute(query, (grant.receipt_id,)).fetchone()[0])
-        # Whoever had the account before its address was proven may not have been the owner.
-        if new_hash or grant.newly_verified:
-            database.execute("DELETE FROM logins WHERE user_id = ?", (user_id,))
-            database.execute("DELETE FROM passwords WHERE user_id = ?", (user_id,))
+            login = Login(db.execute(query, (receipt_id,)).fetchone()[0], login.user_id)
+        # On a repeat too, since the form may have come again with a corrected password.
         if new_hash:
-            database.execute("INSERT INTO passwords VALUES (?, ?)", (user_id, new_hash))
-        database.execute("INSERT INTO logins (id, user_id) VALUES (?, ?)", (login_id, user_id))
-    return login_id
+            _set_password(db, login, new_hash)
+    return login
 
 
-def change_password(login: Login, new_hash: str) -> None:
-    """Ends the user's other logins. Does nothing if a reset has just ended this one."""
-    with _database() as database:
-        write = "INSERT OR REPLACE INTO passwords SELECT user_id, ? FROM logins WHERE id = ?"
-        if database.execute(write, (new_hash, login.id)).rowcount:
-            others = "DELETE FROM logins WHERE user_id = ? AND id <> ?"
-            database.execute(others, (login.user_id, login.id))
+def expect_grant(offer: Granted) -> None:
+    with database() as db:
+        db.execute(
+            "INSERT OR IGNORE INTO expected_grants SELECT :user_id, :receipt_id"
+            " WHERE NOT EXISTS (SELECT 1 FROM grants WHERE receipt_id = :receipt_id)",
+            offer,
+        )
+
+
+def expected_grants(user_id: str) -> list[str]:
+    query = "SELECT receipt_id FROM expected_grants WHERE user_id = ?"
+    return [receipt_id for (receipt_id,) in database().execute(query, (user_id,))]
+
+
+def stop_expecting(receipt_id: str, user_id: str, *, was_granted: bool) -> None:
+    """Does nothing if the grant has arrived meanwhile, since the password is then the new one."""
+    with database() as db:
+        if db.execute(_STOP_EXPECTING, (user_id, receipt_id)).rowcount and was_granted:
+            _lock_out(db, user_id)
+
+
+def lock_out(user_id: str) -> None:
+    with database() as db:
+        _lock_out(db, user_id)
+
+
+def change_password(login: Login, new_hash: str, form_key: str, old_hash: str | None) -> bool:
+    """Ends the user's other logins. False if a reset has just ended this one."""
+    with database() as db:
+        db.execute("DELETE FROM password_changes WHERE expires_at <= datetime('now')")
+        if not _set_password(db, login, new_hash):
+            return False
+        db.execute(
+            "REPLACE INTO password_changes (login_id, form_key, old_hash) VALUES (?, ?, ?)",
+            (login.id, form_key, old_hash),
+        )
+    return True
+
+
+def password_hash_before(login: Login, form_key: str) -> str | None:
+    """The password's hash as this form found it, even if the form has just changed it."""
+    query = (
+        "SELECT old_hash FROM password_changes"
+        " WHERE login_id = ? AND form_key = ? AND expires_at > datetime('now')"
+        " UNION ALL SELECT hash FROM passwords WHERE user_id = ?"
+    )
+    row = database().execute(query, (login.id, form_key, login.user_id)).fetchone()
+    return row[0] if row else None
 
 
 def log_out(login_id: str) -> None:
-    with _database() as database:
-        database.execute("DELETE FROM logins WHERE id = ?", (login_id,))
+    with database() as db:
+        db.execute("DELETE FROM logins WHERE id = ?", (login_id,))
 
 
-def _database() -> sqlite3.Connection:
+def _set_password(db: sqlite3.Connection, login: Login, new_hash: str) -> bool:
+    write = "REPLACE INTO passwords SELECT user_id, ? FROM logins WHERE id = ?"
+    if not db.execute(write, (new_hash, login.id)).rowcount:
+        return False
+    db.execute("DELETE FROM logins WHERE user_id = ? AND id <> ?", (login.user_id, login.id))
+    return True
+
+
+def _lock_out(db: sqlite3.Connection, user_id: str) -> None:
+    db.execute("DELETE FROM logins WHERE user_id = ?", (user_id,))
+    db.execute("DELETE FROM passwords WHERE user_id = ?", (user_id,))
+
+
+def database() -> sqlite3.Connection:
     if "database" not in g:
         g.database = sqlite3.connect(current_app.config["DATABASE"], timeout=30)
+        g.database.execute("PRAGMA foreign_keys = ON")
     connection: sqlite3.Connection = g.database
     return connection
 

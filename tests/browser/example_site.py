@@ -2,15 +2,18 @@
 
 import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import psycopg
 from playwright.sync_api import Page, expect
 
+from tests.browser.accessibility import check_accessibility
+from tests.browser.chromium import check_layout
 from tests.browser.relay import Relay, relay
 from tests.harness.api import Api, Json
 from tests.harness.api import expect as expect_status
@@ -23,6 +26,7 @@ from tests.harness.waiting import PATIENCE
 
 PASSWORD = "the first password"
 NEW_PASSWORD = "the second password"
+TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Site:
     process: Process
     api: Api
     relay: Relay
+    database_url: str
 
     def user_id(self, email: str) -> str:
         found = self.api.post("/v1/users/lookup", json={"email": email})
@@ -63,6 +68,20 @@ class Site:
         page.goto(f"{self.url}/sign-in")
         submit(page, "Sign in", {"Email address": email, "Password": password})
 
+    def change_address(self, page: Page, email: str, new_email: str) -> None:
+        """Asks from a page that is signed in, and confirms there."""
+        submit(page, "Change address", {"New address": new_email, "Current password": PASSWORD})
+        page.goto(self.newest_email(email, "email_change")["link"])
+        submit(page, "Use this address", {})
+
+    def lose_every_try(self, path: str) -> None:
+        self.relay.to_lose += [path] * TRIES
+
+    def end_replays(self) -> None:
+        """What the passing of a minute does to a granted redeem."""
+        with psycopg.connect(self.database_url, autocommit=True) as database:
+            database.execute("UPDATE counterfoil.idempotency_records SET expires_at = now()")
+
     def expect_signed_out(self, page: Page) -> None:
         page.goto(self.url)
         expect(page).to_have_url(f"{self.url}/sign-in")
@@ -84,15 +103,40 @@ def example_site(folder: Path) -> Iterator[Site]:
             "APP_DATABASE": str(folder / "site.sqlite3"),
             "APP_COUNTERFOIL_URL": between.url,
             "APP_COUNTERFOIL_KEY": counterfoil.key,
+            "PYTHONPATH": str(ROOT / "clients/python/src"),
         }
         command = [sys.executable, "-m", "flask", "--app", "webapp", "run", "--port", str(port)]
         with Process(command, folder / "site.log", environment({}, env), ROOT / "examples") as app:
             app.wait_for_port(port)
-            yield Site(url, app, counterfoil.api, between)
+            yield Site(url, app, counterfoil.api, between, counterfoil.database_url)
 
 
 def new_address() -> str:
     return f"ada.{secrets.token_hex(4)}@example.com"
+
+
+def other_than(code: str) -> str:
+    return f"{(int(code) + 1) % 1_000_000:06}"
+
+
+def check_page(page: Page, name: str) -> None:
+    check_layout(page, f"example-{name}")
+    check_accessibility(page, name)
+
+
+def fill(page: Page, button: str, fields: dict[str, str]) -> Callable[[], int]:
+    """Fill a form. The function that is returned sends it as it is now, behind the page's back."""
+    form = page.get_by_role("form", name=button, exact=True)
+    for label, value in fields.items():
+        form.get_by_label(label).fill(value)
+    url, data = form.evaluate("form => [form.action, Object.fromEntries(new FormData(form))]")
+    cookies = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
+
+    def send() -> int:
+        with httpx.Client(cookies=cookies, timeout=PATIENCE, trust_env=False) as http:
+            return http.post(url, data=data).status_code
+
+    return send
 
 
 def submit(page: Page, button: str, fields: dict[str, str], lost_clicks: int = 0) -> None:
@@ -101,21 +145,12 @@ def submit(page: Page, button: str, fields: dict[str, str], lost_clicks: int = 0
     A browser abandons the earlier clicks of a double click, but the server still gets them.
     `lost_clicks` sends that many at once beforehand, and throws their answers away.
     """
-    form = page.get_by_role("form", name=button, exact=True)
-    for label, value in fields.items():
-        form.get_by_label(label).fill(value)
+    send = fill(page, button, fields)
     if lost_clicks:
-        url, data = form.evaluate("form => [form.action, Object.fromEntries(new FormData(form))]")
-        cookies = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
-
-        def click(_: int) -> int:
-            with httpx.Client(cookies=cookies, timeout=PATIENCE, trust_env=False) as client:
-                return client.post(url, data=data).status_code
-
         with ThreadPoolExecutor(lost_clicks) as pool:
-            assert set(pool.map(click, range(lost_clicks))) <= {200, 303}
+            assert set(pool.map(lambda _: send(), range(lost_clicks))) == {303}
     with page.expect_event("load"):
-        form.get_by_role("button").click()
+        page.get_by_role("button", name=button, exact=True).click()
 
 
 def expect_signed_in(page: Page, email: str) -> None:

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator
 import pytest
 from playwright.sync_api import Page, expect
 
-from tests.browser.chromium import check_layout
 from tests.browser.example_site import (
     NEW_PASSWORD,
     PASSWORD,
     Site,
+    check_page,
     example_site,
     expect_signed_in,
     new_address,
+    other_than,
     submit,
 )
 
@@ -25,27 +26,23 @@ def site(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Site]:
         yield running
 
 
-def other_than(code: str) -> str:
-    return f"{(int(code) + 1) % 1_000_000:06}"
-
-
 def test_email_verification_survives_double_clicks(site: Site, page: Page) -> None:
     email = new_address()
     page.goto(f"{site.url}/sign-up")
     submit(page, "Sign up", {"Email address": email}, lost_clicks=2)
-    check_layout(page, "example-check-email")
+    check_page(page, "check-email")
     assert len(site.receipts(email, "email_verification")) == 1
 
     link = site.newest_email(email, "email_verification")["link"]
     page.goto(link)
     submit(page, "Save and sign in", {"New password": "short"})
     expect(page.get_by_role("alert")).to_contain_text("at least 12 characters")
-    check_layout(page, "example-password")
+    check_page(page, "password")
     assert site.api.user(site.user_id(email))["state"] == "unverified"
 
     submit(page, "Save and sign in", {"New password": PASSWORD}, lost_clicks=2)
     expect_signed_in(page, email)
-    check_layout(page, "example-account")
+    check_page(page, "account")
     submit(page, "Sign out", {})
     site.expect_signed_out(page)
     site.sign_in(page, email.upper(), PASSWORD)
@@ -70,7 +67,7 @@ def test_password_reset_ends_the_old_password_and_logins(
     site.expect_password_refused(elsewhere, email, PASSWORD)
     elsewhere.goto(link)
     expect(elsewhere.get_by_text("It has been used already.")).to_be_visible()
-    check_layout(elsewhere, "example-dead-link")
+    check_page(elsewhere, "dead-link")
     site.sign_in(elsewhere, email, NEW_PASSWORD)
     expect_signed_in(elsewhere, email)
 
@@ -107,7 +104,7 @@ def test_magic_link_code_drops_a_password_set_before_the_address_was_proven(
     code = site.newest_email(email, "magic_link")["code"]
     submit(page, "Sign in", {"Code": other_than(code)})
     expect(page.get_by_role("alert")).to_contain_text("That code does not work")
-    check_layout(page, "example-code")
+    check_page(page, "code")
     submit(page, "Sign in", {"Code": f"{code[:3]} {code[3:]}"}, lost_clicks=2)
     expect_signed_in(page, email)
 
@@ -131,12 +128,14 @@ def test_email_change_is_undone_by_the_old_address(
     change = site.newest_email(email, "email_change")
     assert change["to"] == taken_to
     thief.goto(change["link"])
+    check_page(thief, "confirm-address")
     thief.get_by_role("button").click()
     expect_signed_in(thief, taken_to)
 
     notice = site.newest_email(taken_to, "email_change_undo")
     assert notice["to"] == email
     page.goto(notice["link"])
+    check_page(page, "undo")
     submit(page, "Save and sign in", {"New password": NEW_PASSWORD}, lost_clicks=2)
     expect_signed_in(page, email)
     site.expect_signed_out(thief)
