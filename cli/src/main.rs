@@ -107,7 +107,7 @@ async fn migrate() -> Result<()> {
     let database = settings.database.ok_or(SettingsError::missing("DATABASE_URL"))?;
     match schema::migrate(&database, None).await? {
         0 => println!("The schema is already up to date."),
-        _ => println!("The schema is now at version {}.", schema::VERSION),
+        _ => println!("The schema is now at version {}.", schema::version()),
     }
     Ok(())
 }

@@ -20,7 +20,7 @@ fn main() {
         },
         "metrics": Counter::ALL.iter().map(|counter| counter.name()).chain([OLDEST_DUE]).collect::<Value>(),
         "settings": settings::names(),
-        "schema_version": db::schema::VERSION,
+        "schema_version": db::schema::version(),
     });
     println!("{surface:#}");
 }

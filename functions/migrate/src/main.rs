@@ -38,5 +38,5 @@ async fn migrate() -> Result<Value, Error> {
         None => application.clone(),
     };
     let applied = schema::migrate(&owner, Some(&application)).await?;
-    Ok(json!({ "applied": applied, "version": schema::VERSION }))
+    Ok(json!({ "applied": applied, "version": schema::version() }))
 }

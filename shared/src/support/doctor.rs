@@ -67,7 +67,7 @@ pub async fn examine(app: &App) -> Report {
     let stored = stored.unwrap_or(Err(DbError::TimedOut)).unwrap_or_else(|error| match error {
         DbError::SchemaBehind => vec![
             Check::ok("database", "The database answers."),
-            Check::failed("schema", format!("The schema is missing, or behind version {}.", schema::VERSION), "Run `counterfoil migrate`, or on AWS deploy again."),
+            Check::failed("schema", format!("The schema is missing, or behind version {}.", schema::version()), "Run `counterfoil migrate`, or on AWS deploy again."),
         ],
         _ => vec![Check::failed("database", format!("The database cannot be used: {error}."), "Check COUNTERFOIL_DATABASE_URL, and that PostgreSQL runs and can be reached from here.")],
     });

@@ -1,0 +1,9 @@
+CREATE OR REPLACE FUNCTION counterfoil.address_holder(address text, moment timestamptz)
+RETURNS json LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (
+        SELECT json_build_object(
+            'user_id', u.user_id, 'verified_at', u.verified_at, 'suspended_at', u.suspended_at)
+        FROM counterfoil.addresses a JOIN counterfoil.users u USING (user_id)
+        WHERE a.normalized_email = address AND (a.held_until IS NULL OR a.held_until > moment));
+END $$;

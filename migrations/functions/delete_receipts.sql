@@ -1,0 +1,9 @@
+-- Runs with its owner's rights, so that the application's role needs no right to delete receipts.
+CREATE OR REPLACE FUNCTION counterfoil.delete_receipts(receipt_ids uuid[]) RETURNS void LANGUAGE plpgsql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '2s' AS $$
+BEGIN
+    PERFORM set_config('counterfoil.purging', 'on', true);
+    DELETE FROM counterfoil.auth_email_attempts WHERE receipt_id IN (
+        SELECT receipt_id FROM counterfoil.finished_receipts WHERE receipt_id = ANY (receipt_ids));
+    PERFORM set_config('counterfoil.purging', 'off', true);
+END $$;

@@ -1,0 +1,32 @@
+-- Gives committed events their place in the feed, and adds them to the hourly counts. A cursor
+-- over `seq` would miss an event whose transaction commits after a later one has been read.
+CREATE OR REPLACE FUNCTION counterfoil.place_events(most integer) RETURNS integer LANGUAGE plpgsql
+SET lock_timeout = '2s' SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
+SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
+DECLARE
+    last_given bigint;
+    total integer;
+BEGIN
+    PERFORM FROM counterfoil.events WHERE position IS NULL ORDER BY seq LIMIT 1;
+    IF NOT FOUND THEN
+        RETURN 0;
+    END IF;
+    SELECT position INTO last_given FROM counterfoil.feed_positions WHERE name = 'feed' FOR UPDATE;
+    WITH waiting AS (
+        SELECT seq, row_number() OVER (ORDER BY seq) AS place FROM (
+            SELECT seq FROM counterfoil.events WHERE position IS NULL ORDER BY seq LIMIT most) oldest
+    ), placed AS (
+        UPDATE counterfoil.events e SET position = last_given + waiting.place
+        FROM waiting WHERE e.seq = waiting.seq
+        RETURNING e.created_at, e.type, e.reason, e.delay_seconds
+    ), counted AS (
+        INSERT INTO counterfoil.hourly_counts AS h (hour, type, reason, delay_bucket, count)
+        SELECT date_trunc('hour', created_at, 'UTC'), type, coalesce(reason, ''),
+            coalesce(width_bucket(delay_seconds, '{1, 2, 5, 10, 30, 60, 300}'::real[]), -1), count(*)
+        FROM placed GROUP BY 1, 2, 3, 4
+        ON CONFLICT (hour, type, reason, delay_bucket) DO UPDATE SET count = h.count + excluded.count
+    )
+    SELECT count(*) INTO total FROM placed;
+    UPDATE counterfoil.feed_positions SET position = last_given + total WHERE name = 'feed';
+    RETURN total;
+END $$;
