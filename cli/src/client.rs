@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use counterfoil_shared::settings::{self, Settings, needs};
 use reqwest::redirect::Policy;
 use reqwest::{Method, RequestBuilder, StatusCode};
+use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
@@ -20,14 +21,14 @@ pub struct Client {
 
 impl Client {
     pub fn from_environment() -> Result<Self> {
-        let settings = Settings::load(settings::environment(), &[needs::CALLING_THE_API])?;
+        let (_, needs::ApiClient { url, key }) = Settings::load(settings::environment())?;
         Ok(Self {
             http: reqwest::Client::builder()
                 .redirect(Policy::none())
                 .timeout(Duration::from_secs(30))
                 .build()?,
-            base: settings.public_url.parse()?,
-            key: settings.api_key().unwrap_or_default().to_owned(),
+            base: url.parse()?,
+            key: key.expose_secret().to_owned(),
         })
     }
 

@@ -4,12 +4,11 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use counterfoil_shared::App;
-use counterfoil_shared::settings::{self, PREFIX, Settings};
-use counterfoil_shared::support::doctor::{Check, CheckStatus, Report, examine};
+use counterfoil_shared::settings::{self, PREFIX};
+use counterfoil_shared::use_cases::doctor::{Check, CheckStatus, DoctorReport, examine};
 
 use crate::client::Client;
-use crate::serve::Role;
+use crate::serve::{Role, Service};
 
 pub async fn run() -> Result<()> {
     let has_key = std::env::var(format!("{PREFIX}API_KEY")).is_ok_and(|key| !key.trim().is_empty());
@@ -30,12 +29,12 @@ pub async fn run() -> Result<()> {
     Ok(())
 }
 
-async fn examine_here() -> Report {
-    match Settings::load(settings::environment(), Role::All.needs()).and_then(App::new) {
-        Ok(app) => examine(&app).await,
+async fn examine_here() -> DoctorReport {
+    match Service::new(settings::environment(), Role::All) {
+        Ok(service) => examine(&service.app).await,
         Err(faults) => {
             let remedy = "Set these in the environment or in .env. To check a running service instead, set COUNTERFOIL_PUBLIC_URL and COUNTERFOIL_API_KEY.";
-            Report {
+            DoctorReport {
                 checks: vec![Check::failed(
                     "settings",
                     faults.0.join(&format!("\n{:22}", "")),

@@ -14,9 +14,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use counterfoil_shared::db::schema;
-use counterfoil_shared::keys::generate_secret;
-use counterfoil_shared::settings::{self, Settings, SettingsError, needs};
+use counterfoil_shared::entropy::generate_secret;
+use counterfoil_shared::settings::{self, DatabaseSettings, Settings};
+use counterfoil_shared::store::schema;
 
 use serve::Role;
 
@@ -53,13 +53,7 @@ enum Command {
         json: bool,
     },
     /// Load existing users from a CSV file, without sending any email
-    Import {
-        /// With the columns user_id and email, and optionally verified, verified_at and suspended
-        file: PathBuf,
-        /// Check the file, and load nothing
-        #[arg(long)]
-        dry_run: bool,
-    },
+    Import(import::Arguments),
     /// Check the settings, database, schema, mail transport and backlog
     Doctor,
     /// Print a script that completes this command in a shell
@@ -85,7 +79,7 @@ fn run(command: Command) -> Result<()> {
         Command::Serve { role } => with_settings(serve::run(role)),
         Command::Migrate => with_settings(migrate()),
         Command::Explain { query, json } => with_settings(explain::run(&query, json)),
-        Command::Import { file, dry_run } => with_settings(import::run(&file, dry_run)),
+        Command::Import(arguments) => with_settings(import::run(arguments)),
         Command::Doctor => with_settings(doctor::run()),
         Command::Keygen => Ok(writeln!(std::io::stdout(), "{}", generate_secret())?),
         Command::Completions { shell } => {
@@ -103,9 +97,8 @@ fn with_settings(command: impl Future<Output = Result<()>>) -> Result<()> {
 }
 
 async fn migrate() -> Result<()> {
-    let settings = Settings::load(settings::environment(), &[needs::DATABASE])?;
-    let database = settings.database.ok_or(SettingsError::missing("DATABASE_URL"))?;
-    match schema::migrate(&database, None).await? {
+    let (_, database) = Settings::load::<DatabaseSettings>(settings::environment())?;
+    match schema::migrate(&database.address, None).await? {
         0 => println!("The schema is already up to date."),
         _ => println!("The schema is now at version {}.", schema::version()),
     }

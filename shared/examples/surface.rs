@@ -2,7 +2,7 @@
 
 use counterfoil_shared::http::{self, Route};
 use counterfoil_shared::telemetry::metrics::{Counter, OLDEST_DUE};
-use counterfoil_shared::{db, settings};
+use counterfoil_shared::{settings, store};
 use serde_json::{Value, json};
 
 fn main() {
@@ -20,7 +20,7 @@ fn main() {
         },
         "metrics": Counter::ALL.iter().map(|counter| counter.name()).chain([OLDEST_DUE]).collect::<Value>(),
         "settings": settings::names(),
-        "schema_version": db::schema::version(),
+        "schema_version": store::schema::version(),
     });
     println!("{surface:#}");
 }

@@ -6,10 +6,10 @@ mod support;
 
 mod address_policy;
 mod addresses;
+mod batches;
 mod codes;
 mod commands;
 mod conventions;
-mod convoys;
 mod cors;
 mod database_tls;
 mod decisions;

@@ -80,7 +80,7 @@ impl Message {
 /// An application's own template may have other links, but only one has a token.
 fn link_in(text: &str) -> Option<&str> {
     text.split_whitespace()
-        .find(|word| word.starts_with("http") && counterfoil_shared::holds_a_token(word))
+        .find(|word| word.starts_with("http") && counterfoil_rules::tokens::holds_a_token(word))
 }
 
 /// Six digits on a line of their own come first, since a name or a variable may have six too.

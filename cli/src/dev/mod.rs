@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use counterfoil::postgres::PrivatePostgres;
-use counterfoil_shared::db::schema;
 use counterfoil_shared::settings::Settings;
+use counterfoil_shared::store::schema;
 use counterfoil_shared::telemetry::logs;
 
 use crate::serve::{Role, Service, bind, on_stop_signal};
@@ -20,7 +20,7 @@ use variables::Variables;
 
 pub async fn run(dir: &Path, role: Role) -> Result<()> {
     let mut variables = Variables::from_environment();
-    let chosen = Settings::load(variables.all(), &[])?;
+    let chosen = Settings::load::<()>(variables.all())?.0.process;
     ensure!(
         chosen.listen.ip().is_loopback(),
         "COUNTERFOIL_LISTEN must be a loopback address for `dev`, whose inbox shows every link to whoever asks"
@@ -37,7 +37,7 @@ pub async fn run(dir: &Path, role: Role) -> Result<()> {
     let key = variables.complete(dir, &url, &database_url, mail_listener.local_addr()?)?;
     schema::migrate(&database_url.parse().map_err(anyhow::Error::msg)?, None).await?;
 
-    let mut service = Service::new(Settings::load(variables.all(), role.needs())?, role)?;
+    let mut service = Service::new(variables.all(), role)?;
     let inbox = Arc::new(Inbox::default());
     service.router = service.router.merge(pages::router(&service.app, &inbox));
     tokio::spawn(mail_server::receive(mail_listener, inbox));

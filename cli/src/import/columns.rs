@@ -69,7 +69,7 @@ impl Columns {
             "verified_at": verified_at,
             "suspended": suspended.read(values::switch)?,
         });
-        counterfoil_shared::check_batch_row(&user).map(|()| user)
+        counterfoil_shared::http::check_batch_row(&user).map(|()| user)
     }
 }
 

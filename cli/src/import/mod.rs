@@ -5,7 +5,7 @@ mod rows;
 mod values;
 
 use std::fs::File;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -39,8 +39,17 @@ struct Import {
     refused: u64,
 }
 
-pub async fn run(path: &Path, dry_run: bool) -> Result<()> {
-    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// With the columns user_id and email, and optionally verified, verified_at and suspended
+    file: PathBuf,
+    /// Check the file, and load nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub async fn run(Arguments { file: path, dry_run }: Arguments) -> Result<()> {
+    let file = File::open(&path).with_context(|| format!("cannot open {}", path.display()))?;
     let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?;
     let progress = ProgressBar::new(file.metadata()?.len()).with_style(style);
     let rows = Rows::open(progress.wrap_read(file)).with_context(|| path.display().to_string())?;

@@ -7,9 +7,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use axum::Router;
-use counterfoil_shared::settings::{self, Settings, needs};
+use counterfoil_shared::mail::Origin;
+use counterfoil_shared::settings::{self, Settings, SettingsError, needs};
 use counterfoil_shared::telemetry::logs;
-use counterfoil_shared::{App, http, workers};
+use counterfoil_shared::use_cases::app::App;
+use counterfoil_shared::{http, workers};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
@@ -28,21 +30,10 @@ pub enum Role {
     Worker,
 }
 
-impl Role {
-    pub fn needs(self) -> &'static [&'static [&'static str]] {
-        match self {
-            Self::All => &[needs::PUBLIC_ROUTES, needs::SERVER_API, needs::SENDING],
-            Self::Api => &[needs::PUBLIC_ROUTES, needs::SERVER_API],
-            Self::Worker => &[needs::SENDING],
-        }
-    }
-}
-
 pub async fn run(role: Role) -> Result<()> {
-    let settings = Settings::load(settings::environment(), role.needs())?;
-    logs::init(settings.log_level, std::io::stdout);
-    let (service, stop) = (Service::new(settings, role)?, on_stop_signal()?);
-    let listener = bind(service.app.settings.listen)?;
+    let (service, stop) = (Service::new(settings::environment(), role)?, on_stop_signal()?);
+    logs::init(service.app.settings.process.log_level, std::io::stdout);
+    let listener = bind(service.app.settings.process.listen)?;
     tracing::info!(address = %listener.local_addr()?, "listening");
     service.run(listener, stop).await;
     tracing::info!("stopped");
@@ -52,22 +43,37 @@ pub async fn run(role: Role) -> Result<()> {
 pub struct Service {
     pub app: Arc<App>,
     pub router: Router,
-    role: Role,
-    doorbell: Arc<Notify>,
+    /// For a process that has workers.
+    origin: Option<Origin>,
+    waker: Arc<Notify>,
 }
 
 impl Service {
-    pub fn new(settings: Settings, role: Role) -> Result<Self> {
-        let doorbell = Arc::new(Notify::new());
-        let app = Arc::new(App::new(settings)?.with_doorbell(doorbell.clone()));
+    pub fn new(
+        variables: impl Iterator<Item = (String, String)>,
+        role: Role,
+    ) -> Result<Self, SettingsError> {
+        type Api = (needs::Core, (needs::ProductName, needs::ApiKeys));
+        let (settings, core, origin) = match role {
+            Role::All => Settings::load::<(Api, Origin)>(variables)
+                .map(|(settings, ((core, _), origin))| (settings, core, Some(origin))),
+            Role::Api => {
+                Settings::load::<Api>(variables).map(|(settings, (core, _))| (settings, core, None))
+            }
+            Role::Worker => Settings::load(variables)
+                .map(|(settings, (core, origin))| (settings, core, Some(origin))),
+        }?;
+        let waker = Arc::new(Notify::new());
+        let app = Arc::new(App::new(settings, core)?.with_waker(waker.clone()));
         let routes = if role == Role::Worker { http::worker_routes() } else { http::all_routes() };
-        Ok(Self { router: http::router(&app, routes), app, role, doorbell })
+        Ok(Self { router: http::router(&app, routes), app, origin, waker })
     }
 
     /// After `stop`, finishes the requests and then the emails that are under way.
     pub async fn run(self, listener: TcpListener, stop: CancellationToken) {
-        let workers = (self.role != Role::Api)
-            .then(|| tokio::spawn(workers::run(self.app, self.doorbell, stop.clone())));
+        let workers = self
+            .origin
+            .map(|origin| tokio::spawn(workers::run(self.app, origin, self.waker, stop.clone())));
         let accepting = tokio::spawn(listener::accept_until(listener, self.router, stop));
         // A panic in either ends the process, so that it does not live on without half its work.
         let working = async {

@@ -3,10 +3,10 @@
 
 use std::process::ExitCode;
 
-use counterfoil_lambda::{run, serve_http, start};
+use counterfoil_lambda::{run, serve_http, start_app};
 use counterfoil_shared::http::consume_routes;
 use counterfoil_shared::settings::needs;
 
 fn main() -> ExitCode {
-    run(async { serve_http(start(needs::PUBLIC_ROUTES)?, consume_routes()).await })
+    run(async { serve_http(start_app::<needs::ProductName>()?.0, consume_routes()).await })
 }

@@ -3,8 +3,9 @@
 use std::process::ExitCode;
 
 use counterfoil_lambda::{run, serve_events, start};
-use counterfoil_shared::delivery::feedback;
-use counterfoil_shared::settings::needs;
+use counterfoil_shared::settings::DatabaseSettings;
+use counterfoil_shared::settings::needs::FeedbackTopic;
+use counterfoil_shared::use_cases::report;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -29,12 +30,13 @@ struct Notification {
 
 fn main() -> ExitCode {
     run(async {
-        let app = start(needs::FEEDBACK)?;
-        serve_events(&app, async |notifications: Notifications, _| {
+        let (settings, (database, FeedbackTopic(topic))) = start::<(DatabaseSettings, _)>()?;
+        let db = database.pool()?;
+        serve_events(&settings, async |notifications: Notifications, _| {
             let mut applied = 0;
             for Record { sns } in notifications.records {
                 applied +=
-                    usize::from(feedback::receive(&app, &sns.topic_arn, &sns.message).await?);
+                    usize::from(report::receive(&db, &topic, &sns.topic_arn, &sns.message).await?);
             }
             Ok(json!({ "applied": applied }))
         })

@@ -3,13 +3,17 @@
 use std::process::ExitCode;
 
 use counterfoil_lambda::{run, serve_events, start};
-use counterfoil_shared::retention::sweep;
-use counterfoil_shared::settings::needs;
+use counterfoil_shared::settings::DatabaseSettings;
+use counterfoil_shared::use_cases::sweep::sweep;
 use serde_json::Value;
 
 fn main() -> ExitCode {
     run(async {
-        let app = start(needs::DATABASE)?;
-        serve_events(&app, async |_: Value, deadline| Ok(sweep(&app, deadline).await?)).await
+        let (settings, database) = start::<DatabaseSettings>()?;
+        let db = database.pool()?;
+        serve_events(&settings, async |_: Value, deadline| {
+            Ok(sweep(&db, &settings, deadline).await?)
+        })
+        .await
     })
 }

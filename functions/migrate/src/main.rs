@@ -6,9 +6,8 @@ mod owner;
 use std::process::ExitCode;
 
 use counterfoil_lambda::{Error, run};
-use counterfoil_shared::App;
-use counterfoil_shared::db::schema;
-use counterfoil_shared::settings::{self, Settings, SettingsError, needs};
+use counterfoil_shared::settings::{self, DatabaseSettings, Settings};
+use counterfoil_shared::store::schema;
 use lambda_runtime::{LambdaEvent, service_fn};
 use serde_json::{Value, json};
 
@@ -31,9 +30,11 @@ fn main() -> ExitCode {
 /// The settings are read here and not at start, where a bad one would leave CloudFormation waiting
 /// for an answer. It fails the deploy instead, as does a broken template.
 async fn migrate() -> Result<Value, Error> {
-    let settings = App::new(Settings::load(settings::environment(), &[needs::DATABASE])?)?.settings;
-    let application = settings.database.ok_or(SettingsError::missing("DATABASE_URL"))?;
-    let owner = match &settings.admin_secret_arn {
+    let (settings, database) = Settings::load::<DatabaseSettings>(settings::environment())?;
+    settings.templates()?;
+    database.pool()?;
+    let application = database.address;
+    let owner = match &settings.process.admin_secret_arn {
         Some(arn) => owner::fetch(arn, &application).await?,
         None => application.clone(),
     };

@@ -5,8 +5,8 @@ use std::time::Duration;
 use aws_sdk_secretsmanager::Client;
 use aws_sdk_secretsmanager::error::ProvideErrorMetadata;
 use counterfoil_shared::aws;
-use counterfoil_shared::db::DatabaseAddress;
 use counterfoil_shared::settings::SettingsError;
+use counterfoil_shared::store::db::DatabaseAddress;
 use serde::Deserialize;
 
 /// What RDS keeps. A master user's secret has no host.

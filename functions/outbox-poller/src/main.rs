@@ -3,18 +3,19 @@
 use std::process::ExitCode;
 
 use counterfoil_lambda::{publish_metrics, run, serve_events, start};
-use counterfoil_shared::delivery::Queue;
-use counterfoil_shared::settings::{SettingsError, needs};
+use counterfoil_shared::queue::Queue;
+use counterfoil_shared::settings::DatabaseSettings;
+use counterfoil_shared::settings::needs::QueueUrl;
+use counterfoil_shared::use_cases::deliver;
 use serde_json::Value;
 
 fn main() -> ExitCode {
     run(async {
-        let app = start(needs::POLLING)?;
-        let queue =
-            Queue::connect(&app.settings).await.ok_or(SettingsError::missing("QUEUE_URL"))?;
-        serve_events(&app, async |_: Value, deadline| {
-            let poll = queue.poll(&app.db, deadline).await?;
-            publish_metrics(&app, Some(poll.oldest_due_seconds));
+        let (settings, (database, QueueUrl(url))) = start::<(DatabaseSettings, _)>()?;
+        let (db, queue) = (database.pool()?, Queue::connect(url).await);
+        serve_events(&settings, async |_: Value, deadline| {
+            let poll = deliver::poll(&queue, &db, deadline).await?;
+            publish_metrics(&settings, Some(poll.oldest_due_seconds));
             match poll.failed {
                 0 => Ok(poll),
                 failed => {

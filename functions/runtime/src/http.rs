@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::http::{HeaderMap, HeaderValue, Uri};
-use counterfoil_shared::App;
 use counterfoil_shared::http::{Peer, Route, router};
+use counterfoil_shared::use_cases::app::App;
 use lambda_http::aws_lambda_events::apigw::ApiGatewayV2httpRequest;
 use lambda_http::request::LambdaRequest;
 use lambda_http::{Adapter, Error, LambdaEvent, Request, Service, service_fn};
@@ -32,7 +32,7 @@ pub async fn serve_http(app: App, routes: Vec<Route>) -> Result<(), Error> {
         }));
         let event = LambdaEvent::new(LambdaRequest::ApiGatewayV2(event.payload), event.context);
         let response: Result<_, Infallible> = adapter.call(event).await;
-        crate::publish_metrics(&app, None);
+        crate::publish_metrics(&app.settings, None);
         response
     };
     lambda_runtime::run(service_fn(handle)).await

@@ -6,10 +6,11 @@ mod http;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use counterfoil_shared::App;
-use counterfoil_shared::delivery::Queue;
-use counterfoil_shared::settings::{self, Settings, SettingsError};
+use counterfoil_shared::queue::Queue;
+use counterfoil_shared::settings::needs::Needs;
+use counterfoil_shared::settings::{self, PREFIX, Settings, SettingsError};
 use counterfoil_shared::telemetry::{logs, metrics};
+use counterfoil_shared::use_cases::app::App;
 
 pub use events::serve_events;
 pub use http::serve_http;
@@ -28,17 +29,24 @@ pub fn run(function: impl Future<Output = Result<(), Error>>) -> ExitCode {
 }
 
 /// Checks the settings and starts the log.
-pub fn start(needs: &[&str]) -> Result<App, SettingsError> {
-    let mut settings = Settings::load(settings::environment(), &[needs])?;
+pub fn start<N: Needs>() -> Result<(Settings, N), SettingsError> {
     // The stack counts on one connection for each instance.
-    settings.database_pool_size = 1;
-    logs::init(settings.log_level, std::io::stdout);
-    App::new(settings)
+    let one_connection = (format!("{PREFIX}DATABASE_POOL_SIZE"), "1".to_owned());
+    let (settings, needed) = Settings::load(settings::environment().chain([one_connection]))?;
+    logs::init(settings.process.log_level, std::io::stdout);
+    Ok((settings, needed))
+}
+
+/// For a function that handles links and codes, and needs `N` besides.
+pub fn start_app<N: Needs>() -> Result<(App, N), SettingsError> {
+    let (settings, (core, needed)) = start()?;
+    Ok((App::new(settings, core)?, needed))
 }
 
 /// Not through the log, which a level could silence, and which would nest what must be at the root.
-pub fn publish_metrics(app: &App, oldest_due_seconds: Option<f64>) {
-    if let Some(line) = metrics::take_embedded(&app.settings.metrics_namespace, oldest_due_seconds)
+pub fn publish_metrics(settings: &Settings, oldest_due_seconds: Option<f64>) {
+    if let Some(line) =
+        metrics::take_embedded(&settings.process.metrics_namespace, oldest_due_seconds)
     {
         println!("{line}");
     }
@@ -46,8 +54,8 @@ pub fn publish_metrics(app: &App, oldest_due_seconds: Option<f64>) {
 
 /// Has requests push the emails that they queue to SQS, if `QUEUE_URL` is set.
 pub async fn with_queue(app: App) -> App {
-    match Queue::connect(&app.settings).await {
-        Some(queue) => app.with_doorbell(Arc::new(queue)),
+    match app.settings.process.queue_url.clone() {
+        Some(url) => app.with_waker(Arc::new(Queue::connect(url).await)),
         None => app,
     }
 }

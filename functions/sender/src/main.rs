@@ -3,9 +3,9 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use counterfoil_lambda::{run, serve_events, start};
-use counterfoil_shared::delivery::{QueueMessage, Sender};
-use counterfoil_shared::settings::needs;
+use counterfoil_lambda::{run, serve_events, start_app};
+use counterfoil_shared::queue::QueueMessage;
+use counterfoil_shared::use_cases::deliver::Sender;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -24,11 +24,12 @@ struct Record {
 
 fn main() -> ExitCode {
     run(async {
-        let app = Arc::new(start(needs::SENDING)?);
-        let sender = Sender::new(Arc::clone(&app)).await;
+        let (app, origin) = start_app()?;
+        let app = Arc::new(app);
+        let sender = Sender::new(Arc::clone(&app), origin).await;
         // Each reported failure moves a message towards the dead-letter queue. So an email that
         // the provider put off is acknowledged, and its retry is left to the outbox.
-        serve_events(&app, async |batch: Batch, deadline| {
+        serve_events(&app.settings, async |batch: Batch, deadline| {
             let (mut receipt_ids, mut failures) = (Vec::new(), Vec::new());
             for record in batch.records {
                 match serde_json::from_str(&record.body) {

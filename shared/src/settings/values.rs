@@ -4,11 +4,10 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use counterfoil_rules::limits::Limit;
 use lettre::message::Mailbox;
 use secrecy::SecretString;
 use url::Url;
-
-use crate::limits::Limit;
 
 /// Keeps every sum of a time and a duration representable, here and in PostgreSQL.
 const LONGEST: Duration = Duration::from_hours(100 * 366 * 24);

@@ -3,9 +3,9 @@
 use std::fmt::Write;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use counterfoil_rules::events::{Event, EventType};
+use counterfoil_rules::named_enum;
 use serde_json::{Map, Value, json};
-
-use crate::events::{Event, EventType};
 
 named_enum! {
     pub enum Counter {
@@ -53,7 +53,8 @@ pub(crate) fn count(counter: Counter) {
 /// Called once the event has committed, so that a retried transaction counts once.
 pub(crate) fn count_event(event: &Event) {
     let reason = event.reason.as_deref().unwrap_or_default();
-    let counter = match event.kind {
+    let Some(kind) = event.kind.known() else { return };
+    let counter = match kind {
         EventType::VerificationRequested => format!("decision_{reason}").parse().ok(),
         EventType::VerificationConsumed => Some(Counter::Consumed),
         EventType::VerificationReplayed => Some(Counter::Replayed),

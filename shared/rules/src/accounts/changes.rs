@@ -1,0 +1,106 @@
+//! What a transaction writes, for one account or for several: the argument of `save_accounts`.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::events::Event;
+use crate::keys::Digest;
+use crate::limits::Quota;
+use crate::receipts::StoredReceipt;
+use crate::tokens::{Ending, NewToken};
+use crate::users::{User, UserId};
+
+macro_rules! changes {
+    ($($(#[$meta:meta])* $list:ident: $row:ty,)+) => {
+        /// Each list is one statement, which is skipped if the list is empty.
+        #[derive(Default, Serialize)]
+        pub struct Changes {
+            $($(#[$meta])* #[serde(skip_serializing_if = "Vec::is_empty")] pub $list: Vec<$row>,)+
+        }
+
+        impl Changes {
+            pub fn and(mut self, other: Self) -> Self {
+                $(self.$list.extend(other.$list);)+
+                self
+            }
+        }
+    };
+}
+
+changes! {
+    /// New or changed.
+    users: User,
+    released: AddressClaim,
+    claimed: AddressClaim,
+    former_addresses: FormerAddress,
+    ended: Ended,
+    wrong_tries: WrongTry,
+    receipts: StoredReceipt,
+    tokens: NewToken,
+queued: QueuedEmail,
+    events: Event,
+    capped_events: CappedEvents,
+    records: IdempotencyRecord,
+}
+
+/// A user's present address, or one that is held for their undo link.
+#[derive(PartialEq, Serialize)]
+pub struct AddressClaim {
+    pub user_id: UserId,
+    pub normalized_email: String,
+    pub held_until: Option<Timestamp>,
+}
+
+#[derive(Serialize)]
+pub struct FormerAddress {
+    pub user_id: UserId,
+    pub normalized_email: String,
+    pub left_at: Timestamp,
+}
+
+#[derive(Serialize)]
+pub struct Ended {
+    pub receipt_id: Uuid,
+    pub ending: Ending,
+    pub ended_at: Timestamp,
+    pub newly_verified: bool,
+    pub binding_hash: Option<Digest>,
+}
+
+#[derive(Serialize)]
+pub struct WrongTry {
+    pub receipt_id: Uuid,
+    pub earlier_tries: u32,
+}
+
+/// Written only while the quota lasts.
+#[derive(Serialize)]
+pub struct CappedEvents {
+    #[serde(flatten)]
+    pub quota: Quota,
+    pub events: Vec<Event>,
+}
+
+/// A row of the outbox.
+#[derive(Serialize)]
+pub struct QueuedEmail {
+    pub receipt_id: Uuid,
+    /// What the link and the code are derived from, if there are any.
+    pub nonce: Option<Digest>,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+    /// In seconds. The lowest is sent first.
+    pub priority: u64,
+}
+
+/// An answer, kept so that a retry gets it again.
+#[derive(Serialize, Deserialize)]
+pub struct IdempotencyRecord {
+    pub key_hash: Digest,
+    pub key_id: String,
+    pub fingerprint: Digest,
+    pub outcome: serde_json::Value,
+    pub receipt_id: Option<Uuid>,
+    pub expires_at: Timestamp,
+}

@@ -1,0 +1,200 @@
+//! One delivery, and the steps that every transition is made of. Each step changes the delivery in
+//! memory, and adds what has to be written to a `Ledger`.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::DeliveryState::*;
+use super::feedback::ReportKind;
+use super::{DeliveryReason, DeliveryState, TryOutcome};
+use crate::addresses::Address;
+use crate::context::Entropy;
+use crate::events::{Event, EventType};
+use crate::flows::FlowName;
+use crate::keys::Digest;
+use crate::receipts::Options;
+use crate::suppressions::{NewSuppression, SuppressionReason};
+use crate::tokens::Ending;
+use crate::users::UserId;
+
+#[derive(Deserialize)]
+pub struct Delivery {
+    pub receipt_id: Uuid,
+    pub flow: FlowName,
+    pub email: Address,
+    pub options: Options,
+    pub created_at: Timestamp,
+    /// After this, it is not worth sending.
+    pub expires_at: Timestamp,
+    pub correlation_id: Uuid,
+    pub credential: Option<StoredCredential>,
+    pub(super) state: DeliveryState,
+    pub(super) reason: Option<DeliveryReason>,
+    /// Wiped when delivery ends.
+    pub(super) nonce: Option<Digest>,
+    pub(super) due_at: Timestamp,
+    pub(super) user_id: UserId,
+    pub(super) tries: Vec<Try>,
+}
+
+/// What the sender needs to know of an email's token.
+#[derive(Deserialize)]
+pub struct StoredCredential {
+    pub code_expires_at: Option<Timestamp>,
+    pub(super) key_id: String,
+    pub(super) ending: Option<Ending>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Try {
+    pub receipt_id: Uuid,
+    pub number: u32,
+    pub at: Timestamp,
+    pub outcome: TryOutcome,
+    pub reason: Option<DeliveryReason>,
+    pub provider_message_id: Option<String>,
+    pub feedback: Vec<ReportKind>,
+}
+
+impl Try {
+    /// Once it is not, its outcome stays: that is what the next step was decided on.
+    pub(super) fn is_under_way(&self) -> bool {
+        self.outcome == TryOutcome::Unknown && self.reason.is_none()
+    }
+}
+
+/// The argument of `save_deliveries`.
+#[derive(Serialize)]
+pub struct Ledger {
+    #[serde(skip)]
+    pub now: Timestamp,
+    #[serde(skip)]
+    entropy: Entropy,
+    moves: Vec<Move>,
+    pub(super) tries: Vec<Try>,
+    suppressions: Vec<NewSuppression>,
+    pub events: Vec<TimedEvent>,
+    pub next_slot: Option<Timestamp>,
+}
+
+#[derive(Serialize)]
+struct Move {
+    receipt_id: Uuid,
+    leaves: DeliveryState,
+    state: DeliveryState,
+    reason: Option<DeliveryReason>,
+    due_at: Timestamp,
+}
+
+#[derive(Serialize)]
+pub struct TimedEvent {
+    #[serde(flatten)]
+    pub event: Event,
+    delay_seconds: Option<f64>,
+}
+
+impl Ledger {
+    pub fn at(now: Timestamp, entropy: Entropy) -> Self {
+        Self {
+            now,
+            entropy,
+            moves: Vec::new(),
+            tries: Vec::new(),
+            suppressions: Vec::new(),
+            events: Vec::new(),
+            next_slot: None,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.moves.is_empty() && self.tries.is_empty()
+    }
+}
+
+impl Delivery {
+    pub(super) fn end(
+        &mut self,
+        ledger: &mut Ledger,
+        state: DeliveryState,
+        reason: &DeliveryReason,
+    ) {
+        let event = match state {
+            Skipped => EventType::DeliverySkipped,
+            Bounced => EventType::DeliveryBounced,
+            _ => EventType::DeliveryFailed,
+        };
+        self.enter(ledger, state, Some(reason));
+        self.emit(ledger, event, Some(reason));
+    }
+
+    /// Several steps on one delivery make one move, from the state in which it was read.
+    pub(super) fn enter(
+        &mut self,
+        ledger: &mut Ledger,
+        state: DeliveryState,
+        reason: Option<&DeliveryReason>,
+    ) {
+        let leaves = ledger
+            .moves
+            .pop_if(|last| last.receipt_id == self.receipt_id)
+            .map_or(self.state, |last| last.leaves);
+        (self.state, self.reason) = (state, reason.cloned());
+        ledger.moves.push(Move {
+            receipt_id: self.receipt_id,
+            leaves,
+            state,
+            reason: self.reason.clone(),
+            due_at: self.due_at,
+        });
+    }
+
+    pub(super) fn try_numbered(&self, number: u32) -> Option<&Try> {
+        self.tries.iter().find(|tried| tried.number == number)
+    }
+
+    pub(super) fn amend_try(
+        &mut self,
+        ledger: &mut Ledger,
+        number: u32,
+        change: impl FnOnce(&mut Try),
+    ) {
+        let Some(tried) = self.tries.iter_mut().find(|tried| tried.number == number) else {
+            return;
+        };
+        change(tried);
+        ledger
+            .tries
+            .retain(|written| (written.receipt_id, written.number) != (tried.receipt_id, number));
+        ledger.tries.push(tried.clone());
+    }
+
+    pub(super) fn suppress(&self, ledger: &mut Ledger, reason: SuppressionReason) {
+        ledger.suppressions.push(NewSuppression::new(
+            (ledger.entropy.id)(),
+            &self.email,
+            reason,
+            self.receipt_id,
+            ledger.now,
+        ));
+    }
+
+    pub(super) fn emit(
+        &self,
+        ledger: &mut Ledger,
+        kind: EventType,
+        reason: Option<&DeliveryReason>,
+    ) {
+        let event = Event {
+            user_id: Some(self.user_id.clone()),
+            flow: Some(self.flow.clone()),
+            receipt_id: Some(self.receipt_id),
+            reason: reason.map(ToString::to_string),
+            ..Event::new((ledger.entropy.id)(), kind, ledger.now, self.correlation_id)
+        };
+        let is_timed = matches!(kind, EventType::DeliverySent | EventType::DeliveryDelivered);
+        let delay_seconds =
+            is_timed.then(|| ledger.now.duration_since(self.created_at).as_secs_f64());
+        ledger.events.push(TimedEvent { event, delay_seconds });
+    }
+}

@@ -1,0 +1,43 @@
+//! Why a try or a delivery went as it did. Never a provider's own text, which quotes addresses.
+
+use crate::named::Open;
+use crate::tokens::Ending;
+
+named_enum! {
+    pub enum KnownReason {
+        Timeout = "timeout",
+        LeaseLapsed = "lease_lapsed",
+        ConnectionFailed = "connection_failed",
+        ConnectionLost = "connection_lost",
+        TlsFailed = "tls_failed",
+        SmtpLoginFailed = "smtp_login_failed",
+        MessageNotBuilt = "message_not_built",
+        SesThrottled = "ses_throttled",
+        SesDailyQuota = "ses_daily_quota",
+        SesIdentityNotVerified = "ses_identity_not_verified",
+        SesNotConfigured = "ses_not_configured",
+        SesInvalidAddress = "ses_invalid_address",
+        OutcomeUnknown = "outcome_unknown",
+        /// The key that makes the email's link has been removed.
+        KeyMissing = "key_missing",
+        /// The flow is from a later release, or is no longer declared.
+        FlowUnknown = "flow_unknown",
+        TokenExpired = "token_expired",
+        TokenSuperseded = "token_superseded",
+        TokenRevoked = "token_revoked",
+        TokenUsed = "token_used",
+    }
+}
+
+/// The others are made of a provider's codes, such as `smtp_550_5.1.1`.
+pub type DeliveryReason = Open<KnownReason>;
+
+impl From<Ending> for KnownReason {
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Used => Self::TokenUsed,
+            Ending::Superseded => Self::TokenSuperseded,
+            Ending::Revoked => Self::TokenRevoked,
+        }
+    }
+}

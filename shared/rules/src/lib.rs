@@ -1,0 +1,23 @@
+//! Counterfoil's rules. Nothing here does I/O or reads a clock: the time, the policy and anything
+//! random come in as arguments, and what has to be written goes out as a value.
+//!
+//! This crate is internal to Counterfoil, and may change in any release.
+
+#[macro_use]
+pub mod named;
+
+pub mod accounts;
+pub mod addresses;
+pub mod backoff;
+pub mod context;
+pub mod delivery;
+pub mod events;
+pub mod flows;
+pub mod keys;
+pub mod limits;
+pub mod policy;
+pub mod receipts;
+pub mod redirects;
+pub mod suppressions;
+pub mod tokens;
+pub mod users;

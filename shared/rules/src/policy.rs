@@ -1,0 +1,27 @@
+//! What the operator has chosen, as far as the rules need it.
+
+use std::time::Duration;
+
+use crate::addresses::DomainPolicy;
+use crate::flows::Flows;
+use crate::limits::Limit;
+
+#[derive(Clone)]
+pub struct Policy {
+    pub flows: Flows,
+    pub code_ttl: Duration,
+    /// Wrong codes for one user and flow.
+    pub code_limit: Option<Limit>,
+    pub domains: DomainPolicy,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            flows: Flows::built_in(),
+            code_ttl: Duration::from_mins(15),
+            code_limit: Some(Limit { count: 20, window: Duration::from_hours(24) }),
+            domains: DomainPolicy::default(),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Addresses that bounced or complained. Only a hash is kept, so an entry can outlive its user.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use uuid::Uuid;
+
+use crate::addresses::Address;
+use crate::keys::Digest;
+
+/// A mailbox can come into being later. A complaint stands until it is lifted.
+const BOUNCE_LASTS: Duration = Duration::from_hours(30 * 24);
+
+named_enum! {
+    pub enum SuppressionReason {
+        Bounce = "bounce",
+        Complaint = "complaint",
+    }
+}
+
+#[derive(Serialize)]
+pub struct NewSuppression {
+    id: Uuid,
+    address_hash: Digest,
+    reason: SuppressionReason,
+    receipt_id: Uuid,
+    created_at: Timestamp,
+    expires_at: Option<Timestamp>,
+}
+
+impl NewSuppression {
+    pub fn new(
+        id: Uuid,
+        address: &Address,
+        reason: SuppressionReason,
+        receipt_id: Uuid,
+        now: Timestamp,
+    ) -> Self {
+        let expires_at = (reason == SuppressionReason::Bounce).then(|| now + BOUNCE_LASTS);
+        Self {
+            id,
+            address_hash: Digest::of(&address.normalized()),
+            reason,
+            receipt_id,
+            created_at: now,
+            expires_at,
+        }
+    }
+}

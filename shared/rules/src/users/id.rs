@@ -1,0 +1,68 @@
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::Value;
+use utoipa::openapi::RefOr;
+use utoipa::openapi::schema::{ObjectBuilder, Schema, SchemaType, Type};
+
+/// The application's own id. It is logged, so it cannot be an address; and it must survive a path
+/// that API Gateway decodes and the Lambda runtime then parses again.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct UserId(String);
+
+impl UserId {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for UserId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl FromStr for UserId {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if !(1..=255).contains(&text.chars().count()) {
+            Err("must have 1 to 255 characters")
+        } else if text
+            .contains(|character: char| character.is_control() || "@/\\?#%".contains(character))
+        {
+            Err("must hold no control character and none of @ / \\ ? # %")
+        } else if matches!(text, "." | ".." | "batch" | "lookup") {
+            Err("must not be ., .., batch or lookup")
+        } else {
+            Ok(Self(text.to_owned()))
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for UserId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::String(text) => text.parse(),
+            Value::Number(number) if !number.is_f64() => number.to_string().parse(),
+            _ => Err("must be a string, or an integer of at most 64 bits"),
+        }
+        .map_err(de::Error::custom)
+    }
+}
+
+impl utoipa::PartialSchema for UserId {
+    fn schema() -> RefOr<Schema> {
+        ObjectBuilder::new()
+            .schema_type(SchemaType::from_iter([Type::String, Type::Integer]))
+            .min_length(Some(1))
+            .max_length(Some(255))
+            .description(Some(
+                "The application's own id. An integer is accepted, and returned as a string.",
+            ))
+            .into()
+    }
+}
+
+impl utoipa::ToSchema for UserId {}

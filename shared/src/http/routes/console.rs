@@ -1,0 +1,50 @@
+//! The console's files. They hold no data, so they need no key.
+
+use axum::http::Method;
+use axum::http::header::CONTENT_TYPE;
+
+use crate::http::toolkit::with_policy;
+
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, handler};
+use crate::use_cases::app::App;
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
+    base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+macro_rules! files {
+    ($($name:literal),+) => { &[$(($name, include_str!(concat!("../../../console/", $name)))),+] };
+}
+
+const FILES: &[(&str, &str)] = files![
+    "console.css",
+    "api.js",
+    "charts.js",
+    "dom.js",
+    "main.js",
+    "overview.js",
+    "suppressions.js",
+    "timeline.js"
+];
+
+pub(crate) fn routes() -> Vec<Route> {
+    vec![
+        Route::new(Method::GET, "/console", Access::Open, handler!(page)),
+        Route::new(Method::GET, "/console/{file}", Access::Open, handler!(file)),
+    ]
+}
+
+async fn page(_: &App, _: &mut Call) -> Reply {
+    Ok(with_policy(POLICY, axum::response::Html(include_str!("../../../console/index.html"))))
+}
+
+async fn file(_: &App, call: &mut Call) -> Reply {
+    let wanted = call.path_parameter();
+    let (name, content) =
+        FILES.iter().find(|(name, _)| *name == wanted).ok_or_else(|| Problem::not_found("file"))?;
+    let media_type = if name.ends_with(".css") {
+        "text/css; charset=utf-8"
+    } else {
+        "text/javascript; charset=utf-8"
+    };
+    Ok(with_policy(POLICY, ([(CONTENT_TYPE, media_type)], *content)))
+}

@@ -1,0 +1,111 @@
+use axum::http::{Method, StatusCode};
+use axum::response::IntoResponse;
+use counterfoil_rules::flows::FlowName;
+use counterfoil_rules::users::UserView;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, address_in, handler, json, ok};
+use crate::store;
+use crate::use_cases::app::App;
+use crate::use_cases::users::{self, Update};
+
+pub(crate) fn routes() -> Vec<Route> {
+    const USER: &str = "/v1/users/{user_id}";
+    vec![
+        Route::new(Method::PUT, USER, Access::Application, handler!(put_user))
+            .described("putUser", "Create or update a user")
+            .takes::<UserUpdate>()
+            .answers::<UserView>(&[200, 201]),
+        Route::new(Method::GET, USER, Access::Support, handler!(get_user))
+            .described("getUser", "Read a user")
+            .answers::<UserView>(&[200]),
+        Route::new(Method::DELETE, USER, Access::Application, handler!(erase_user))
+            .described("eraseUser", "Erase a user"),
+        Route::new(Method::POST, "/v1/users/lookup", Access::Support, handler!(look_up_user))
+            .described("lookUpUser", "Find the user whose present address this is")
+            .takes::<UserLookup>()
+            .answers::<UserView>(&[200]),
+        Route::new(
+            Method::POST,
+            "/v1/users/{user_id}/revoke",
+            Access::Application,
+            handler!(revoke_tokens),
+        )
+        .described("revokeTokens", "Revoke a user's live tokens")
+        .takes::<Revocation>()
+        .idempotent()
+        .answers::<Revoked>(&[200]),
+    ]
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct UserUpdate {
+    /// Required to create. A new address makes the user unverified and revokes their tokens.
+    #[schema(example = "someone@example.com")]
+    email: Option<String>,
+    verified: Option<bool>,
+    suspended: Option<bool>,
+}
+
+async fn put_user(app: &App, call: &mut Call) -> Reply {
+    let user_id = call.path_user_id()?;
+    let UserUpdate { email, verified, suspended } = call.json()?;
+    let email = email.map(|email| address_in("email", &email)).transpose()?;
+    let (user, created) =
+        users::put(app, call.id, &user_id, &Update { email, verified, suspended }).await?;
+    Ok(json(if created { StatusCode::CREATED } else { StatusCode::OK }, &user))
+}
+
+async fn get_user(app: &App, call: &mut Call) -> Reply {
+    ok(&store::users::by_id(&app.db, &call.path_user_id()?)
+        .await?
+        .ok_or_else(|| Problem::not_found("user"))?)
+}
+
+async fn erase_user(app: &App, call: &mut Call) -> Reply {
+    store::users::erase(&app.db, &call.path_user_id()?, call.id).await?;
+    Ok(StatusCode::NO_CONTENT.into_response())
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct UserLookup {
+    #[schema(example = "someone@example.com")]
+    email: String,
+}
+
+async fn look_up_user(app: &App, call: &mut Call) -> Reply {
+    let address = address_in("email", &call.json::<UserLookup>()?.email)?;
+    call.hold_to_floor(app);
+    let user = store::users::by_address(&app.db, &address)
+        .await?
+        .ok_or_else(|| Problem::not_found("user"))?;
+    call.log.user_id = Some(user.user_id.clone());
+    ok(&user)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Revocation {
+    /// Every flow but `email_change_undo` when absent.
+    flows: Option<Vec<FlowName>>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Revoked {
+    revoked: usize,
+}
+
+async fn revoke_tokens(app: &App, call: &mut Call) -> Reply {
+    let user_id = call.path_user_id()?;
+    let flows = if call.has_body() { call.json::<Revocation>()?.flows } else { None };
+    for name in flows.iter().flatten() {
+        app.flows().named(name).map_err(|cause| Problem::invalid("flows", cause))?;
+    }
+    let idempotency = call.idempotency(&(&user_id, &flows))?;
+    let answer =
+        users::revoke(app, call.id, idempotency.as_ref(), &user_id, flows.as_deref()).await?;
+    ok(&Revoked { revoked: call.accept(answer) })
+}

@@ -1,0 +1,177 @@
+//! What every request goes through: its key, its limits, its deadline, the floor and the log line.
+
+use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::Request;
+use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
+use axum::http::{HeaderMap, HeaderName, Method, StatusCode};
+use axum::middleware::map_response;
+use axum::response::Response;
+use axum::routing::{MethodFilter, MethodRouter};
+use counterfoil_rules::keys::Digest;
+use futures_util::FutureExt;
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, sleep_until, timeout};
+use tower_http::cors::{AllowOrigin, CorsLayer};
+
+use super::Problem;
+use super::response::{self, IDEMPOTENT_REPLAYED, REQUEST_ID};
+use super::{Access, Call, Reply, Route, body, handler};
+use crate::telemetry::logs::millis_since;
+use crate::telemetry::metrics::{self, Counter};
+use crate::use_cases::app::App;
+use crate::use_cases::error::ErrorCode;
+
+const DEADLINE: Duration = Duration::from_millis(4500);
+
+/// Past this many requests at work, the next gets a 503 at once instead of a place in a queue.
+static AT_WORK: Semaphore = Semaphore::const_new(512);
+
+/// Each request must carry its `Peer` as an extension.
+pub fn router(app: &Arc<App>, routes: Vec<Route>) -> Router {
+    let endpoint = |route: Route| {
+        let (app, route) = (Arc::clone(app), Arc::new(route));
+        // Spawned, because the server drops this future when its client hangs up, and work that
+        // has committed must still be announced and logged.
+        move |request: Request| {
+            tokio::spawn(serve(app, route, request)).map(|served| {
+                served.unwrap_or_else(|_| {
+                    response::problem(Problem::internal(), uuid::Uuid::now_v7())
+                })
+            })
+        }
+    };
+    let refusing =
+        |path, refusal| endpoint(Route::new(Method::GET, path, Access::Open, refusal).up_to(0));
+
+    let mut by_path: BTreeMap<_, MethodRouter> = BTreeMap::new();
+    for route in routes {
+        let (path, access) = (route.path, route.access);
+        let filter =
+            MethodFilter::try_from(route.method.clone()).expect("routes use standard methods");
+        let methods = by_path.remove(path).unwrap_or_else(|| {
+            MethodRouter::new().fallback(refusing(path, handler!(wrong_method)))
+        });
+        let methods = methods.on(filter, endpoint(route));
+        by_path.insert(
+            path,
+            if access == Access::Browser { methods.layer(cors(app)) } else { methods },
+        );
+    }
+    let router = by_path
+        .into_iter()
+        .fold(Router::new(), |router, (path, methods)| router.route(path, methods));
+    router
+        .fallback(refusing("(unknown)", handler!(wrong_path)))
+        .layer(map_response(response::with_common_headers))
+}
+
+async fn wrong_method(_: &App, _: &mut Call) -> Reply {
+    Err(Problem::new(ErrorCode::MethodNotAllowed, "This route does not take that method"))
+}
+
+async fn wrong_path(_: &App, _: &mut Call) -> Reply {
+    Err(Problem::not_found("route"))
+}
+
+fn cors(app: &App) -> CorsLayer {
+    let origins = &app.settings.access.cors_origins;
+    let allowed = if origins.iter().any(|origin| origin == "*") {
+        AllowOrigin::any()
+    } else {
+        AllowOrigin::list(origins.iter().filter_map(|origin| origin.parse().ok()))
+    };
+    CorsLayer::new()
+        .allow_origin(allowed)
+        .allow_methods([Method::POST])
+        .allow_headers([CONTENT_TYPE, HeaderName::from_static("idempotency-key")])
+        .expose_headers([REQUEST_ID, IDEMPOTENT_REPLAYED, RETRY_AFTER])
+        .max_age(Duration::from_hours(2))
+}
+
+async fn serve(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
+    let started = Instant::now();
+    let (parts, body) = request.into_parts();
+    let mut call = Call::new(route.path, parts);
+    let handled =
+        timeout(DEADLINE, AssertUnwindSafe(handle(&app, &route, &mut call, body)).catch_unwind())
+            .await;
+    let reply = match handled {
+        Ok(finished) => finished.unwrap_or_else(|_panic| Err(Problem::internal())),
+        Err(_) => Err(Problem::unavailable("The request did not finish in time; try again")),
+    };
+    let (code, cause) =
+        reply.as_ref().err().map(|problem| (problem.code.name(), problem.cause.clone())).unzip();
+    let response = call.finish(&app, route.access, reply);
+    if let Some(floor) = call.floor {
+        sleep_until(floor).await;
+    }
+    count(response.status());
+    // The route's pattern, never the path or the query, which can hold anything.
+    tracing::info!(
+        request_id = %call.id,
+        method = call.method(),
+        route = route.path,
+        status = response.status().as_u16(),
+        outcome = call.log.outcome.as_deref().or(code).unwrap_or("ok"),
+        replayed = call.replayed.then_some(true),
+        receipt_id = call.log.receipt_id.map(tracing::field::display),
+        user_id = call.log.user_id.as_ref().filter(|_| route.access.needs_key()).map(tracing::field::display),
+        cause = cause.flatten().map(tracing::field::display),
+        latency_ms = millis_since(started),
+        "request"
+    );
+    response
+}
+
+async fn handle(app: &App, route: &Route, call: &mut Call, body: axum::body::Body) -> Reply {
+    authorize(app, route.access, call.headers())?;
+    if route.body_limit > 0 {
+        call.body = body::read(body, call.headers(), route.body_limit).await?;
+    }
+    if !route.query.is_empty() {
+        call.query().allow_only(route.query)?;
+    }
+    let _at_work = AT_WORK
+        .try_acquire()
+        .map_err(|_| Problem::unavailable("The service is overloaded; try again"))?;
+    (route.handler)(app, call).await
+}
+
+fn authorize(app: &App, access: Access, headers: &HeaderMap) -> Result<(), Problem> {
+    if !access.needs_key() {
+        return Ok(());
+    }
+    let header = headers.get(AUTHORIZATION).and_then(|value| str::from_utf8(value.as_bytes()).ok());
+    let bearer = header
+        .and_then(|value| value.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    let key = bearer.map(|(_, key)| Digest::of(key.trim()));
+    let is_among = |keys: &[Digest]| key.is_some_and(|key| keys.contains(&key));
+    match (is_among(&app.settings.access.api_keys), is_among(&app.settings.access.support_keys)) {
+        (true, _) => Ok(()),
+        (false, true) if access == Access::Support => Ok(()),
+        (false, true) => {
+            Err(Problem::new(ErrorCode::Forbidden, "A support key cannot call this route"))
+        }
+        (false, false) => Err(Problem::in_field(
+            ErrorCode::Unauthorized,
+            "Authorization",
+            "must be `Bearer` and a valid key",
+        )),
+    }
+}
+
+fn count(status: StatusCode) {
+    metrics::count(Counter::Requests);
+    match status {
+        StatusCode::TOO_MANY_REQUESTS => metrics::count(Counter::RateLimited),
+        StatusCode::CONFLICT => metrics::count(Counter::Conflicts),
+        _ if status.is_server_error() => metrics::count(Counter::ServerErrors),
+        _ => {}
+    }
+}

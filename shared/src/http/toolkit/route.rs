@@ -1,0 +1,111 @@
+use axum::http::Method;
+use futures_util::future::BoxFuture;
+use utoipa::ToSchema;
+use utoipa::openapi::{RefOr, Schema};
+
+use super::{Call, Reply};
+use crate::use_cases::app::App;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    /// No key, and no CORS.
+    Open,
+    /// No key; callable from the pages of `CORS_ORIGINS`.
+    Browser,
+    /// No key; errors are pages too.
+    Page,
+    /// A support key or an API key.
+    Support,
+    /// An API key.
+    Application,
+}
+
+impl Access {
+    pub(in crate::http) fn needs_key(self) -> bool {
+        matches!(self, Self::Support | Self::Application)
+    }
+}
+
+type Handler = for<'a> fn(&'a App, &'a mut Call) -> BoxFuture<'a, Reply>;
+
+/// Turns an `async fn(&App, &mut Call) -> Reply` into a [`Handler`].
+macro_rules! handler {
+    ($function:path) => {
+        |app, call| Box::pin($function(app, call))
+    };
+}
+pub(crate) use handler;
+
+pub(crate) type Schemas = Vec<(String, RefOr<Schema>)>;
+
+/// Adds a type's schema, and those that it refers to, and returns its name.
+pub(in crate::http) type Register = fn(&mut Schemas) -> String;
+
+pub(crate) fn register<T: ToSchema>(schemas: &mut Schemas) -> String {
+    T::schemas(schemas);
+    schemas.push((T::name().into_owned(), T::schema()));
+    T::name().into_owned()
+}
+
+pub struct Route {
+    pub method: Method,
+    pub path: &'static str,
+    pub(in crate::http) access: Access,
+    pub(in crate::http) handler: Handler,
+    pub(in crate::http) body_limit: usize,
+    /// If there are any, no other query parameter is accepted.
+    pub(in crate::http) query: &'static [&'static str],
+    pub(in crate::http) idempotent: bool,
+    /// The operation id and summary. A route without them is not in the API document.
+    pub(in crate::http) description: Option<(&'static str, &'static str)>,
+    pub(in crate::http) request: Option<Register>,
+    /// Without one, the route answers 204.
+    pub(in crate::http) response: Option<(Register, &'static [u16])>,
+}
+
+impl Route {
+    pub(crate) fn new(
+        method: Method,
+        path: &'static str,
+        access: Access,
+        handler: Handler,
+    ) -> Self {
+        let body_limit = if access.needs_key() { 16 * 1024 } else { 2 * 1024 };
+        Self {
+            method,
+            path,
+            access,
+            handler,
+            body_limit,
+            query: &[],
+            idempotent: false,
+            description: None,
+            request: None,
+            response: None,
+        }
+    }
+
+    pub(crate) fn described(self, operation_id: &'static str, summary: &'static str) -> Self {
+        Self { description: Some((operation_id, summary)), ..self }
+    }
+
+    pub(crate) fn takes<T: ToSchema>(self) -> Self {
+        Self { request: Some(register::<T>), ..self }
+    }
+
+    pub(crate) fn answers<T: ToSchema>(self, statuses: &'static [u16]) -> Self {
+        Self { response: Some((register::<T>, statuses)), ..self }
+    }
+
+    pub(crate) fn up_to(self, body_limit: usize) -> Self {
+        Self { body_limit, ..self }
+    }
+
+    pub(crate) fn with_query(self, query: &'static [&'static str]) -> Self {
+        Self { query, ..self }
+    }
+
+    pub(crate) fn idempotent(self) -> Self {
+        Self { idempotent: true, ..self }
+    }
+}

@@ -1,0 +1,98 @@
+//! An email that is ready to leave. Its link and code are derived here, and exist nowhere else.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use counterfoil_rules::addresses::Address;
+use counterfoil_rules::delivery::Job;
+use counterfoil_rules::redirects::with_token;
+use counterfoil_rules::tokens::{LinkToken, OneTimeCode};
+use lettre::message::Mailbox;
+use uuid::Uuid;
+
+use super::templates::{EmailFacts, RenderedEmail, Templates};
+
+/// 45 bytes make an encoded word of 72 characters, and RFC 2047 allows 75.
+const BYTES_IN_A_WORD: usize = 45;
+
+/// Whom emails are from, and where their links lead.
+#[derive(Clone)]
+pub struct Origin {
+    pub from: Mailbox,
+    pub public_url: String,
+}
+
+pub(crate) struct Email {
+    pub receipt_id: Uuid,
+    pub try_number: u32,
+    pub from: Mailbox,
+    pub to: Address,
+    pub content: RenderedEmail,
+}
+
+impl Email {
+    pub fn compose(templates: &Templates, origin: &Origin, job: &Job) -> Self {
+        let delivery = &job.delivery;
+        let (options, method) = (&delivery.options, delivery.options.method);
+        let derived = job.derivation.as_ref();
+        let link = derived.filter(|_| method.has_link()).map(|from| {
+            let token = LinkToken::derive(&from.key, from.nonce, &job.flow);
+            match &options.link_url {
+                Some(url) => with_token(url, token.reveal()),
+                None => format!("{}/confirm?token={}", origin.public_url, token.reveal()),
+            }
+        });
+        let code = derived
+            .filter(|_| method.has_code())
+            .map(|from| OneTimeCode::derive(&from.key, from.nonce));
+        let code_expires_at = delivery.credential.as_ref().and_then(|it| it.code_expires_at);
+        let lifetime =
+            |end: jiff::Timestamp| end.duration_since(delivery.created_at).unsigned_abs();
+        let mut content = templates.email(&EmailFacts {
+            flow: &delivery.flow,
+            locale: options.locale.as_deref(),
+            email: delivery.email.as_str(),
+            new_email: options.new_email.as_ref().map(Address::as_str),
+            link: link.as_deref(),
+            code: code.as_ref().map(OneTimeCode::reveal),
+            requested_at: delivery.created_at,
+            lifetime: lifetime(delivery.expires_at),
+            code_lifetime: lifetime(code_expires_at.unwrap_or(delivery.expires_at)),
+            variables: &options.variables,
+        });
+        // A mail program would decode what looks like an encoded word, so it is encoded once more.
+        if content.subject.contains("=?") {
+            content.subject = encoded_words(&content.subject);
+        }
+        Self {
+            receipt_id: delivery.receipt_id,
+            try_number: job.try_number,
+            from: origin.from.clone(),
+            to: delivery.email.clone(),
+            content,
+        }
+    }
+
+    /// The same for every copy, so that a mailbox can drop a repeat.
+    pub fn message_id(&self) -> String {
+        format!("<{}@{}>", self.receipt_id, self.from.email.domain())
+    }
+
+    pub fn extra_headers(&self) -> [(&'static str, String); 3] {
+        [
+            ("X-Receipt-Id", self.receipt_id.to_string()),
+            // Without one of its own, Gmail folds a new email under an older one with that subject.
+            ("References", format!("<thread.{}@{}>", self.receipt_id, self.from.email.domain())),
+            ("Auto-Submitted", "auto-generated".into()),
+        ]
+    }
+}
+
+pub(super) fn encoded_words(mut text: &str) -> String {
+    let mut words = Vec::new();
+    while !text.is_empty() {
+        let (word, rest) = text.split_at(text.floor_char_boundary(BYTES_IN_A_WORD));
+        words.push(format!("=?utf-8?b?{}?=", BASE64_STANDARD.encode(word)));
+        text = rest;
+    }
+    words.join(" ")
+}

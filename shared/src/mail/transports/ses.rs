@@ -1,0 +1,271 @@
+//! Amazon SES, through its v2 API.
+
+use std::error::Error;
+use std::time::Duration;
+
+use aws_sdk_sesv2::Client;
+use aws_sdk_sesv2::error::{ProvideErrorMetadata, SdkError};
+use aws_sdk_sesv2::types::{
+    Body, Content, Destination, EmailContent, Message, MessageHeader, MessageTag,
+};
+use counterfoil_rules::addresses::Address;
+use counterfoil_rules::delivery::{DeliveryReason, KnownReason, SendResult};
+use counterfoil_rules::limits::Limit;
+use counterfoil_rules::named_enum;
+use futures_util::future::BoxFuture;
+use lettre::message::Mailbox;
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use super::{Health, Transport};
+use crate::mail::email::{Email, encoded_words};
+use crate::mail::provider_codes::snake_case;
+
+/// What every account may send, even in the sandbox.
+const SAFE_RATE: Limit = Limit { count: 1, window: Duration::from_secs(1) };
+const RATE_KEPT_FOR: Duration = Duration::from_mins(5);
+const RATE_ASKED_AGAIN_AFTER: Duration = Duration::from_secs(10);
+
+named_enum! {
+    /// Whether SES's own suppression list applies to what Counterfoil sends.
+    pub enum SuppressionList {
+        Account = "account",
+        Off = "off",
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct SesOptions {
+    pub configuration_set: Option<String>,
+    pub suppression_list: SuppressionList,
+}
+
+pub(crate) struct Ses {
+    client: Client,
+    options: SesOptions,
+    /// And until when it holds.
+    rate: Mutex<(Limit, Instant)>,
+}
+
+pub(crate) struct SesAccount {
+    pub in_sandbox: bool,
+    pub may_send: bool,
+    pub rate: Option<Limit>,
+    pub daily_quota_spent: bool,
+}
+
+impl Ses {
+    pub async fn connect(options: SesOptions, timeout: Duration) -> Self {
+        Self {
+            client: Client::new(&crate::aws::config(timeout).await),
+            options,
+            rate: Mutex::new((SAFE_RATE, Instant::now())),
+        }
+    }
+
+    async fn send_email(&self, email: &Email) -> SendResult {
+        const COMPLETE: &str = "every required field is set";
+        let content =
+            |text: &str| Content::builder().data(text).charset("UTF-8").build().expect(COMPLETE);
+        let header = |(name, value)| {
+            MessageHeader::builder().name(name).value(value).build().expect(COMPLETE)
+        };
+        let tag = |name, value: String| {
+            MessageTag::builder().name(name).value(value).build().expect(COMPLETE)
+        };
+        let message = Message::builder()
+            .subject(content(&email.content.subject))
+            .body(
+                Body::builder()
+                    .text(content(&email.content.text))
+                    .html(content(&email.content.html))
+                    .build(),
+            )
+            .set_headers(Some(email.extra_headers().map(header).into()));
+        let request = (self.client.send_email())
+            .from_email_address(ascii_sender(&email.from))
+            .destination(Destination::builder().to_addresses(email.to.as_str()).build())
+            .content(EmailContent::builder().simple(message.build()).build())
+            .email_tags(tag("receipt_id", email.receipt_id.to_string()))
+            .email_tags(tag("try", email.try_number.to_string()))
+            .set_configuration_set_name(self.options.configuration_set.clone());
+        match request.send().await {
+            Ok(answer) => SendResult::Accepted { message_id: answer.message_id },
+            Err(error) => classify(&error),
+        }
+    }
+
+    async fn send_rate(&self) -> Limit {
+        let mut known = self.rate.lock().await;
+        if known.1 <= Instant::now() {
+            *known = match self.account().await.map(|account| account.rate) {
+                Ok(Some(rate)) => (rate, Instant::now() + RATE_KEPT_FOR),
+                other => {
+                    tracing::warn!(
+                        cause = other.err().map(tracing::field::display),
+                        "SES gave no send rate; keeping the last one, or 1/1s"
+                    );
+                    (known.0, Instant::now() + RATE_ASKED_AGAIN_AFTER)
+                }
+            };
+        }
+        known.0
+    }
+
+    async fn account(&self) -> Result<SesAccount, DeliveryReason> {
+        let account = self.client.get_account().send().await.map_err(|error| reason(&error))?;
+        let quota = account.send_quota();
+        let per_second = quota.map(|quota| quota.max_send_rate()).filter(|&rate| rate >= 0.001);
+        Ok(SesAccount {
+            in_sandbox: !account.production_access_enabled(),
+            may_send: account.sending_enabled(),
+            rate: per_second
+                .map(|rate| Limit { count: 1, window: Duration::from_secs_f64(1.0 / rate) }),
+            // A quota of -1 means none.
+            daily_quota_spent: quota.is_some_and(|quota| {
+                (1.0..=quota.sent_last24_hours()).contains(&quota.max24_hour_send())
+            }),
+        })
+    }
+
+    /// An address may be sent from if it is verified, or its domain, or a domain above that.
+    async fn is_verified(&self, sender: &Mailbox) -> Result<bool, DeliveryReason> {
+        let domains = std::iter::successors(Some(sender.email.domain()), |name| {
+            Some(name.split_once('.')?.1)
+        });
+        let identities: Vec<&str> =
+            domains.filter(|name| name.contains('.')).chain([sender.email.as_ref()]).collect();
+        for identity in identities {
+            match self.client.get_email_identity().email_identity(identity).send().await {
+                Ok(found) if found.verified_for_sending_status() => return Ok(true),
+                Err(error) if error.code() != Some("NotFoundException") => {
+                    return Err(reason(&error));
+                }
+                _ => {}
+            }
+        }
+        Ok(false)
+    }
+
+    /// SES's list is case-sensitive, so this takes the address as it was sent.
+    async fn unsuppress(&self, address: &Address) -> Result<(), DeliveryReason> {
+        match self
+            .client
+            .delete_suppressed_destination()
+            .email_address(address.as_str())
+            .send()
+            .await
+        {
+            Err(error) if error.code() != Some("NotFoundException") => Err(reason(&error)),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Transport for Ses {
+    fn send<'a>(&'a self, email: &'a Email) -> BoxFuture<'a, SendResult> {
+        Box::pin(self.send_email(email))
+    }
+
+    fn rate(&self) -> BoxFuture<'_, Option<Limit>> {
+        Box::pin(async { Some(self.send_rate().await) })
+    }
+
+    fn confirms_sends(&self) -> bool {
+        self.options.configuration_set.is_some()
+    }
+
+    fn check<'a>(
+        &'a self,
+        sender: Option<&'a Mailbox>,
+    ) -> BoxFuture<'a, Result<Health, DeliveryReason>> {
+        Box::pin(async move {
+            let account = self.account().await?;
+            let sender_verified = match sender {
+                Some(sender) => Some(self.is_verified(sender).await),
+                None => None,
+            };
+            Ok(Health::Ses { account, sender_verified })
+        })
+    }
+
+    fn lift_suppression<'a>(
+        &'a self,
+        address: &'a Address,
+    ) -> BoxFuture<'a, Result<(), DeliveryReason>> {
+        Box::pin(async move {
+            match self.options.suppression_list {
+                SuppressionList::Account => self.unsuppress(address).await,
+                SuppressionList::Off => Ok(()),
+            }
+        })
+    }
+}
+
+fn ascii_sender(sender: &Mailbox) -> String {
+    match &sender.name {
+        Some(name) if !name.is_ascii() => format!("{} <{}>", encoded_words(name), sender.email),
+        _ => sender.to_string(),
+    }
+}
+
+fn reason<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>) -> DeliveryReason {
+    match classify(error) {
+        SendResult::Deferred(reason)
+        | SendResult::Rejected(reason)
+        | SendResult::Bounced(reason)
+        | SendResult::Unknown(reason) => reason,
+        SendResult::Accepted { .. } => unreachable!("an error is never an acceptance"),
+    }
+}
+
+/// Most refusals are the operator's to mend, so they are retried. Only a bad recipient is final.
+fn classify<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>) -> SendResult {
+    let status = match error {
+        SdkError::ServiceError(answer) => answer.raw().status().as_u16(),
+        SdkError::TimeoutError(_) => return SendResult::Unknown(KnownReason::Timeout.into()),
+        SdkError::ConstructionFailure(_) => {
+            return SendResult::Deferred(KnownReason::SesNotConfigured.into());
+        }
+        SdkError::DispatchFailure(failure) => {
+            let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
+            return match causes
+                .find_map(|cause| cause.downcast_ref::<hyper_util::client::legacy::Error>())
+            {
+                Some(http) if http.is_connect() => {
+                    SendResult::Deferred(KnownReason::ConnectionFailed.into())
+                }
+                // No credentials or no region: the request never reached the HTTP client.
+                None if failure.is_other() || failure.is_user() => {
+                    SendResult::Deferred(KnownReason::SesNotConfigured.into())
+                }
+                _ => SendResult::Unknown(KnownReason::ConnectionLost.into()),
+            };
+        }
+        _ => return SendResult::Unknown(KnownReason::ConnectionLost.into()),
+    };
+    let text = error.message().unwrap_or_default().to_ascii_lowercase();
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
+    let code = error.code().and_then(|code| snake_case(code.trim_end_matches("Exception")));
+    let by_code =
+        DeliveryReason::named(format!("ses_{}", code.unwrap_or_else(|| format!("http_{status}"))));
+    match status {
+        400..500 if says(&["daily"]) => SendResult::Deferred(KnownReason::SesDailyQuota.into()),
+        429 => SendResult::Deferred(KnownReason::SesThrottled.into()),
+        400 if says(&["not verified"]) => {
+            SendResult::Deferred(KnownReason::SesIdentityNotVerified.into())
+        }
+        400 if says(&[
+            "illegal address",
+            "local address contains",
+            "domain contains",
+            "invalid domain",
+            "invalid email address",
+        ]) =>
+        {
+            SendResult::Rejected(KnownReason::SesInvalidAddress.into())
+        }
+        400..500 | 503 => SendResult::Deferred(by_code),
+        _ => SendResult::Unknown(by_code),
+    }
+}

@@ -1,0 +1,29 @@
+//! How emails and pages look, and whose they are.
+
+use std::path::PathBuf;
+
+use lettre::message::Mailbox;
+
+use super::reader::Reader;
+use super::values;
+use crate::mail::templates::Brand;
+
+pub(crate) struct BrandSettings {
+    pub brand: Brand,
+    pub templates_dir: Option<PathBuf>,
+    pub mail_from: Option<Mailbox>,
+    pub public_url: Option<String>,
+}
+
+pub(super) fn read(reader: &mut Reader) -> BrandSettings {
+    BrandSettings {
+        brand: Brand::new(
+            reader.get("PRODUCT_NAME", values::line).unwrap_or_default(),
+            reader.get("LOGO_URL", values::web_url),
+            reader.get("BRAND_COLOR", str::parse),
+        ),
+        templates_dir: reader.get("TEMPLATES_DIR", values::folder),
+        mail_from: reader.get("MAIL_FROM", values::sender),
+        public_url: reader.get("PUBLIC_URL", values::base_url),
+    }
+}

@@ -1,0 +1,24 @@
+use super::SettingsError;
+use super::reader::Reader;
+use super::values;
+use crate::store::db::{DatabaseAddress, Db};
+
+#[derive(Clone)]
+pub struct DatabaseSettings {
+    pub address: DatabaseAddress,
+    pub pool_size: usize,
+}
+
+impl DatabaseSettings {
+    /// Opens no connection, so that a process can start while the database is down.
+    pub fn pool(&self) -> Result<Db, SettingsError> {
+        Db::new(&self.address, self.pool_size)
+            .map_err(|cause| SettingsError::invalid("DATABASE_URL", cause))
+    }
+}
+
+pub(super) fn read(reader: &mut Reader) -> Option<DatabaseSettings> {
+    let address = reader.get("DATABASE_URL", str::parse);
+    let pool_size = reader.get("DATABASE_POOL_SIZE", values::number(1..=1000)).unwrap_or(16);
+    Some(DatabaseSettings { address: address?, pool_size })
+}

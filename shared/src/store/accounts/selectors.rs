@@ -1,0 +1,234 @@
+//! How each use case finds its account, and what else it reads under the lock. `open_account`
+//! refuses a key that it does not know, so a misspelt one cannot skip a lock.
+
+use std::time::Duration;
+
+use counterfoil_rules::accounts::decision::History;
+use counterfoil_rules::addresses::Address;
+use counterfoil_rules::flows::{Flow, FlowName};
+use counterfoil_rules::keys::Digest;
+use counterfoil_rules::limits::Quota;
+use counterfoil_rules::receipts::{Options, Receipt};
+use counterfoil_rules::users::{Holder, UserId};
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::Opened;
+
+pub(crate) trait Selector: Serialize {
+    type Facts;
+
+    fn facts(opened: &mut Opened) -> Self::Facts;
+
+    /// The flow that the database has to know.
+    fn flow(&self) -> Option<&FlowName> {
+        None
+    }
+
+    /// A counter that is hit once the request is known not to be a replay.
+    fn quota(&self) -> Option<Quota> {
+        None
+    }
+}
+
+/// For work on no one account.
+#[derive(Serialize)]
+pub(crate) struct Unselected {}
+
+impl Selector for Unselected {
+    type Facts = ();
+
+    fn facts(_: &mut Opened) {}
+}
+
+#[derive(Serialize)]
+pub(crate) struct ForUser<'a> {
+    pub user_id: &'a UserId,
+}
+
+impl Selector for ForUser<'_> {
+    type Facts = ();
+
+    fn facts(_: &mut Opened) {}
+}
+
+#[derive(Serialize)]
+pub(crate) struct ForUpdate<'a> {
+    user_id: &'a UserId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    creatable_at: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    wanted_address: Option<String>,
+}
+
+impl<'a> ForUpdate<'a> {
+    /// With an address, the id is locked even if no such user exists, and so is the mailbox.
+    pub fn new(user_id: &'a UserId, address: Option<&Address>) -> Self {
+        let address = address.map(Address::normalized);
+        Self { user_id, creatable_at: address.clone(), wanted_address: address }
+    }
+}
+
+impl Selector for ForUpdate<'_> {
+    /// Who holds the address, unless it is the user's present one.
+    type Facts = Option<Holder>;
+
+    fn facts(opened: &mut Opened) -> Self::Facts {
+        opened.holder.take()
+    }
+}
+
+/// Which `History` to read.
+#[derive(Serialize)]
+pub(crate) struct Asking<'a> {
+    flow: &'a FlowName,
+    window_seconds: f64,
+    most: i64,
+}
+
+impl<'a> Asking<'a> {
+    fn of(flow: &'a Flow) -> Self {
+        let (most, window) =
+            flow.policy.limit.map_or((0, Duration::ZERO), |limit| (limit.count, limit.window));
+        Self { flow: &flow.name, window_seconds: window.as_secs_f64(), most }
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct ForEmail<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    user_id: Option<&'a UserId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    address: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    creatable_at: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    wanted_address: Option<String>,
+    asking: Asking<'a>,
+}
+
+impl<'a> ForEmail<'a> {
+    /// Finds the user by id, or else by `email`. With both, the user may be new.
+    pub fn new(
+        flow: &'a Flow,
+        user_id: Option<&'a UserId>,
+        email: Option<&Address>,
+        new_email: Option<&Address>,
+    ) -> Self {
+        Self {
+            user_id,
+            address: email.filter(|_| user_id.is_none()).map(Address::normalized),
+            creatable_at: email.filter(|_| user_id.is_some()).map(Address::normalized),
+            wanted_address: new_email.or(email).map(Address::normalized),
+            asking: Asking::of(flow),
+        }
+    }
+}
+
+pub(crate) struct EmailFacts {
+    /// Who holds the address to write to, unless it is the user's present one.
+    pub holder: Option<Holder>,
+    /// Who holds the address of a user who does not exist yet.
+    pub first_address_holder: Option<Holder>,
+    pub history: History,
+    /// For a replay, the receipt of the first answer.
+    pub earlier: Option<Receipt>,
+}
+
+impl Selector for ForEmail<'_> {
+    type Facts = EmailFacts;
+
+    fn flow(&self) -> Option<&FlowName> {
+        Some(self.asking.flow)
+    }
+
+    fn facts(opened: &mut Opened) -> EmailFacts {
+        EmailFacts {
+            holder: opened.holder.take(),
+            first_address_holder: opened.first_address_holder.take(),
+            history: opened.history.take().unwrap_or_default(),
+            earlier: opened.receipt.take().map(|stored| stored.receipt),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct ForResend<'a> {
+    address: String,
+    asking: Asking<'a>,
+    last_request: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    count: Option<Quota>,
+}
+
+impl<'a> ForResend<'a> {
+    pub fn new(flow: &'a Flow, address: &Address, count: Option<Quota>) -> Self {
+        Self { address: address.normalized(), asking: Asking::of(flow), last_request: true, count }
+    }
+}
+
+pub(crate) struct ResendFacts {
+    pub history: History,
+    pub last_options: Options,
+}
+
+impl Selector for ForResend<'_> {
+    type Facts = ResendFacts;
+
+    fn facts(opened: &mut Opened) -> ResendFacts {
+        ResendFacts {
+            history: opened.history.take().unwrap_or_default(),
+            last_options: opened.receipt.take().map(|last| last.options).unwrap_or_default(),
+        }
+    }
+
+    fn quota(&self) -> Option<Quota> {
+        self.count
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct ForCredential<'a> {
+    #[serde(skip)]
+    pub flow: &'a FlowName,
+    #[serde(flatten)]
+    pub by: TokenLookup<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum TokenLookup<'a> {
+    Link {
+        token_hash: Digest,
+    },
+    CodeOfUser {
+        user_id: &'a UserId,
+        newest_code_of: &'a FlowName,
+    },
+    CodeOfAddress {
+        address: String,
+        newest_code_of: &'a FlowName,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        count: Option<Quota>,
+    },
+}
+
+impl Selector for ForCredential<'_> {
+    /// The receipt whose token was found, or that an earlier answer was about.
+    type Facts = Option<Uuid>;
+
+    fn flow(&self) -> Option<&FlowName> {
+        Some(self.flow)
+    }
+
+    fn facts(opened: &mut Opened) -> Self::Facts {
+        opened.presented
+    }
+
+    fn quota(&self) -> Option<Quota> {
+        match self.by {
+            TokenLookup::CodeOfAddress { count, .. } => count,
+            TokenLookup::Link { .. } | TokenLookup::CodeOfUser { .. } => None,
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Receipts, each with what became of its token and its email.
+
+use counterfoil_rules::delivery::{DeliveryReason, DeliveryState, TryOutcome};
+use counterfoil_rules::named::Open;
+use counterfoil_rules::named_enum;
+use counterfoil_rules::receipts::Receipt;
+use counterfoil_rules::users::UserId;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::db::{Db, DbError};
+
+named_enum! {
+    pub enum TokenState {
+        Live = "live",
+        Used = "used",
+        Expired = "expired",
+        Superseded = "superseded",
+        Revoked = "revoked",
+    }
+}
+
+/// `token` and `delivery` are null unless the email was queued.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub(crate) struct ReceiptStatus {
+    #[serde(flatten)]
+    pub receipt: Receipt,
+    pub token: Option<TokenStatus>,
+    pub delivery: Option<DeliveryStatus>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub(crate) struct TokenStatus {
+    #[schema(value_type = TokenState)]
+    pub state: Open<TokenState>,
+    pub expires_at: Timestamp,
+    /// When it was used, superseded or revoked.
+    pub ended_at: Option<Timestamp>,
+    pub wrong_tries: u32,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub(crate) struct DeliveryStatus {
+    #[schema(value_type = DeliveryState)]
+    pub state: Open<DeliveryState>,
+    #[schema(value_type = Option<String>)]
+    pub reason: Option<DeliveryReason>,
+    pub tries: Vec<TryStatus>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub(crate) struct TryStatus {
+    pub at: Timestamp,
+    #[schema(value_type = TryOutcome)]
+    pub outcome: Open<TryOutcome>,
+    #[schema(value_type = Option<String>)]
+    pub reason: Option<DeliveryReason>,
+    pub provider_message_id: Option<String>,
+}
+
+/// Followed by a row source named `r`.
+pub(crate) const SELECT_STATUS_FROM: &str = "
+    SELECT to_jsonb(r) || jsonb_build_object(
+        'token', (
+            SELECT jsonb_build_object(
+                'state', coalesce(t.ending::text, CASE WHEN t.expires_at > now() THEN 'live' ELSE 'expired' END),
+                'expires_at', t.expires_at, 'ended_at', t.ended_at, 'wrong_tries', t.wrong_tries)
+            FROM counterfoil.email_verification_tokens t WHERE t.receipt_id = r.receipt_id),
+        'delivery', (
+            SELECT jsonb_build_object('state', o.state, 'reason', o.reason, 'tries', ARRAY(
+                SELECT y FROM counterfoil.delivery_tries y
+                WHERE y.receipt_id = o.receipt_id ORDER BY y.number))
+            FROM counterfoil.outbox o WHERE o.receipt_id = r.receipt_id))
+    FROM";
+
+pub(crate) async fn by_id(db: &Db, receipt_id: Uuid) -> Result<Option<ReceiptStatus>, DbError> {
+    let sql =
+        format!("{SELECT_STATUS_FROM} counterfoil.auth_email_attempts r WHERE r.receipt_id = $1");
+    Ok(db.rows(&sql, &[&receipt_id]).await?.pop())
+}
+
+pub(crate) async fn newest_first(
+    db: &Db,
+    user_id: &UserId,
+    before: Option<(Timestamp, Uuid)>,
+    most: i64,
+) -> Result<Vec<ReceiptStatus>, DbError> {
+    let sql = format!(
+        "{SELECT_STATUS_FROM} (
+            SELECT * FROM counterfoil.auth_email_attempts
+            WHERE user_id = $1 AND ($2 IS NULL OR (created_at, receipt_id) < ($2, $3))
+            ORDER BY created_at DESC, receipt_id DESC LIMIT $4) r
+        ORDER BY r.created_at DESC, r.receipt_id DESC"
+    );
+    let (time, id) = before.unzip();
+    db.rows(&sql, &[&user_id.as_str(), &time, &id, &most]).await
+}

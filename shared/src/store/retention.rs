@@ -1,0 +1,77 @@
+//! Every statement here takes a small batch, and passes over rows that somebody holds.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use uuid::Uuid;
+
+use super::db::{Db, DbError};
+use super::events::Placed;
+use super::receipts::{ReceiptStatus, SELECT_STATUS_FROM};
+
+pub(crate) const BATCH: i64 = 500;
+
+/// Each table whose rows simply run out, and when. `$1` is the start of the retention period.
+pub(crate) const PERISHABLE: &[(&str, &str)] = &[
+    ("idempotency_records", "expires_at < now()"),
+    ("rate_counters", "resets_at < now()"),
+    ("suppressions", "expires_at < now()"),
+    ("addresses", "held_until < now()"),
+    ("former_addresses", "left_at < $1"),
+    ("hourly_counts", "hour < now() - interval '91 days'"),
+];
+
+pub(crate) async fn now(db: &Db) -> Result<Timestamp, DbError> {
+    db.one("SELECT to_json(now())", &[]).await
+}
+
+pub(crate) async fn delete_perished(
+    db: &Db,
+    (table, perished): (&str, &str),
+    cutoff: Timestamp,
+) -> Result<u64, DbError> {
+    let sql = format!(
+        "DELETE FROM counterfoil.{table} WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM counterfoil.{table} WHERE {perished} LIMIT $2 FOR UPDATE SKIP LOCKED))"
+    );
+    db.execute(&sql, &[&cutoff, &BATCH]).await
+}
+
+pub(crate) async fn finished_receipts(
+    db: &Db,
+    from: Timestamp,
+    cutoff: Timestamp,
+) -> Result<Vec<ReceiptStatus>, DbError> {
+    let sql = format!(
+        "{SELECT_STATUS_FROM} (
+            SELECT * FROM counterfoil.finished_receipts WHERE created_at >= $1 AND created_at < $2
+            ORDER BY created_at LIMIT $3) r
+        ORDER BY r.created_at, r.receipt_id"
+    );
+    db.rows(&sql, &[&from, &cutoff, &BATCH]).await
+}
+
+pub(crate) async fn delete_receipts(db: &Db, receipt_ids: Vec<Uuid>) -> Result<(), DbError> {
+    db.execute("SELECT counterfoil.delete_receipts($1)", &[&receipt_ids]).await.map(drop)
+}
+
+#[derive(Deserialize)]
+pub(crate) struct AgedEvent {
+    #[serde(flatten)]
+    pub placed: Placed,
+    pub has_receipt: bool,
+    pub passed_by_webhooks: bool,
+}
+
+/// By position, which is close enough to age and has an index.
+pub(crate) async fn events_after(db: &Db, position: i64) -> Result<Vec<AgedEvent>, DbError> {
+    let sql = "
+        SELECT to_jsonb(e) || jsonb_build_object(
+            'has_receipt', (SELECT count(*) > 0 FROM counterfoil.auth_email_attempts r WHERE r.receipt_id = e.receipt_id),
+            'passed_by_webhooks', position <= (SELECT position FROM counterfoil.feed_positions WHERE name = 'webhooks'))
+        FROM counterfoil.events e WHERE position > $1 ORDER BY position LIMIT $2";
+    db.rows(sql, &[&position, &BATCH]).await
+}
+
+pub(crate) async fn delete_events(db: &Db, positions: Vec<i64>) -> Result<u64, DbError> {
+    db.execute("DELETE FROM counterfoil.events WHERE position = ANY ($1)", &[&positions]).await
+}

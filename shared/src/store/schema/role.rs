@@ -1,0 +1,44 @@
+//! The application's role, which can change neither the schema nor a receipt.
+
+use postgres_protocol::escape::{escape_identifier, escape_literal};
+use postgres_protocol::password::scram_sha_256;
+use tokio_postgres::Client;
+use tokio_postgres::types::Type;
+
+use super::MigrationError;
+use crate::store::db::DatabaseAddress;
+
+/// Names no role attribute beyond LOGIN, since an RDS master user may not even deny them.
+pub(super) async fn set_up(
+    client: &Client,
+    application: &DatabaseAddress,
+) -> Result<(), MigrationError> {
+    let (Some(name), Some(password)) =
+        (application.config.get_user(), application.config.get_password())
+    else {
+        return Err(MigrationError(
+            "DATABASE_URL must name the application's role and its password".into(),
+        ));
+    };
+    let existing = client
+        .query_typed("SELECT FROM pg_roles WHERE rolname = $1", &[(&name, Type::TEXT)])
+        .await?;
+    let verb = if existing.is_empty() { "CREATE" } else { "ALTER" };
+    let role = escape_identifier(name);
+    // Hashed here, so that the password cannot reach the server's log.
+    let verifier = escape_literal(&scram_sha_256(password));
+    let grants = format!(
+        "{verb} ROLE {role} LOGIN PASSWORD {verifier};
+         ALTER ROLE {role} SET statement_timeout = '30s';
+         ALTER ROLE {role} SET idle_in_transaction_session_timeout = '10s';
+         GRANT USAGE ON SCHEMA counterfoil TO {role};
+         GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA counterfoil TO {role};
+         GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA counterfoil TO {role};
+         REVOKE INSERT, UPDATE, DELETE ON counterfoil.migrations, counterfoil.functions,
+             counterfoil.finished_receipts FROM {role};
+         REVOKE UPDATE, DELETE ON counterfoil.auth_email_attempts FROM {role};
+         REVOKE DELETE ON counterfoil.users, counterfoil.email_verification_tokens,
+             counterfoil.outbox, counterfoil.delivery_tries FROM {role}"
+    );
+    Ok(client.batch_execute(&grants).await?)
+}

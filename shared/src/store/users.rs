@@ -1,0 +1,64 @@
+use counterfoil_rules::addresses::Address;
+use counterfoil_rules::events::{Event, EventType};
+use counterfoil_rules::users::{User, UserId, UserView};
+use jiff::Timestamp;
+use serde::Deserialize;
+use uuid::Uuid;
+
+use super::db::{self, Db, DbError, Transaction};
+
+const WITH_PENDING_EMAIL: &str = "
+    SELECT json_build_object('user', u, 'pending_email', (
+        SELECT r.email FROM counterfoil.email_verification_tokens t
+        JOIN counterfoil.auth_email_attempts r USING (receipt_id)
+        WHERE t.user_id = u.user_id AND t.flow = 'email_change'
+            AND t.ended_at IS NULL AND t.expires_at > now()
+        ORDER BY t.created_at DESC LIMIT 1))
+    FROM counterfoil.users u";
+
+async fn find(db: &Db, condition: &str, value: &str) -> Result<Option<UserView>, DbError> {
+    #[derive(Deserialize)]
+    struct Row {
+        user: User,
+        pending_email: Option<Address>,
+    }
+    let row: Option<Row> =
+        db.rows(&format!("{WITH_PENDING_EMAIL} WHERE {condition}"), &[&value]).await?.pop();
+    Ok(row.map(|row| row.user.view(row.pending_email)))
+}
+
+pub async fn by_id(db: &Db, user_id: &UserId) -> Result<Option<UserView>, DbError> {
+    find(db, "u.user_id = $1", user_id.as_str()).await
+}
+
+pub async fn by_address(db: &Db, address: &Address) -> Result<Option<UserView>, DbError> {
+    let present = "u.normalized_email = $1
+        AND u.user_id = (SELECT user_id FROM counterfoil.addresses WHERE normalized_email = $1)";
+    find(db, present, &address.normalized()).await
+}
+
+/// Does nothing for a user who is already gone, so that a retry succeeds.
+pub async fn erase(db: &Db, user_id: &UserId, correlation_id: Uuid) -> Result<(), DbError> {
+    let event = Event {
+        user_id: Some(user_id.clone()),
+        ..Event::new(Uuid::now_v7(), EventType::UserDeleted, Timestamp::now(), correlation_id)
+    };
+    let arguments: &[&dyn db::Argument] = &[&user_id.as_str(), &db::json(&[event])];
+    db::with_retries(|| db.execute("SELECT counterfoil.erase_user($1, $2::jsonb)", arguments))
+        .await
+        .map(drop)
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Imported {
+    Created,
+    Exists,
+    ExistsElsewhere,
+    EmailTaken,
+}
+
+/// Answers for each user, in order.
+pub async fn import(transaction: &Transaction, users: &[User]) -> Result<Vec<Imported>, DbError> {
+    transaction.one("SELECT counterfoil.import_users($1::jsonb)", &[&db::json(&users)]).await
+}

@@ -1,0 +1,73 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use counterfoil_rules::flows::Flows;
+use counterfoil_rules::keys::KeyRing;
+use counterfoil_rules::limits::{Quota, network_of};
+use tokio::time::{Instant, timeout_at};
+use uuid::Uuid;
+
+use super::error::Error;
+use super::rate_limits::RateLimiter;
+use crate::mail::templates::Templates;
+use crate::queue::Waker;
+use crate::settings::{Settings, SettingsError, needs};
+use crate::store::accounts::Batches;
+use crate::store::db::Db;
+
+const WAKING_PATIENCE: Duration = Duration::from_secs(1);
+/// Leaves time to build the response before the floor ends.
+const MARGIN: Duration = Duration::from_millis(10);
+
+/// What the routes and the sender of one process share.
+pub struct App {
+    pub settings: Settings,
+    pub db: Db,
+    pub templates: Templates,
+    pub(crate) keys: KeyRing,
+    pub(super) batches: Batches,
+    pub(super) limiter: RateLimiter,
+    waker: Option<Arc<dyn Waker>>,
+}
+
+impl App {
+    pub fn new(settings: Settings, core: needs::Core) -> Result<Self, SettingsError> {
+        Ok(Self {
+            db: core.database.pool()?,
+            templates: settings.templates()?,
+            settings,
+            keys: core.keys,
+            batches: Batches::default(),
+            limiter: RateLimiter::default(),
+            waker: None,
+        })
+    }
+
+    /// Has requests announce the emails that they queue, instead of leaving them to be found.
+    pub fn with_waker(mut self, waker: Arc<dyn Waker>) -> Self {
+        self.waker = Some(waker);
+        self
+    }
+
+    pub fn flows(&self) -> &Flows {
+        &self.settings.policy.flows
+    }
+
+    /// Counts a request against `IP_LIMIT`.
+    pub(crate) async fn admit_client(&self, client: std::net::IpAddr) -> Result<(), Error> {
+        match Quota::new(&self.keys, self.settings.access.ip_limit, "client", &network_of(client)) {
+            Some(quota) => self.limiter.admit(&self.db, quota).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Never outlasts `floor`, or a slow queue would show which addresses have an account.
+    pub(super) async fn wake_sender(&self, receipt_id: Uuid, floor: Option<Instant>) {
+        let Some(waker) = &self.waker else { return };
+        let latest = Instant::now() + WAKING_PATIENCE;
+        let deadline = floor.map_or(latest, |floor| latest.min(floor - MARGIN));
+        if timeout_at(deadline, waker.wake(receipt_id)).await != Ok(true) {
+            tracing::warn!(%receipt_id, "the push to the queue failed; the poller will find the email");
+        }
+    }
+}

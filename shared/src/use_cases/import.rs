@@ -1,0 +1,112 @@
+//! Loading users that an application already has. It writes no events and sends no email.
+
+use counterfoil_rules::addresses::Address;
+use counterfoil_rules::named_enum;
+use counterfoil_rules::users::{Standing, User, UserId};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::app::App;
+use super::error::{Error, ErrorCode};
+use super::idempotency::{Answer, Idempotency};
+use super::session::Session;
+use crate::store::db::{self, DbError};
+use crate::store::users::{self, Imported};
+
+pub(crate) struct NewUser {
+    pub user_id: UserId,
+    pub email: Address,
+    pub verified_at: Option<Timestamp>,
+    pub suspended: bool,
+}
+
+/// A row that could not be read keeps its id, if it had a usable one.
+pub(crate) struct BadRow {
+    pub user_id: Option<UserId>,
+    pub code: ErrorCode,
+    pub detail: String,
+}
+
+pub(crate) type Row = Result<NewUser, BadRow>;
+
+named_enum! {
+    pub enum ImportResult {
+        Created = "created",
+        Exists = "exists",
+        Refused = "refused",
+    }
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub(crate) struct ImportedRow {
+    user_id: Option<UserId>,
+    result: ImportResult,
+    code: Option<ErrorCode>,
+    detail: Option<String>,
+}
+
+pub(crate) async fn import(
+    app: &App,
+    correlation_id: uuid::Uuid,
+    idempotency: Option<&Idempotency>,
+    rows: &[Row],
+) -> Result<Answer<Vec<ImportedRow>>, Error> {
+    let attempt = || async {
+        let (transaction, mut session) = Session::open(app, correlation_id, idempotency).await?;
+        if let Some(earlier) = session.recall().transpose() {
+            transaction.roll_back().await;
+            return Ok::<_, DbError>(earlier.map(Answer::again));
+        }
+        let users: Vec<User> =
+            rows.iter().flatten().map(|row| row.as_user(session.context.now)).collect();
+        let stored = users::import(&transaction, &users).await?;
+        let results = report(rows, stored);
+        session.remember(&results, None, app.settings.access.idempotency_ttl);
+        session.commit(transaction).await?;
+        Ok(Ok(Answer::first(results)))
+    };
+    db::with_retries(attempt).await?
+}
+
+impl NewUser {
+    fn as_user(&self, now: Timestamp) -> User {
+        let standing =
+            Standing { verified_at: self.verified_at, suspended_at: self.suspended.then_some(now) };
+        User { standing, ..User::new(self.user_id.clone(), self.email.clone(), now) }
+    }
+}
+
+fn report(rows: &[Row], stored: Vec<Imported>) -> Vec<ImportedRow> {
+    let mut stored = stored.into_iter();
+    let refused = |user_id, code, detail: &str| ImportedRow {
+        user_id,
+        result: ImportResult::Refused,
+        code: Some(code),
+        detail: Some(detail.into()),
+    };
+    let reports = rows.iter().map(|row| match row {
+        Err(BadRow { user_id, code, detail }) => refused(user_id.clone(), *code, detail),
+        Ok(NewUser { user_id, .. }) => {
+            let user_id = Some(user_id.clone());
+            match stored.next().expect("the function answers for each row that it is given") {
+                Imported::Created => {
+                    ImportedRow { user_id, result: ImportResult::Created, code: None, detail: None }
+                }
+                Imported::Exists => {
+                    ImportedRow { user_id, result: ImportResult::Exists, code: None, detail: None }
+                }
+                Imported::ExistsElsewhere => ImportedRow {
+                    user_id,
+                    result: ImportResult::Exists,
+                    code: None,
+                    detail: Some("this user exists with another address, which was kept".into()),
+                },
+                Imported::EmailTaken => {
+                    refused(user_id, ErrorCode::EmailTaken, "`email` belongs to another user")
+                }
+            }
+        }
+    });
+    reports.collect()
+}

@@ -1,0 +1,143 @@
+//! One transaction on one account, in two round trips: lock and read, then write and commit.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use counterfoil_rules::accounts::{Account, CappedEvents, Changes, IdempotencyRecord};
+use counterfoil_rules::context::Context;
+use counterfoil_rules::events::Event;
+use counterfoil_rules::limits::Quota;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use uuid::Uuid;
+
+use super::app::App;
+use super::error::Error;
+use super::idempotency::Idempotency;
+use crate::entropy::ENTROPY;
+use crate::store::accounts;
+use crate::store::accounts::{Opened, Selector, Unselected};
+use crate::store::db::{self, DbError, Transaction};
+
+pub(super) struct Session<'a> {
+    pub context: Context<'a>,
+    pub account: Option<Account<'a>>,
+    /// Apart from the account's own events, since a refused credential may belong to nobody.
+    pub refusal_event: Option<Event>,
+    /// Past this quota, the events are not written.
+    pub event_cap: Option<Quota>,
+    app: &'a App,
+    idempotency: Option<&'a Idempotency>,
+    earlier: Option<IdempotencyRecord>,
+    record: Option<IdempotencyRecord>,
+}
+
+/// Runs `decide` under the account's locks, and commits what it changed unless it returns an
+/// error. It may run more than once, each time on fresh facts.
+pub(super) async fn transact<S: Selector, T>(
+    app: &App,
+    correlation_id: Uuid,
+    idempotency: Option<&Idempotency>,
+    selector: S,
+    decide: impl Fn(&mut Session, S::Facts) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let quota = selector.quota();
+    // With a key the request may be a replay, which no limit refuses.
+    if let (Some(quota), None) = (&quota, idempotency) {
+        app.limiter.refuse_if_known(quota)?;
+    }
+    // A count is a write, which only a transaction of its own could take back.
+    let alone = AtomicBool::new(quota.is_some());
+    let opening = accounts::opening(&selector, idempotency.map(|it| it.key_hash), &app.keys);
+    let attempt = || async {
+        let (mut opened, share) =
+            app.batches.open(&app.db, opening.clone(), alone.swap(true, Relaxed)).await?;
+        let within_quota = quota
+            .zip(opened.count)
+            .map_or(Ok(()), |(quota, count)| app.limiter.refuse_if_over(&quota, count));
+        let (decided, changes) = {
+            let facts = S::facts(&mut opened);
+            let mut session = Session::new(app, correlation_id, idempotency, opened);
+            let decided = within_quota.and_then(|()| decide(&mut session, facts));
+            let changes = decided.is_ok().then(|| session.into_changes());
+            (decided, changes)
+        };
+        share.finish(changes).await?;
+        Ok(decided)
+    };
+    match (db::with_retries(&attempt).await, selector.flow()) {
+        (Err(DbError::UnknownFlow), Some(flow)) => {
+            accounts::register_flow(&app.db, flow).await?;
+            db::with_retries(&attempt).await?
+        }
+        (finished, _) => finished?,
+    }
+}
+
+impl<'a> Session<'a> {
+    /// For work on no one account, which runs statements of its own and then calls `commit`.
+    pub async fn open(
+        app: &'a App,
+        correlation_id: Uuid,
+        idempotency: Option<&'a Idempotency>,
+    ) -> Result<(Transaction, Self), DbError> {
+        let opening =
+            accounts::opening(&Unselected {}, idempotency.map(|it| it.key_hash), &app.keys);
+        let (transaction, mut opened) = accounts::open(&app.db, &[opening]).await?;
+        Ok((transaction, Self::new(app, correlation_id, idempotency, opened.remove(0))))
+    }
+
+    fn new(
+        app: &'a App,
+        correlation_id: Uuid,
+        idempotency: Option<&'a Idempotency>,
+        opened: Opened,
+    ) -> Self {
+        let context = Context {
+            now: opened.now,
+            correlation_id,
+            policy: &app.settings.policy,
+            keys: &app.keys,
+            entropy: ENTROPY,
+        };
+        Self {
+            context,
+            account: opened.user.map(|user| Account::existing(context, user, opened.tokens)),
+            refusal_event: None,
+            event_cap: None,
+            app,
+            idempotency,
+            earlier: opened.record,
+            record: None,
+        }
+    }
+
+    /// What an earlier request with this idempotency key remembered.
+    pub fn recall<T: DeserializeOwned>(&self) -> Result<Option<T>, Error> {
+        let earlier = self.idempotency.zip(self.earlier.as_ref());
+        earlier.map(|(idempotency, record)| idempotency.recall(&self.app.keys, record)).transpose()
+    }
+
+    /// `outcome` must hold no address or credential. A replay finds `receipt_id`'s receipt and token.
+    pub fn remember(&mut self, outcome: &impl Serialize, receipt_id: Option<Uuid>, life: Duration) {
+        let life = life.min(self.app.settings.access.idempotency_ttl);
+        self.record = self.idempotency.map(|idempotency| {
+            idempotency.record(&self.app.keys, outcome, receipt_id, self.context.now, life)
+        });
+    }
+
+    pub async fn commit(self, transaction: Transaction) -> Result<(), DbError> {
+        accounts::save(transaction, &self.into_changes()).await
+    }
+
+    fn into_changes(self) -> Changes {
+        let mut changes = self.account.map(Account::into_changes).unwrap_or_default();
+        changes.events.extend(self.refusal_event);
+        changes.records.extend(self.record);
+        if let Some(quota) = self.event_cap {
+            let events = std::mem::take(&mut changes.events);
+            changes.capped_events.push(CappedEvents { quota, events });
+        }
+        changes
+    }
+}

@@ -1,0 +1,89 @@
+//! What an application may do to a user directly.
+
+use counterfoil_rules::accounts::Account;
+use counterfoil_rules::addresses::Address;
+use counterfoil_rules::flows::{Cause, FlowName};
+use counterfoil_rules::users::{UserId, UserView};
+use uuid::Uuid;
+
+use super::app::App;
+use super::error::Error;
+use super::idempotency::{Answer, Idempotency};
+use super::session::transact;
+use crate::store::accounts::{ForUpdate, ForUser};
+
+pub(crate) struct Update {
+    pub email: Option<Address>,
+    pub verified: Option<bool>,
+    pub suspended: Option<bool>,
+}
+
+/// Also says whether the user was created.
+pub(crate) async fn put(
+    app: &App,
+    correlation_id: Uuid,
+    user_id: &UserId,
+    update: &Update,
+) -> Result<(UserView, bool), Error> {
+    let selector = ForUpdate::new(user_id, update.email.as_ref());
+    transact(app, correlation_id, None, selector, |session, holder| {
+        if let Some(holder) = holder.filter(|holder| holder.user_id != *user_id) {
+            return Err(Error::EmailTaken(holder));
+        }
+        let created = session.account.is_none();
+        let account = match (&mut session.account, &update.email) {
+            (Some(account), _) => account,
+            (none, Some(email)) => {
+                none.insert(Account::create(session.context, user_id.clone(), email.clone()))
+            }
+            (None, None) => return Err(Error::Invalid("email", "is required to create a user")),
+        };
+        apply(account, update);
+        let pending = account
+            .live(&app.flows().address_change().name)
+            .last()
+            .map(|token| token.email.clone());
+        Ok((account.user.view(pending), created))
+    })
+    .await
+}
+
+fn apply(account: &mut Account, update: &Update) {
+    if let Some(email) = &update.email {
+        account.change_address(email, None);
+    }
+    match update.verified {
+        Some(true) => account.verify(None),
+        Some(false) => account.user.standing.verified_at = None,
+        None => {}
+    }
+    if let Some(suspended) = update.suspended {
+        account.set_suspended(suspended);
+    }
+}
+
+/// Without `flows`, revokes everything but undo links. Returns how many tokens that ended.
+pub(crate) async fn revoke(
+    app: &App,
+    correlation_id: Uuid,
+    idempotency: Option<&Idempotency>,
+    user_id: &UserId,
+    flows: Option<&[FlowName]>,
+) -> Result<Answer<usize>, Error> {
+    transact(app, correlation_id, idempotency, ForUser { user_id }, |session, ()| {
+        if let Some(revoked) = session.recall()? {
+            return Ok(Answer::again(revoked));
+        }
+        let account = session.account.as_mut().ok_or(Error::NotFound("user"))?;
+        account.void_grants();
+        let revoked = match flows {
+            Some(flows) => {
+                account.revoke_chosen(Cause::Requested, |token| flows.contains(&token.flow))
+            }
+            None => account.revoke(Cause::Requested),
+        };
+        session.remember(&revoked, None, app.settings.access.idempotency_ttl);
+        Ok(Answer::first(revoked))
+    })
+    .await
+}

@@ -1,0 +1,49 @@
+//! A bounded set of running jobs, fed by whatever finds more.
+
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use crate::store::db::DbError;
+use crate::use_cases::found::Found;
+
+/// How soon work is noticed that another process queued, or whose retry has come due.
+const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(250);
+const AFTER_A_FAILURE: Duration = Duration::from_secs(1);
+
+/// Keeps up to `most` jobs running, so that a slow one holds up no other.
+pub(super) async fn keep_busy<Job, Finding, Working>(
+    worker: &str,
+    most: usize,
+    waker: &Notify,
+    stop: &CancellationToken,
+    find: impl Fn(usize) -> Finding,
+    work: impl Fn(Job) -> Working,
+) where
+    Finding: Future<Output = Result<Found<Job>, DbError>>,
+    Working: Future<Output = ()> + Send + 'static,
+{
+    let mut running = JoinSet::new();
+    while !stop.is_cancelled() {
+        while running.try_join_next().is_some() {}
+        if running.len() >= most {
+            running.join_next().await;
+            continue;
+        }
+        let found = find(most - running.len()).await.unwrap_or_else(|error| {
+            tracing::warn!(worker, cause = %error, "cannot look for work");
+            Found { jobs: Vec::new(), more: true, pause: AFTER_A_FAILURE }
+        });
+        running.extend(found.jobs.into_iter().map(&work));
+        if !found.pause.is_zero() {
+            stop.run_until_cancelled(sleep(found.pause)).await;
+        } else if !found.more {
+            stop.run_until_cancelled(tokio::time::timeout(LOOK_AGAIN_AFTER, waker.notified()))
+                .await;
+        }
+    }
+    while running.join_next().await.is_some() {}
+}
