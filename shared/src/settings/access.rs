@@ -13,6 +13,8 @@ use super::values;
 pub(crate) struct AccessSettings {
     pub api_keys: Vec<Digest>,
     pub support_keys: Vec<Digest>,
+    pub feedback_keys: Vec<Digest>,
+    pub metrics_keys: Vec<Digest>,
     pub allowed_redirects: AllowedRedirects,
     pub cors_origins: Vec<String>,
     pub trusted_proxy_hops: usize,
@@ -32,6 +34,8 @@ pub(super) fn read(reader: &mut Reader) -> AccessSettings {
     AccessSettings {
         api_keys: hashed("API_KEYS"),
         support_keys: hashed("SUPPORT_KEYS"),
+        feedback_keys: hashed("FEEDBACK_KEYS"),
+        metrics_keys: hashed("METRICS_KEYS"),
         api_key: reader.get("API_KEY", |text| Ok(text.into())),
         token_keys: reader.list("TOKEN_KEYS", values::secret).and_then(KeyRing::new),
         allowed_redirects: AllowedRedirects(

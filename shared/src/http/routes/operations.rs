@@ -19,7 +19,7 @@ pub(super) fn health_routes() -> Vec<Route> {
 }
 
 pub(super) fn metrics_routes() -> Vec<Route> {
-    vec![Route::new(Method::GET, "/metrics", Access::Support, handler!(prometheus))]
+    vec![Route::new(Method::GET, "/metrics", Access::Metrics, handler!(prometheus))]
 }
 
 async fn health(app: &App, _: &mut Call) -> Reply {

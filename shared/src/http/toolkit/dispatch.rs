@@ -7,18 +7,19 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::extract::Request;
-use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
-use axum::http::{HeaderMap, HeaderName, Method, StatusCode};
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
+use axum::http::{HeaderName, Method, StatusCode};
 use axum::middleware::map_response;
 use axum::response::Response;
 use axum::routing::{MethodFilter, MethodRouter};
-use counterfoil_rules::keys::Digest;
+
 use futures_util::FutureExt;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until, timeout};
 use tower_http::cors::{AllowOrigin, CorsLayer};
 
 use super::Problem;
+use super::keys::authorize;
 use super::response::{self, IDEMPOTENT_REPLAYED, REQUEST_ID};
 use super::{Access, Call, Reply, Route, body, handler};
 use crate::telemetry::logs::millis_since;
@@ -129,7 +130,7 @@ async fn serve(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
 }
 
 async fn handle(app: &App, route: &Route, call: &mut Call, body: axum::body::Body) -> Reply {
-    authorize(app, route.access, call.headers())?;
+    authorize(&app.settings, route.access, call.headers())?;
     if route.body_limit > 0 {
         call.body = body::read(body, call.headers(), route.body_limit).await?;
     }
@@ -140,30 +141,6 @@ async fn handle(app: &App, route: &Route, call: &mut Call, body: axum::body::Bod
         .try_acquire()
         .map_err(|_| Problem::unavailable("The service is overloaded; try again"))?;
     (route.handler)(app, call).await
-}
-
-fn authorize(app: &App, access: Access, headers: &HeaderMap) -> Result<(), Problem> {
-    if !access.needs_key() {
-        return Ok(());
-    }
-    let header = headers.get(AUTHORIZATION).and_then(|value| str::from_utf8(value.as_bytes()).ok());
-    let bearer = header
-        .and_then(|value| value.split_once(' '))
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let key = bearer.map(|(_, key)| Digest::of(key.trim()));
-    let is_among = |keys: &[Digest]| key.is_some_and(|key| keys.contains(&key));
-    match (is_among(&app.settings.access.api_keys), is_among(&app.settings.access.support_keys)) {
-        (true, _) => Ok(()),
-        (false, true) if access == Access::Support => Ok(()),
-        (false, true) => {
-            Err(Problem::new(ErrorCode::Forbidden, "A support key cannot call this route"))
-        }
-        (false, false) => Err(Problem::in_field(
-            ErrorCode::Unauthorized,
-            "Authorization",
-            "must be `Bearer` and a valid key",
-        )),
-    }
 }
 
 fn count(status: StatusCode) {

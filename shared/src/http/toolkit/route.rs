@@ -18,11 +18,15 @@ pub(crate) enum Access {
     Support,
     /// An API key.
     Application,
+    /// A feedback key or an API key, also as the password of HTTP Basic.
+    Feedback,
+    /// A metrics key, a support key or an API key.
+    Metrics,
 }
 
 impl Access {
     pub(in crate::http) fn needs_key(self) -> bool {
-        matches!(self, Self::Support | Self::Application)
+        !matches!(self, Self::Open | Self::Browser | Self::Page)
     }
 }
 

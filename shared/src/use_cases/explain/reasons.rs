@@ -27,6 +27,7 @@ pub(crate) fn revocation(cause: Cause) -> &'static str {
         Cause::AddressChanged => "the user's address changed",
         Cause::ChangeUndone => "an address change was undone",
         Cause::BecameVerified => "the user's present address was verified",
+        Cause::Restored => "the database was restored from a backup",
         Cause::PasswordReset => "a password reset was used",
         Cause::AnotherLinkUsed => "another link of the same kind was used",
     }
