@@ -1,6 +1,7 @@
 """Running the `counterfoil` command: `migrate`, `serve` and `dev`.
 
-`chosen` holds settings without their prefix, and `env` any other variables.
+`chosen` holds settings without their prefix, and `env` any other variables. `program` is another
+build of the command, such as the released one.
 """
 
 import re
@@ -34,12 +35,15 @@ class DevServer(Server):
 
 
 def run(
-    *arguments: str, chosen: Mapping[str, str], profile: str | None = None
+    *arguments: str,
+    chosen: Mapping[str, str],
+    profile: str | None = None,
+    program: Path | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run a command to its end, away from any `.env` file."""
     with tempfile.TemporaryDirectory() as empty:
         return subprocess.run(
-            [binary(profile=profile), *arguments],
+            [program or binary(profile=profile), *arguments],
             env=environment(chosen),
             cwd=empty,
             capture_output=True,
@@ -49,8 +53,8 @@ def run(
         )
 
 
-def migrate(database_url: str, profile: str | None = None) -> None:
-    done = run("migrate", chosen={"DATABASE_URL": database_url}, profile=profile)
+def migrate(database_url: str, profile: str | None = None, program: Path | None = None) -> None:
+    done = run("migrate", chosen={"DATABASE_URL": database_url}, profile=profile, program=program)
     if done.returncode != 0:
         raise RuntimeError(f"migrate failed:\n{done.stdout}{done.stderr}")
 
@@ -62,9 +66,10 @@ def start_serve(
     role: str = "all",
     env: Mapping[str, str] | None = None,
     profile: str | None = None,
+    program: Path | None = None,
 ) -> Process:
     """Start `serve` without waiting for it. The caller stops it."""
-    command: list[str | Path] = [binary(profile=profile), "serve", "--role", role]
+    command: list[str | Path] = [program or binary(profile=profile), "serve", "--role", role]
     return Process(command, log, environment(chosen, env), cwd=log.parent)
 
 
@@ -76,11 +81,12 @@ def serve(
     role: str = "all",
     env: Mapping[str, str] | None = None,
     profile: str | None = None,
+    program: Path | None = None,
 ) -> Iterator[Server]:
     """`serve` on a migrated database, listening by the time the block starts."""
     url, key = f"http://{chosen['LISTEN']}", chosen["API_KEYS"].split(",")[0]
     with (
-        start_serve(chosen, log, role=role, env=env, profile=profile) as process,
+        start_serve(chosen, log, role=role, env=env, profile=profile, program=program) as process,
         Api(url, key) as api,
     ):
         if role != "worker":

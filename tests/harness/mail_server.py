@@ -1,9 +1,16 @@
-"""An SMTP server that keeps the links it is sent, and knows no mailbox named `gone...`."""
+"""An SMTP server that keeps what it is sent.
 
+Until an address is `mended`, its first word decides the answer: `gone` has no mailbox, `blocked` is
+refused for good, `busy` is put off, and `silent` is never answered.
+"""
+
+import asyncio
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from email import message_from_bytes, policy
+from email.message import EmailMessage
 
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import SMTP, Envelope, Session
@@ -11,30 +18,61 @@ from aiosmtpd.smtp import SMTP, Envelope, Session
 from tests.harness.ports import free_port
 from tests.harness.waiting import PATIENCE, wait_for
 
+_REFUSALS = {
+    "gone": "550 5.1.1 No such user",
+    "blocked": "554 5.6.0 Message refused",
+    "busy": "451 4.3.0 Try again later",
+}
+
+
+@dataclass(frozen=True)
+class Email:
+    return_path: str
+    message: EmailMessage
+
+    @property
+    def receipt_id(self) -> str:
+        return str(self.message["X-Receipt-Id"])
+
+    def body(self, subtype: str = "plain") -> str:
+        part = self.message.get_body((subtype,))
+        assert part is not None
+        return str(part.get_content()).replace("\r\n", "\n")
+
 
 class MailServer:
     def __init__(self) -> None:
         self.port = free_port()
         self.mended: set[str] = set()
-        self._texts: dict[str, str] = {}
+        self.emails: list[Email] = []
+
+    def copies(self, receipt_id: str) -> list[Email]:
+        return [email for email in self.emails if email.receipt_id == receipt_id]
+
+    def email(self, receipt_id: str) -> Email:
+        return wait_for("the email", lambda: self.copies(receipt_id))[-1]
 
     def token(self, receipt_id: str) -> str:
-        text = wait_for("the email", lambda: self._texts.get(receipt_id))
-        return str(re.findall(r"token=(\w+)", text)[0])
+        return str(re.findall(r"token=(\w+)", self.email(receipt_id).body())[0])
+
+    def code(self, receipt_id: str) -> str:
+        return str(re.findall(r"(?<!#)\b\d{6}\b", self.email(receipt_id).body())[0])
 
     async def handle_RCPT(
         self, _: SMTP, __: Session, envelope: Envelope, address: str, ___: list[str]
     ) -> str:
-        if address.startswith("gone") and address not in self.mended:
-            return "550 5.1.1 No such user"
+        if address not in self.mended:
+            if address.startswith("silent"):
+                await asyncio.Event().wait()
+            for word, refusal in _REFUSALS.items():
+                if address.startswith(word):
+                    return refusal
         envelope.rcpt_tos.append(address)
         return "250 OK"
 
     async def handle_DATA(self, _: SMTP, __: Session, envelope: Envelope) -> str:
         message = message_from_bytes(envelope.original_content or b"", policy=policy.default)
-        text = message.get_body(("plain",))
-        assert text is not None
-        self._texts[message["X-Receipt-Id"]] = text.get_content()
+        self.emails.append(Email(envelope.mail_from or "", message))
         return "250 OK"
 
 
