@@ -1,0 +1,257 @@
+//! The wordings of each kind of reply, in lower case.
+
+use super::Step;
+
+pub const TOO_MANY_CONNECTIONS: &[&str] = &[
+    "too many connections",
+    "too many concurrent",
+    "too many simultaneous",
+    "too many sessions",
+    "concurrent connections",
+    "connection limit",
+    "connections limit",
+    "maximum connections",
+    "maximum number of connections",
+];
+
+/// Microsoft 365 reports the sender's own full mailbox as a fault of `storedrv.submission`.
+pub const SENDING_QUOTA: &[&str] = &[
+    "submissionquota",
+    "storedrv.submission",
+    "sending limit",
+    "sending quota",
+    "send quota",
+    "relay limit",
+    "relay quota",
+    "daily limit",
+    "daily quota",
+    "message quota",
+    "monthly limit",
+    "monthly quota",
+    "credits exceeded",
+];
+
+pub const MAILBOX_BUSY: &[&str] = &[
+    "greylist",
+    "graylist",
+    "grey-list",
+    "gray-list",
+    "grey list",
+    "is receiving",
+    "receives mail",
+    "receives too",
+    "receiving mail",
+    "receiving too",
+    "received too",
+    "mailbox busy",
+    "mailbox is busy",
+];
+
+pub const MAILBOX_FULL: &[&str] = &[
+    "mailbox full",
+    "mailbox is full",
+    "mailboxfull",
+    "inbox is full",
+    "folder is full",
+    "over quota",
+    "overquota",
+    "quota exceeded",
+    "exceeded quota",
+    "quotaexceeded",
+    "out of storage",
+    "storage allocation",
+    "mailbox size",
+];
+
+/// Not a bare "relay": Postfix finds a user unknown "in relay recipient table".
+pub const SENDER_SETUP: &[&str] = &[
+    "sender",
+    "from address",
+    "mail from",
+    "return path",
+    "return-path",
+    "relaying",
+    "relay access",
+    "relay not",
+    "relay denied",
+    "to relay",
+    "not relay",
+    "no relay",
+    "rcpthosts",
+    "authenticat",
+    "not authorized",
+    "not authorised",
+    "unauthorized",
+    "not verified",
+    "unverified",
+    "starttls",
+    "client host",
+    "helo",
+    "ehlo",
+    "fully qualified",
+    "fully-qualified",
+    "sending paused",
+    "sending suspended",
+    "configuration set",
+    "sandbox",
+];
+
+pub const RATE: &[&str] = &[
+    "rate limit",
+    "ratelimit",
+    "rate-limit",
+    "rate exceeded",
+    "sending rate",
+    "throttl",
+    "frequency",
+    "too fast",
+    "too quickly",
+    "too many recipients",
+    "too many messages",
+    "too many emails",
+    "too many mails",
+    "too many invalid",
+    "too many errors",
+    "too much mail",
+];
+
+/// Not a bare "try again", which also follows advice to check the spelling.
+pub const TRY_LATER: &[&str] = &[
+    "again later",
+    "try later",
+    "retry later",
+    "temporar",
+    "currently unavailable",
+    "at this time",
+];
+
+pub const POLICY: &[&str] = &[
+    "spam",
+    "junk",
+    "block",
+    "blacklist",
+    "black list",
+    "denylist",
+    "dnsbl",
+    "rbl",
+    " listed",
+    "banned",
+    "reputation",
+    "abuse",
+    "unsolicited",
+    "policy",
+    "policies",
+    "filter",
+    "content",
+    "virus",
+    "malware",
+    "phish",
+    "dmarc",
+    "dkim",
+    "spf",
+    "ptr ",
+    "reverse dns",
+    "reverse lookup",
+    "reverse hostname",
+    "rdns",
+    "your ip",
+    "client ip",
+    "sending ip",
+    "ip address",
+    "ip name",
+    "your host",
+    "your domain",
+    "too large",
+    "too big",
+    "message size",
+    "header",
+];
+
+/// Such a mailbox may be back tomorrow.
+pub const MAILBOX_CLOSED: &[&str] = &[
+    "disabled",
+    "suspended",
+    "deactivated",
+    "frozen",
+    "locked",
+    "couldn't create",
+    "cannot create",
+    "can't create",
+    "permission denied",
+];
+
+/// Yahoo accepts every recipient, and says this after the message.
+pub const NO_ACCOUNT: &[&str] = &["user doesn't have a", "user does not have a"];
+
+pub const NO_MAILBOX: &[&str] = &[
+    "user unknown",
+    "unknown user",
+    "unknown recipient",
+    "recipient unknown",
+    "unknown mailbox",
+    "mailbox unknown",
+    "unknown address",
+    "address unknown",
+    "unknown local",
+    "unknown or illegal alias",
+    "account unknown",
+    "no such user",
+    "no such recipient",
+    "no such mailbox",
+    "no such address",
+    "no such account",
+    "no such person",
+    "no such local",
+    "no mailbox",
+    "user not found",
+    "recipient not found",
+    "recipientnotfound",
+    "mailbox not found",
+    "address not found",
+    "account not found",
+    "invalid recipient",
+    "invalid mailbox",
+    "invalid user",
+    "not a valid mailbox",
+    "not a valid user",
+    "not a known user",
+    "user does not exist",
+    "user doesn't exist",
+    "user not exist",
+    "mailbox does not exist",
+    "mailbox doesn't exist",
+    "recipient does not exist",
+    "address does not exist",
+    "account does not exist",
+    "tried to reach does not exist",
+    "not our customer",
+];
+
+pub const NO_DOMAIN: &[&str] = &[
+    "host unknown",
+    "unknown host",
+    "host not found",
+    "domain not found",
+    "domain name not found",
+    "no such domain",
+    "unknown domain",
+    "invalid domain",
+    "domain does not exist",
+    "dns domain",
+    "nxdomain",
+    "null mx",
+    "nullmx",
+    "unrouteable",
+    "unroutable",
+];
+
+/// Too vague to believe beside a status code that names another subject.
+pub const UNAVAILABLE: &[&str] =
+    &["mailbox unavailable", "not exist", "doesn't exist", "invalid address"];
+
+pub const STEPS: &[(&[&str], Step)] = &[
+    (&["in reply to end of data", "after end of data"], Step::Message),
+    (&["in reply to data"], Step::Data),
+    (&["in reply to mail from", "after mail from"], Step::Mail),
+    (&["refused to talk to me", "after initial connection"], Step::Greeting),
+];
