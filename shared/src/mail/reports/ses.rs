@@ -39,6 +39,14 @@ struct Details {
     cause: Option<String>,
 }
 
+/// What SNS wraps a message in on its way to a queue, unless it is told to deliver it raw.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub(crate) struct Envelope {
+    pub topic_arn: String,
+    pub message: String,
+}
+
 /// `None` for whatever is not about a tagged email, or says nothing against it.
 pub(crate) fn parse(message: &str) -> Option<DeliveryReport> {
     let SesEvent { event_type, mail, bounce: details } = serde_json::from_str(message).ok()?;
@@ -56,15 +64,16 @@ pub(crate) fn parse(message: &str) -> Option<DeliveryReport> {
     };
     let cause = details.cause.as_deref().and_then(snake_case);
     Some(DeliveryReport {
-        receipt_id: mail.tags.receipt_id[0],
-        try_number: mail.tags.r#try[0].parse().ok()?,
-        message_id: mail.message_id,
+        receipt_id: Some(mail.tags.receipt_id[0]),
+        try_number: Some(mail.tags.r#try[0].parse().ok()?),
+        message_id: Some(mail.message_id),
         kind,
         reason: class.map(|class| {
             DeliveryReason::named(
                 cause.map_or_else(|| class.to_owned(), |cause| format!("{class}_{cause}")),
             )
         }),
-        destination: mail.destination,
+        recipients: Some(mail.destination),
+        forwarded_from: None,
     })
 }

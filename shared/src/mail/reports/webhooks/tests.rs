@@ -1,0 +1,150 @@
+use counterfoil_rules::delivery::feedback::{DeliveryReport, Fate};
+use proptest::prelude::*;
+use proptest::sample::select;
+use serde_json::json;
+
+use super::Provider::*;
+use super::*;
+use crate::mail::reports::seeded;
+
+const GONE: &str = "550 5.1.1 Nobody lives here";
+const SPAM: &str = "550 5.7.1 We take this for spam";
+
+#[track_caller]
+fn assert_fate(provider: Provider, body: Value, fate: Option<Fate>) {
+    let meaning = |report: DeliveryReport| (report.kind, report.reason);
+    let read = read_webhook(provider, &body).unwrap().remove(0);
+    assert_eq!(read.map(meaning), fate.map(|fate| meaning(fate.into())), "{body}");
+}
+
+#[test]
+fn postmarks_bounces() {
+    for (kind, details, fate) in [
+        ("HardBounce", GONE, Some(Fate::NoMailbox)),
+        ("HardBounce", "", Some(Fate::NoMailbox)),
+        ("HardBounce", SPAM, Some(Fate::Blocked)),
+        ("BadEmailAddress", "", Some(Fate::NoMailbox)),
+        ("SoftBounce", GONE, Some(Fate::Failed)),
+        ("SoftBounce", "smtp;552 5.2.2 No room", Some(Fate::MailboxFull)),
+        ("Transient", "", Some(Fate::Delayed)),
+        ("DnsError", "", Some(Fate::Failed)),
+        ("DMARCPolicy", "", Some(Fate::Blocked)),
+        ("SpamNotification", "", Some(Fate::Blocked)),
+        ("SMTPApiError", "Found inactive addresses", Some(Fate::ProviderSuppressed)),
+        ("AutoResponder", "", None),
+    ] {
+        let event = json!({"RecordType": "Bounce", "Type": kind, "Details": details});
+        assert_fate(Postmark, event, fate);
+    }
+}
+
+#[test]
+fn sendgrids_bounces() {
+    for (event, kind, reason, fate) in [
+        ("bounce", "bounce", GONE, Some(Fate::NoMailbox)),
+        ("bounce", "bounce", SPAM, Some(Fate::Blocked)),
+        ("bounce", "bounce", "554 No", Some(Fate::Failed)),
+        ("bounce", "blocked", GONE, Some(Fate::Failed)),
+        ("dropped", "", "Bounced Address", Some(Fate::ProviderSuppressed)),
+        ("dropped", "", "Invalid SMTPAPI header", Some(Fate::Failed)),
+        ("processed", "", "", None),
+    ] {
+        assert_fate(Sendgrid, json!([{"event": event, "type": kind, "reason": reason}]), fate);
+    }
+}
+
+#[test]
+fn mailguns_failures() {
+    for (severity, reason, code, message, fate) in [
+        ("permanent", "bounce", json!(550), "No such user", Fate::NoMailbox),
+        ("permanent", "generic", json!("5.1.1"), "Gone", Fate::NoMailbox),
+        ("permanent", "bounce", json!(554), "5.7.1 Go away", Fate::Blocked),
+        ("permanent", "generic", json!(null), "", Fate::Failed),
+        ("permanent", "espblock", json!(550), "No such user", Fate::Blocked),
+        ("permanent", "suppress-bounce", json!(605), "", Fate::ProviderSuppressed),
+        ("permanent", "old", json!(602), "", Fate::Expired),
+        ("temporary", "generic", json!(450), "No such user", Fate::Delayed),
+    ] {
+        let event = json!({
+            "event": "failed", "severity": severity, "reason": reason,
+            "delivery-status": {"code": code, "message": message},
+        });
+        assert_fate(Mailgun, json!({"event-data": event}), Some(fate));
+    }
+}
+
+#[test]
+fn resends_bounces() {
+    for (bounce, fate) in [
+        (
+            json!({"type": "Permanent", "message": "This harms a sender's reputation"}),
+            Fate::NoMailbox,
+        ),
+        (json!({"type": "Permanent", "diagnosticCode": [null, SPAM]}), Fate::Blocked),
+        (json!({"type": "Transient", "subType": "MailboxFull"}), Fate::MailboxFull),
+        (json!({"type": "Undetermined"}), Fate::Failed),
+        (json!(null), Fate::Failed),
+    ] {
+        assert_fate(
+            Resend,
+            json!({"type": "email.bounced", "data": {"bounce": bounce}}),
+            Some(fate),
+        );
+    }
+}
+
+#[test]
+fn sendgrids_id_is_cut_to_the_one_that_its_smtp_server_gave() {
+    for (id, queue_id) in [("Ab3_x.recvd-77f-1.0", "Ab3_x"), ("1a.2b.filter9.3.0", "1a.2b")] {
+        let body = json!([{"event": "delivered", "sg_message_id": id}]);
+        let report = read_webhook(Sendgrid, &body).unwrap().remove(0).unwrap();
+        assert_eq!(report.message_id.as_deref(), Some(queue_id));
+    }
+}
+
+fn any_json() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<i16>().prop_map(Value::from),
+        "\\PC{0,20}".prop_map(Value::from),
+        "[a-z<]{1,5}@[a-z>]{1,5}".prop_map(Value::from),
+        select(&[GONE, SPAM]).prop_map(Value::from),
+    ];
+    leaf.prop_recursive(2, 8, 3, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+            (select(&["code", "message", "receipt_id", "name"]), inner)
+                .prop_map(|(key, value)| json!({key: value})),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn a_bounce_with_fields_of_any_shape_is_read_and_none_of_its_text_is_kept(
+        [a, b, c, d] in prop::array::uniform4(any_json()),
+    ) {
+        for (provider, body) in [
+            (Postmark, json!({
+                "RecordType": "Bounce", "Type": "HardBounce",
+                "Details": a, "MessageID": b, "Email": c, "Metadata": d,
+            })),
+            (Sendgrid, json!([{
+                "event": "bounce", "reason": a, "sg_message_id": b, "smtp-id": c, "status": d,
+            }])),
+            (Mailgun, json!({"event-data": {
+                "event": "failed", "severity": "permanent",
+                "reason": a, "message": {"headers": {"message-id": b}}, "delivery-status": c,
+            }})),
+            (Resend, json!({"type": "email.bounced", "data": {
+                "bounce": a, "email_id": b, "to": c, "headers": d,
+            }})),
+        ] {
+            let report = read_webhook(provider, &body).unwrap().remove(0).unwrap();
+            prop_assert!(report.reason.unwrap().to_string().parse::<Fate>().is_ok());
+            prop_assert!(!report.message_id.unwrap_or_default().contains(['@', ' ']));
+        }
+    }
+}
