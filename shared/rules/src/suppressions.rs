@@ -1,4 +1,4 @@
-//! Addresses that bounced or complained. Only a hash is kept, so an entry can outlive its user.
+//! Addresses that must not be mailed. Only a hash is kept, so an entry can outlive its user.
 
 use std::time::Duration;
 
@@ -9,14 +9,20 @@ use uuid::Uuid;
 use crate::addresses::Address;
 use crate::keys::Digest;
 
-/// A mailbox can come into being later. A complaint stands until it is lifted.
+/// A mailbox can come into being later. Any other entry stands until it is lifted.
 const BOUNCE_LASTS: Duration = Duration::from_hours(30 * 24);
 
 named_enum! {
     pub enum SuppressionReason {
         Bounce = "bounce",
         Complaint = "complaint",
+        /// Added through the API.
+        Manual = "manual",
     }
+}
+
+pub fn address_hash(address: &Address) -> Digest {
+    Digest::of(&address.normalized())
 }
 
 #[derive(Serialize)]
@@ -40,7 +46,7 @@ impl NewSuppression {
         let expires_at = (reason == SuppressionReason::Bounce).then(|| now + BOUNCE_LASTS);
         Self {
             id,
-            address_hash: Digest::of(&address.normalized()),
+            address_hash: address_hash(address),
             reason,
             receipt_id,
             created_at: now,

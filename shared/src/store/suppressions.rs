@@ -1,6 +1,6 @@
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::named::Open;
-use counterfoil_rules::suppressions::SuppressionReason;
+use counterfoil_rules::suppressions::{SuppressionReason, address_hash};
 use counterfoil_rules::users::UserId;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,17 +9,25 @@ use uuid::Uuid;
 
 use super::db::{Db, DbError};
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub(crate) struct Suppression {
     pub id: Uuid,
     #[schema(value_type = SuppressionReason)]
-    reason: Open<SuppressionReason>,
-    receipt_id: Uuid,
-    /// Read from the receipt, so null once that has been erased or has passed retention.
+    pub reason: Open<SuppressionReason>,
+    /// Null for a `manual` entry.
+    pub receipt_id: Option<Uuid>,
+    /// Only its hash is stored, so in the list this is null unless the receipt is still there.
     pub email: Option<Address>,
-    user_id: Option<UserId>,
-    created_at: Timestamp,
-    expires_at: Option<Timestamp>,
+    pub user_id: Option<UserId>,
+    pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+}
+
+impl Suppression {
+    fn known_as(mut self, address: &Address) -> Self {
+        self.email.get_or_insert_with(|| address.clone());
+        self
+    }
 }
 
 const IN_FORCE: &str = "
@@ -40,6 +48,28 @@ pub(crate) async fn newest_first(
         &[&before, &most],
     )
     .await
+}
+
+/// Newest first. `email` is the receipt's spelling if there is one, and otherwise this one.
+pub(crate) async fn of_address(db: &Db, address: &Address) -> Result<Vec<Suppression>, DbError> {
+    let sql = format!("{IN_FORCE} AND s.address_hash = decode($1, 'hex') ORDER BY s.id DESC");
+    let entries = db.rows(&sql, &[&hex::encode(address_hash(address).0)]).await?;
+    Ok(entries.into_iter().map(|entry: Suppression| entry.known_as(address)).collect())
+}
+
+/// If the address has such an entry already, that one is kept and returned.
+pub(crate) async fn add_manual(
+    db: &Db,
+    id: Uuid,
+    address: &Address,
+) -> Result<Suppression, DbError> {
+    let sql = "
+        INSERT INTO counterfoil.suppressions AS s (id, address_hash, reason, created_at)
+        VALUES ($1, decode($2, 'hex'), 'manual', now())
+        ON CONFLICT (address_hash, reason) DO UPDATE SET id = s.id
+        RETURNING to_json(s)";
+    let entry: Suppression = db.one(sql, &[&id, &hex::encode(address_hash(address).0)]).await?;
+    Ok(entry.known_as(address))
 }
 
 /// This entry, and any other for its address.

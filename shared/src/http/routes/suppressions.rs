@@ -1,22 +1,36 @@
 use axum::http::{Method, StatusCode};
 use axum::response::IntoResponse;
-use serde::Serialize;
+use counterfoil_rules::addresses::Address;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::http::toolkit::{Access, Call, Problem, Reply, Route, end_page, handler, ok};
+use crate::http::toolkit::{
+    Access, Call, Problem, Reply, Route, address_in, end_page, handler, json, ok,
+};
 use crate::store::suppressions::Suppression;
 use crate::use_cases::app::App;
+use crate::use_cases::error::{Error, ErrorCode};
 use crate::{store, use_cases};
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
         Route::new(Method::GET, "/v1/suppressions", Access::Support, handler!(list_suppressions))
-            .described(
-                "listSuppressions",
-                "List the addresses that bounced or complained, newest first",
-            )
+            .described("listSuppressions", "List the addresses that are suppressed, newest first")
             .with_query(&["limit", "after"])
             .answers::<SuppressionPage>(&[200]),
+        Route::new(
+            Method::POST,
+            "/v1/suppressions",
+            Access::Application,
+            handler!(add_suppression),
+        )
+        .described("addSuppression", "Stop mail to an address until the entry is lifted")
+        .takes::<SuppressionRequest>()
+        .answers::<Suppression>(&[201]),
+        Route::new(Method::POST, "/v1/suppressions/lookup", Access::Support, handler!(look_up))
+            .described("lookUpSuppressions", "List the entries in force for one address")
+            .takes::<SuppressionRequest>()
+            .answers::<SuppressionList>(&[200]),
         Route::new(
             Method::DELETE,
             "/v1/suppressions/{id}",
@@ -33,6 +47,32 @@ struct SuppressionPage {
     next_cursor: Option<String>,
 }
 
+#[derive(Serialize, ToSchema)]
+struct SuppressionList {
+    suppressions: Vec<Suppression>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct SuppressionRequest {
+    #[schema(value_type = Address)]
+    email: String,
+}
+
+fn named_address(call: &Call) -> Result<Address, Problem> {
+    address_in("email", &call.json::<SuppressionRequest>()?.email)
+}
+
+async fn add_suppression(app: &App, call: &mut Call) -> Reply {
+    let address = named_address(call)?;
+    Ok(json(StatusCode::CREATED, &use_cases::suppressions::add(app, &address).await?))
+}
+
+async fn look_up(app: &App, call: &mut Call) -> Reply {
+    let address = named_address(call)?;
+    ok(&SuppressionList { suppressions: store::suppressions::of_address(&app.db, &address).await? })
+}
+
 async fn list_suppressions(app: &App, call: &mut Call) -> Reply {
     let query = call.query();
     let limit = query.limit()?;
@@ -44,6 +84,13 @@ async fn list_suppressions(app: &App, call: &mut Call) -> Reply {
 
 async fn lift_suppression(app: &App, call: &mut Call) -> Reply {
     let id = call.path_parameter().parse().map_err(|_| Problem::not_found("suppression"))?;
-    use_cases::suppressions::lift(app, id).await?;
-    Ok(StatusCode::NO_CONTENT.into_response())
+    match use_cases::suppressions::lift(app, id).await {
+        Ok(()) => Ok(StatusCode::NO_CONTENT.into_response()),
+        // The caller's list may be stale: the entry has gone, and the address has bounced again.
+        Err(Error::NotFound(_)) => Err(Problem::new(
+            ErrorCode::NotFound,
+            "There is no such suppression. Nothing was lifted, and the address may have a newer entry",
+        )),
+        Err(error) => Err(error.into()),
+    }
 }
