@@ -5,12 +5,12 @@ use crate::support::*;
 
 const BATCH: &str = "/v1/users/batch";
 
-async fn import(app: &App, csv: impl AsRef<[u8]>, flags: &[&str]) -> Outcome {
+pub async fn import(app: &App, csv: impl AsRef<[u8]>, flags: &[&str]) -> Outcome {
     let file = app.stage.launcher.write("users.csv", csv);
     app.cli(&[&["import", file.to_str().unwrap()], flags].concat()).await
 }
 
-async fn states(app: &App, user_ids: &[&str]) -> Vec<Value> {
+pub async fn states(app: &App, user_ids: &[&str]) -> Vec<Value> {
     futures_util::future::join_all(
         user_ids.iter().map(async |id| app.user(id).await["state"].take()),
     )
@@ -141,4 +141,30 @@ async fn what_is_left_out_is_said() {
     let said = import(&app, csv, &[]).await.stderr;
     assert!(said.contains(r#"columns ["banned"]"#) && said.contains("line 4: "), "{said}");
     assert_eq!(states(&app, &["1", "2"]).await, ["verified", "suspended"]);
+}
+
+#[tokio::test]
+async fn a_second_run_verifies_more_users_than_fit_a_batch_with_one_event_each() {
+    let app = App::start().await;
+    let rows: String = (0..450).map(|n| format!("{n},u{n}@acme.test,t\n")).collect();
+    let csv = format!("id,email,ok\n{rows}0,u0@acme.test,t\n");
+    import(&app, &csv, &[]).await.succeeded();
+    let said = import(&app, &csv, &["--column", "verified=ok", "--verify-existing"]).await;
+    assert_eq!(said.succeeded(), "0 created, 450 now verified, 1 already there, 0 refused.\n");
+    assert_eq!(app.db().count("events").await, 450);
+}
+
+#[tokio::test]
+async fn a_batch_that_verifies_is_replayed_and_a_conflict_verifies_nobody() {
+    let app = App::start().await;
+    import(&app, "id,email\n1,u1@acme.test\n2,u2@acme.test\n", &[]).await.succeeded();
+    let verify = |id: u8| {
+        let user = json!({"user_id": id, "email": format!("u{id}@acme.test"), "verified_at": "2020-01-02T00:00:00Z"});
+        app.post(BATCH, json!({"users": [user], "verify_existing": true})).idempotent("one")
+    };
+    for _ in 0..2 {
+        assert_eq!(verify(1).await.json(200)["results"][0]["result"], "verified");
+    }
+    verify(2).await.problem(409, "idempotency_conflict");
+    assert_eq!(states(&app, &["1", "2"]).await, ["verified", "unverified"]);
 }

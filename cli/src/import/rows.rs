@@ -1,155 +1,181 @@
-//! The rows of a CSV file, each with the line on which an editor shows it.
+//! Finding the table in a file, and reading its rows.
 
-use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
+use std::io::{Cursor, Read};
 
-use anyhow::{Context, Result, bail};
-use csv::{ByteRecord, Reader, ReaderBuilder};
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
-use serde_json::Value;
+use anyhow::{Result, bail, ensure};
+use csv::ByteRecord;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::columns::Columns;
+use super::columns::{Choice, Columns};
+use super::csv_records::Records;
+use super::json_records;
+use super::times::DateOrder;
+use super::user::{Refusal, User};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// The header must be within this many bytes of the start.
 const HEAD: u64 = 64 * 1024;
-/// Without a limit, one open quote would pull the rest of the file into memory.
-const LONGEST_ROW: usize = 16 * 1024 * 1024;
+
+/// What the person has said about their file.
+#[derive(clap::Args, Default)]
+pub struct Layout {
+    /// Say which column holds a field, by its title or its number, as in user_id=account
+    ///
+    /// The fields are user_id, email, verified, verified_at, verified_addresses, suspended,
+    /// suspended_at, suspended_until and active. With nothing after the =, a field is not read.
+    #[arg(long = "column", value_name = "FIELD=TITLE")]
+    pub columns: Vec<Choice>,
+    /// The first row is a user, so --column must give numbers
+    #[arg(long)]
+    pub no_header: bool,
+    /// How to read a date such as 01/02/2024
+    #[arg(long, value_enum)]
+    pub date_order: Option<DateOrder>,
+}
 
 pub struct Row {
     pub line: u64,
-    /// A row for the batch route, or why there is none.
-    pub user: Result<Value, String>,
+    pub user: Result<User, Refusal>,
 }
 
-type Decoded<R> = Chain<Cursor<Vec<u8>>, DecodeReaderBytes<R, Vec<u8>>>;
+type Table = Box<dyn Iterator<Item = Result<(u64, ByteRecord)>>>;
 
-pub struct Rows<R> {
-    records: Records<Decoded<R>>,
+pub struct Rows {
+    table: Table,
+    date_order: Option<DateOrder>,
     pub columns: Columns,
+    /// The line of the header, if anything but blank lines is above it.
+    pub header_below_notes: Option<u64>,
 }
 
-impl<R: Read> Rows<R> {
-    pub fn open(file: R) -> Result<Self> {
+impl Rows {
+    pub fn open(file: impl Read + 'static, layout: &Layout) -> Result<Self> {
         // Bytes that are not UTF-8 pass, so that they matter only in a column that is used.
         let mut text =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
         let mut head = Vec::new();
         text.by_ref().take(HEAD).read_to_end(&mut head)?;
-        let names_known = |&separator: &u8| {
-            Records::new(head.as_slice(), separator)
-                .header()
-                .map_or(0, |header| Columns::count_known(&header))
+        ensure!(!head.starts_with(b"\x1f\x8b"), "the file is compressed; unpack it with gunzip");
+        ensure!(
+            !head.starts_with(b"PK\x03\x04") && !head.starts_with(b"\xd0\xcf\x11\xe0"),
+            "the file is a workbook or a ZIP archive; save it as CSV"
+        );
+        ensure!(!head.contains(&0), "the file is not UTF-8 text; save it as CSV UTF-8");
+
+        let start =
+            if json_records::is_json(&head) { None } else { Some(Start::find(&head, layout)?) };
+        let text = Cursor::new(head).chain(text);
+        let mut header_below_notes = None;
+        let (columns, table): (_, Table) = match start {
+            None => {
+                let (keys, records) = json_records::read(text)?;
+                (Columns::named_by(&keys, &layout.columns)?, Box::new(records))
+            }
+            Some(Start::Firebase) => (Columns::of_firebase(&layout.columns)?, records(text, b',')),
+            Some(Start::FirstRow { separator, width }) => {
+                (Columns::numbered(width, &layout.columns)?, records(text, separator))
+            }
+            Some(Start::Header { separator, line, skipped }) => {
+                header_below_notes = (skipped > 0).then_some(line);
+                let mut table = records(text, separator);
+                let (_, header) = table.nth(skipped).transpose()?.unwrap_or_default();
+                let columns = Columns::named_by(&header, &layout.columns)?;
+                // Exports that were joined together repeat their header.
+                (
+                    columns,
+                    Box::new(table.filter(move |row| !matches!(row, Ok((_, it)) if *it == header))),
+                )
+            }
         };
-        let separator = SEPARATORS.into_iter().rev().max_by_key(names_known).unwrap_or(b',');
-        let mut records = Records::new(Cursor::new(head).chain(text), separator);
-        let columns = Columns::named_by(&records.header()?)?;
-        Ok(Self { records, columns })
+        Ok(Self { table, date_order: layout.date_order, columns, header_below_notes })
     }
 
     pub fn next(&mut self) -> Result<Option<Row>> {
-        Ok(self
-            .records
-            .next()?
-            .map(|(line, record)| Row { line, user: self.columns.read(&record) }))
-    }
-}
-
-struct Records<R>(Reader<Lines<R>>);
-
-impl<R: Read> Records<R> {
-    fn new(text: R, separator: u8) -> Self {
-        let lines = Lines {
-            text: BufReader::new(text.chain(b"\n".as_slice())),
-            after_return: false,
-            taken: 0,
-            ended: false,
+        let read = |(line, record)| Row {
+            line,
+            user: User::read(&self.columns, &record, self.date_order),
         };
-        Self(
-            ReaderBuilder::new()
-                .delimiter(separator)
-                .has_headers(false)
-                .flexible(true)
-                .from_reader(lines),
-        )
-    }
-
-    /// Empty if the file is. Excel may put a line such as `sep=;` before it.
-    fn header(&mut self) -> Result<ByteRecord> {
-        match self.next()? {
-            Some((_, first)) if first.as_slice().starts_with(b"sep=") => self.header(),
-            first => Ok(first.map(|(_, record)| record).unwrap_or_default()),
-        }
-    }
-
-    /// The next record that is not blank, and the line on which it starts.
-    fn next(&mut self) -> Result<Option<(u64, ByteRecord)>> {
-        let mut record = ByteRecord::new();
-        loop {
-            self.0.get_mut().taken = 0;
-            let from = self.0.position().line();
-            if !self
-                .0
-                .read_byte_record(&mut record)
-                .with_context(|| format!("cannot read on from line {from}"))?
-            {
-                return Ok(None);
-            }
-            // Counted back from its end, since the reader's own start includes blank lines.
-            let breaks = record.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
-            let start = self.0.position().line() - breaks;
-            if self.0.get_ref().ended {
-                bail!("a quote that opens on line {start} is never closed");
-            }
-            if !record.as_slice().trim_ascii().is_empty() {
-                return Ok(Some((start - 1, record)));
-            }
-        }
+        Ok(self.table.next().transpose()?.map(read))
     }
 }
 
-/// The text with every line, the last included, ending in `\n`, which is all that the reader counts.
-struct Lines<R> {
-    text: BufReader<Chain<R, &'static [u8]>>,
-    after_return: bool,
-    /// Bytes given out for the present record.
-    taken: usize,
-    /// Whether the reader has asked for more than there is.
-    ended: bool,
+fn records(text: impl Read + 'static, separator: u8) -> Table {
+    let mut records = Records::new(text, separator);
+    Box::new(std::iter::from_fn(move || records.next().transpose()))
 }
 
-impl<R: Read> Read for Lines<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        if self.taken > LONGEST_ROW {
-            return Err(io::Error::other(
-                "a row is longer than 16 MiB, so a quote is probably not closed",
-            ));
+/// How a CSV file begins.
+enum Start {
+    /// `skipped` records are above it: a title, notes, or Excel's `sep=;`.
+    Header {
+        separator: u8,
+        line: u64,
+        skipped: usize,
+    },
+    FirstRow {
+        separator: u8,
+        width: usize,
+    },
+    /// `firebase auth:export` writes no header.
+    Firebase,
+}
+
+impl Start {
+    fn find(head: &[u8], layout: &Layout) -> Result<Self> {
+        let first_record = |separator| {
+            let first = Records::new(head, separator).next();
+            first.ok().flatten().map(|(_, record)| record).unwrap_or_default()
+        };
+        if layout.no_header {
+            let widths = SEPARATORS.map(|separator| (separator, first_record(separator).len()));
+            let widest = widths.into_iter().rev().max_by_key(|&(_, width)| width);
+            let (separator, width) = widest.unwrap_or_default();
+            return Ok(Self::FirstRow { separator, width });
         }
-        let mut written = 0;
-        while written == 0 && !self.ended {
-            let available = self.text.fill_buf()?;
-            let chunk = &available[..available.len().min(out.len())];
-            for &byte in chunk {
-                if !(self.after_return && byte == b'\n') {
-                    out[written] = if byte == b'\r' { b'\n' } else { byte };
-                    written += 1;
+        if Columns::is_from_firebase(&first_record(b',')) {
+            return Ok(Self::Firebase);
+        }
+        let (mut best, mut best_fit) = (None, (0, 0));
+        for separator in SEPARATORS {
+            let mut records = Records::new(head, separator);
+            // The head may end inside a quote, which is no fault of the file.
+            let records = std::iter::from_fn(|| records.next().ok().flatten());
+            let mut is_below_header = false;
+            for (skipped, (line, record)) in records.enumerate() {
+                if record.as_slice().contains(&b'@') {
+                    if is_below_header {
+                        break;
+                    }
+                    continue;
                 }
-                self.after_return = byte == b'\r';
+                let known = Columns::count_known(&record, &layout.columns);
+                is_below_header |= known >= 2;
+                let is_numbered = !layout.columns.is_empty() && record.len() > 1;
+                if (known > 0 || is_numbered) && (known, record.len()) > best_fit {
+                    (best, best_fit) =
+                        (Some(Self::Header { separator, line, skipped }), (known, record.len()));
+                }
             }
-            let used = chunk.len();
-            self.text.consume(used);
-            self.ended = used == 0;
         }
-        self.taken += written;
-        Ok(written)
+        let Some(start) = best else {
+            bail!(
+                "no row in the first 64 KiB names the columns user_id and email. Say which they are \
+                 with --column user_id=TITLE --column email=TITLE, or by number with --no-header"
+            );
+        };
+        Ok(start)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     fn lines(text: &str) -> Result<Vec<u64>> {
-        let mut rows = Rows::open(text.as_bytes())?;
+        let mut rows = Rows::open(Cursor::new(text.to_owned()), &Layout::default())?;
         let found = std::iter::from_fn(|| rows.next().transpose());
         found.map(|row| row.inspect(|row| assert!(row.user.is_ok())).map(|row| row.line)).collect()
     }
@@ -166,5 +192,33 @@ mod tests {
     fn an_open_quote_does_not_swallow_later_rows_silently() {
         let error = lines("user_id,email,note\n1,a@x.org,\"oops\n2,b@x.org,\n").unwrap_err();
         assert_eq!(error.to_string(), "a quote that opens on line 2 is never closed");
+    }
+
+    #[test]
+    fn a_user_in_json_is_on_the_line_of_its_opening_brace() {
+        let user = |id| format!("{{\"id\": {id},\n\"email\": \"u{id}@x.org\"}}");
+        let (one, two) = (user(1), user(2));
+        assert_eq!(lines(&format!("{one}\n\n{two}")).unwrap(), [1, 4]);
+        assert_eq!(
+            lines(&format!("{{\"users\": [\n{one},\n{two}]}}\n[{one}]")).unwrap(),
+            [2, 4, 6]
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn notes_above_the_header_change_only_the_line(notes in prop::collection::vec("[k-z ,;:@=]{0,30}", 0..5)) {
+            let text = format!("{}\nid,email\n1,a@x.org\n", notes.join("\n"));
+            prop_assert_eq!(lines(&text).unwrap(), [notes.len().max(1) as u64 + 2]);
+        }
+
+        #[test]
+        fn no_text_causes_a_panic(text in "(id,email,verified_at\n|\\[\\{)?[a1@.,;'=\"\n\r{}:é-]{0,60}") {
+            if let Ok(mut rows) = Rows::open(Cursor::new(text), &Layout::default()) {
+                while let Ok(Some(_)) = rows.next() {}
+            }
+        }
     }
 }

@@ -1,8 +1,9 @@
-//! Loading users that an application already has. It writes no events and sends no email.
+//! Loading users that an application already has. Creating one writes no event and sends no email.
 
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::named_enum;
 use counterfoil_rules::users::{Standing, User, UserId};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -10,9 +11,13 @@ use utoipa::ToSchema;
 use super::app::App;
 use super::error::{Error, ErrorCode};
 use super::idempotency::{Answer, Idempotency};
-use super::session::Session;
+use super::session::{Session, transact};
+use crate::store::accounts::ForUser;
 use crate::store::db::{self, DbError};
 use crate::store::users::{self, Imported};
+
+/// Enough to share commits, and few enough to leave room for other requests.
+const VERIFIED_AT_ONCE: usize = 32;
 
 pub(crate) struct NewUser {
     pub user_id: UserId,
@@ -34,6 +39,7 @@ named_enum! {
     pub enum ImportResult {
         Created = "created",
         Exists = "exists",
+        Verified = "verified",
         Refused = "refused",
     }
 }
@@ -51,7 +57,13 @@ pub(crate) async fn import(
     correlation_id: uuid::Uuid,
     idempotency: Option<&Idempotency>,
     rows: &[Row],
+    verify_existing: bool,
 ) -> Result<Answer<Vec<ImportedRow>>, Error> {
+    let mut verified = vec![false; rows.len()];
+    if verify_existing && !is_answered(app, correlation_id, idempotency).await? {
+        let steps: Vec<_> = rows.iter().map(|row| verify(app, correlation_id, row)).collect();
+        verified = stream::iter(steps).buffered(VERIFIED_AT_ONCE).try_collect().await?;
+    }
     let attempt = || async {
         let (transaction, mut session) = Session::open(app, correlation_id, idempotency).await?;
         if let Some(earlier) = session.recall().transpose() {
@@ -61,12 +73,43 @@ pub(crate) async fn import(
         let users: Vec<User> =
             rows.iter().flatten().map(|row| row.as_user(session.context.now)).collect();
         let stored = users::import(&transaction, &users).await?;
-        let results = report(rows, stored);
+        let results = report(rows, &verified, stored);
         session.remember(&results, None, app.settings.access.idempotency_ttl);
         session.commit(transaction).await?;
         Ok(Ok(Answer::first(results)))
     };
     db::with_retries(attempt).await?
+}
+
+/// Verifying commits by itself, so a replay or a conflict must be known before it.
+async fn is_answered(
+    app: &App,
+    correlation_id: uuid::Uuid,
+    idempotency: Option<&Idempotency>,
+) -> Result<bool, Error> {
+    let attempt = || async {
+        let (transaction, session) = Session::open(app, correlation_id, idempotency).await?;
+        transaction.roll_back().await;
+        Ok::<_, DbError>(session.recall::<Vec<ImportedRow>>().map(|earlier| earlier.is_some()))
+    };
+    db::with_retries(attempt).await?
+}
+
+/// Whether the row verified a user who exists. It goes through the account's own rule, which also
+/// ends a change of address that a stranger may have begun.
+async fn verify(app: &App, correlation_id: uuid::Uuid, row: &Row) -> Result<bool, Error> {
+    let Ok(NewUser { user_id, email, verified_at: Some(verified_at), .. }) = row else {
+        return Ok(false);
+    };
+    transact(app, correlation_id, None, ForUser { user_id }, |session, ()| {
+        let account = session.account.as_mut();
+        let account = account.filter(|it| it.user.email.is(email) && !it.user.has_verified(email));
+        let Some(account) = account else { return Ok(false) };
+        account.verify(None);
+        account.user.standing.verified_at = Some(*verified_at);
+        Ok(true)
+    })
+    .await
 }
 
 impl NewUser {
@@ -77,7 +120,7 @@ impl NewUser {
     }
 }
 
-fn report(rows: &[Row], stored: Vec<Imported>) -> Vec<ImportedRow> {
+fn report(rows: &[Row], verified: &[bool], stored: Vec<Imported>) -> Vec<ImportedRow> {
     let mut stored = stored.into_iter();
     let refused = |user_id, code, detail: &str| ImportedRow {
         user_id,
@@ -85,7 +128,7 @@ fn report(rows: &[Row], stored: Vec<Imported>) -> Vec<ImportedRow> {
         code: Some(code),
         detail: Some(detail.into()),
     };
-    let reports = rows.iter().map(|row| match row {
+    let reports = rows.iter().zip(verified).map(|(row, &verified)| match row {
         Err(BadRow { user_id, code, detail }) => refused(user_id.clone(), *code, detail),
         Ok(NewUser { user_id, .. }) => {
             let user_id = Some(user_id.clone());
@@ -94,7 +137,9 @@ fn report(rows: &[Row], stored: Vec<Imported>) -> Vec<ImportedRow> {
                     ImportedRow { user_id, result: ImportResult::Created, code: None, detail: None }
                 }
                 Imported::Exists => {
-                    ImportedRow { user_id, result: ImportResult::Exists, code: None, detail: None }
+                    let result =
+                        if verified { ImportResult::Verified } else { ImportResult::Exists };
+                    ImportedRow { user_id, result, code: None, detail: None }
                 }
                 Imported::ExistsElsewhere => ImportedRow {
                     user_id,

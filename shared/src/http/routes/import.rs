@@ -16,7 +16,10 @@ const MOST_IN_A_BATCH: usize = 1000;
 pub(crate) fn routes() -> Vec<Route> {
     vec![
         Route::new(Method::POST, "/v1/users/batch", Access::Application, handler!(import_users))
-            .described("importUsers", "Create the users that are new, and change no other")
+            .described(
+                "importUsers",
+                "Create the users that are new, and change no other unless told to",
+            )
             .takes::<UserBatch>()
             .up_to(1024 * 1024)
             .idempotent()
@@ -30,6 +33,8 @@ struct UserBatch {
     /// Each row is judged by itself, so that a bad one stops no other.
     #[schema(value_type = Vec<BatchRow>, max_items = 1000)]
     users: Vec<Value>,
+    /// Also verifies a user who exists, if the row has their address and a `verified_at`.
+    verify_existing: Option<bool>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -71,7 +76,8 @@ fn read_row(value: &Value) -> Result<NewUser, Problem> {
 }
 
 async fn import_users(app: &App, call: &mut Call) -> Reply {
-    let UserBatch { users } = call.json()?;
+    let UserBatch { users, verify_existing } = call.json()?;
+    let verify_existing = verify_existing.unwrap_or(false);
     if users.len() > MOST_IN_A_BATCH {
         return Err(Problem::invalid("users", "must have at most 1,000 rows"));
     }
@@ -90,7 +96,13 @@ async fn import_users(app: &App, call: &mut Call) -> Reply {
         Ok(user) => Ok((&user.user_id, &user.email, user.verified_at, user.suspended)),
         Err(_) => Err(value),
     });
-    let idempotency = call.idempotency(&as_parsed.collect::<Vec<_>>())?;
-    let answer = import::import(app, call.id, idempotency.as_ref(), &rows).await?;
+    let as_parsed: Vec<_> = as_parsed.collect();
+    // Without the option, a request is recognised as the release before recognises it.
+    let idempotency = if verify_existing {
+        call.idempotency(&("verify_existing", &as_parsed))?
+    } else {
+        call.idempotency(&as_parsed)?
+    };
+    let answer = import::import(app, call.id, idempotency.as_ref(), &rows, verify_existing).await?;
     ok(&ImportedBatch { results: call.accept(answer) })
 }

@@ -1,0 +1,140 @@
+//! Counting what became of the rows, and telling the person.
+
+use indicatif::ProgressBar;
+use serde::Deserialize;
+
+use super::user::{Refusal, User};
+
+#[derive(Deserialize)]
+pub struct RowResult {
+    result: Outcome,
+    detail: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Outcome {
+    Created,
+    Exists,
+    Verified,
+    Refused,
+}
+
+pub struct Tally {
+    progress: ProgressBar,
+    new: New,
+    existing: u64,
+    /// Of `existing`, those whom the file calls verified.
+    existing_called_verified: u64,
+    newly_verified: u64,
+    pub refused: u64,
+    ambiguous_dates: u64,
+}
+
+/// The users that were created or, in a dry run, are well formed.
+#[derive(Default)]
+struct New {
+    all: u64,
+    verified: u64,
+    suspended: u64,
+    banned_for_a_time: u64,
+}
+
+impl Tally {
+    pub fn new(progress: ProgressBar) -> Self {
+        Self {
+            progress,
+            new: New::default(),
+            existing: 0,
+            existing_called_verified: 0,
+            newly_verified: 0,
+            refused: 0,
+            ambiguous_dates: 0,
+        }
+    }
+
+    /// A dry run has no `answer`.
+    pub fn count(&mut self, line: u64, user: &User, answer: Option<RowResult>) {
+        if user.keeps_apostrophe {
+            self.tell(
+                line,
+                "`email` starts with an apostrophe, which is kept as part of the address",
+            );
+        }
+        let (outcome, detail) =
+            answer.map_or((Outcome::Created, None), |it| (it.result, it.detail));
+        let is_verified = u64::from(!user.row["verified_at"].is_null());
+        match outcome {
+            Outcome::Created => {
+                self.new.all += 1;
+                self.new.verified += is_verified;
+                self.new.suspended += u64::from(user.row["suspended"] == true);
+                self.new.banned_for_a_time += u64::from(user.is_banned_for_a_time);
+            }
+            Outcome::Exists => {
+                self.existing += 1;
+                self.existing_called_verified += is_verified;
+            }
+            Outcome::Verified => self.newly_verified += 1,
+            Outcome::Refused => self.refused += 1,
+        }
+        if let Some(detail) = detail {
+            self.tell(line, &detail);
+        }
+    }
+
+    pub fn refuse(&mut self, line: u64, refusal: Refusal) {
+        self.refused += 1;
+        match refusal {
+            Refusal::Other(cause) => self.tell(line, &cause),
+            Refusal::AmbiguousDate { field, text } => {
+                self.ambiguous_dates += 1;
+                if self.ambiguous_dates == 1 {
+                    let cause = format!(
+                        "`{field}` is {text:?}, which is ambiguous: the day or the month may come first. \
+                         Add --date-order day-first or --date-order month-first"
+                    );
+                    self.tell(line, &cause);
+                }
+            }
+        }
+    }
+
+    pub fn print(&self, dry_run: bool, verify_existing: bool) {
+        self.progress.finish_and_clear();
+        let Self { existing, newly_verified, refused, .. } = self;
+        let New { all, verified, suspended, banned_for_a_time } = self.new;
+        if dry_run {
+            println!(
+                "{all} well formed, {refused} refused. Nothing was loaded, or compared with existing users."
+            );
+        } else if verify_existing {
+            println!(
+                "{all} created, {newly_verified} now verified, {existing} already there, {refused} refused."
+            );
+        } else {
+            println!("{all} created, {existing} already there, {refused} refused.");
+        }
+        if all > 0 {
+            let which = if dry_run { "well formed" } else { "created" };
+            eprintln!("Of those {which}: {verified} verified, {suspended} suspended.");
+        }
+        if banned_for_a_time > 0 {
+            eprintln!(
+                "Bans with an end: {banned_for_a_time}. A suspension has none, so lift each when its ban ends."
+            );
+        }
+        if self.ambiguous_dates > 1 {
+            eprintln!("{} rows in all were refused for such a date.", self.ambiguous_dates);
+        }
+        if self.existing_called_verified > 0 && !verify_existing {
+            eprintln!(
+                "If an earlier run left users unverified, run this again with --verify-existing."
+            );
+        }
+    }
+
+    fn tell(&self, line: u64, text: &str) {
+        self.progress.suspend(|| eprintln!("line {line}: {text}"));
+    }
+}

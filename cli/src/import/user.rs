@@ -1,0 +1,141 @@
+//! From a record to a row for the batch route.
+
+use csv::ByteRecord;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::columns::{Columns, Field};
+use super::times::{self, DateOrder, Unclear};
+use super::values;
+
+pub struct User {
+    pub row: Value,
+    /// Suspended by a ban that has an end, which a suspension does not.
+    pub is_banned_for_a_time: bool,
+    /// The address starts with an apostrophe, which may or may not belong to it.
+    pub keeps_apostrophe: bool,
+}
+
+#[derive(Debug)]
+pub enum Refusal {
+    AmbiguousDate { field: Field, text: String },
+    Other(String),
+}
+
+impl Refusal {
+    fn of(field: Field, cause: &str) -> Self {
+        Self::Other(format!("`{field}` {cause}"))
+    }
+}
+
+impl User {
+    pub fn read(
+        columns: &Columns,
+        record: &ByteRecord,
+        date_order: Option<DateOrder>,
+    ) -> Result<Self, Refusal> {
+        if record.iter().skip(columns.width).any(|extra| !extra.trim_ascii().is_empty()) {
+            let cause = "has more fields than the header, so a separator is probably not in quotes";
+            return Err(Refusal::Other(cause.into()));
+        }
+        let cells = Cells { columns, record, date_order, now: Timestamp::now() };
+        let (user_id, email) = (cells.required(Field::UserId)?, cells.required(Field::Email)?);
+        // Auth0 puts an apostrophe before every text. Without one before the id, an apostrophe
+        // can be the address's own first character.
+        let keeps_apostrophe = !user_id.starts_with('\'')
+            && email
+                .strip_prefix('\'')
+                .is_some_and(|rest| !rest.starts_with(['=', '+', '-']) && !rest.ends_with('\''));
+        let email = if keeps_apostrophe { email } else { values::unguarded(email) };
+        let user_id = values::id(values::unguarded(user_id))
+            .map_err(|cause| Refusal::of(Field::UserId, cause))?;
+        let (is_banned, ends) = cells.ban()?;
+        let row = json!({
+            "user_id": user_id,
+            "email": email,
+            "verified_at": cells.verified_at(email)?,
+            "suspended": is_banned || cells.time(Field::SuspendedAt)?.is_some() || cells.switch(Field::Active)? == Some(false),
+        });
+        counterfoil_shared::http::check_batch_row(&row).map_err(Refusal::Other)?;
+        Ok(Self { row, is_banned_for_a_time: is_banned && ends, keeps_apostrophe })
+    }
+}
+
+struct Cells<'a> {
+    columns: &'a Columns,
+    record: &'a ByteRecord,
+    date_order: Option<DateOrder>,
+    now: Timestamp,
+}
+
+impl<'a> Cells<'a> {
+    fn verified_at(&self, email: &str) -> Result<Option<Timestamp>, Refusal> {
+        let time = self.time(Field::VerifiedAt)?;
+        let (switch, time) = match self.switch(Field::Verified) {
+            Ok(switch) => (switch, time),
+            // Auth.js keeps a time in `emailVerified`.
+            Err(refusal) => match self.time(Field::Verified) {
+                Err(Refusal::Other(_)) => return Err(refusal),
+                own_time => (None, time.or(own_time?)),
+            },
+        };
+        if switch == Some(false) && time.is_some() {
+            return Err(Refusal::of(Field::Verified, "is false, but `verified_at` has a time"));
+        }
+        let mut listed = self
+            .optional(Field::VerifiedAddresses)?
+            .unwrap_or_default()
+            .split(['|', ',', ';', ' ', '[', ']', '"']);
+        let is_listed = listed.any(|address| address.eq_ignore_ascii_case(email));
+        Ok(time.or(switch.unwrap_or(is_listed).then_some(self.now)))
+    }
+
+    /// Whether a ban is in force, and whether it has an end. Better Auth has both columns, and
+    /// clears them only when the user next signs in. Supabase has only the end.
+    fn ban(&self) -> Result<(bool, bool), Refusal> {
+        let until = match self.optional(Field::SuspendedUntil)? {
+            Some("infinity") => return Ok((self.switch(Field::Suspended)? != Some(false), false)),
+            _ => self.time(Field::SuspendedUntil)?,
+        };
+        let is_banned = self.switch(Field::Suspended)?.unwrap_or(until.is_some());
+        Ok((is_banned && until.is_none_or(|end| end > self.now), until.is_some()))
+    }
+
+    /// `None` for the ways in which databases write a null.
+    fn text(&self, field: Field) -> Result<Option<&'a str>, Refusal> {
+        let text = str::from_utf8(self.columns.cell(self.record, field))
+            .map_err(|_| Refusal::of(field, "is not UTF-8; save the file as CSV UTF-8"))?;
+        Ok(Some(values::trimmed(text))
+            .filter(|text| !matches!(*text, "" | "NULL" | "null" | "\\N")))
+    }
+
+    fn required(&self, field: Field) -> Result<&'a str, Refusal> {
+        self.text(field)?.ok_or_else(|| Refusal::of(field, "is empty"))
+    }
+
+    /// More words mean nothing here than in an id, where they could be the id.
+    fn optional(&self, field: Field) -> Result<Option<&'a str>, Refusal> {
+        Ok(self.text(field)?.map(values::unguarded).filter(|text| {
+            !matches!(*text, "" | "None" | "nil" | "NaN" | "NaT" | "NA" | "N/A" | "n/a")
+                && !text.starts_with("0000-00-00")
+        }))
+    }
+
+    fn switch(&self, field: Field) -> Result<Option<bool>, Refusal> {
+        self.optional(field)?
+            .map(values::switch)
+            .transpose()
+            .map_err(|cause| Refusal::of(field, cause))
+    }
+
+    fn time(&self, field: Field) -> Result<Option<Timestamp>, Refusal> {
+        let Some(text) = self.optional(field)? else { return Ok(None) };
+        times::parse(text, self.date_order).map(Some).map_err(|unclear| match unclear {
+            Unclear::Ambiguous => Refusal::AmbiguousDate { field, text: text.to_owned() },
+            Unclear::NotATime => Refusal::of(
+                field,
+                "must be a time such as 2024-01-31 09:30:00+01 or 31 Jan 2024, with any zone as UTC or an offset",
+            ),
+        })
+    }
+}

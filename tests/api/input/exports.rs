@@ -1,0 +1,134 @@
+//! What other systems export, with their own titles and their own ways of writing values.
+
+use crate::import::{import, states};
+use crate::support::*;
+
+/// Loads `export`, whose users are verified, unverified and blocked in that order.
+async fn load(app: &App, export: &str, user_ids: [&str; 3]) -> String {
+    let outcome = import(app, export, &[]).await;
+    let said = outcome.stderr.clone();
+    assert_eq!(outcome.succeeded(), "3 created, 0 already there, 0 refused.\n");
+    assert_eq!(states(app, &user_ids).await, ["verified", "unverified", "suspended"], "{export}");
+    said
+}
+
+#[tokio::test]
+async fn auth0_guards_every_text_with_an_apostrophe() {
+    let app = App::start().await;
+    let csv = "user_id,email,email_verified,blocked\n\
+        \"'auth0|1\",\"'o'brien@example.com\",true,\n\
+        \"'auth0|2\",\"''t.hooft@example.com\",false,false\n\
+        \"'auth0|64a1\",\"'ada@example.com\",true,true\n";
+    load(&app, csv, ["auth0|1", "auth0|2", "auth0|64a1"]).await;
+    assert_eq!(app.user("auth0|64a1").await["email"], "ada@example.com");
+    assert_eq!(app.user("auth0|1").await["email"], "o'brien@example.com");
+    assert_eq!(app.user("auth0|2").await["email"], "'t.hooft@example.com");
+
+    let said = import(&app, "user_id,email\n4,'s@example.com\n", &[]).await.stderr;
+    assert!(said.contains("line 2: `email` starts with an apostrophe"), "{said}");
+    assert_eq!(app.user("4").await["email"], "'s@example.com");
+}
+
+#[tokio::test]
+async fn supabase_has_bans_that_end_and_phones_that_are_confirmed() {
+    let app = App::start().await;
+    let csv = "instance_id,id,email,email_confirmed_at,confirmation_token,confirmation_sent_at,phone_confirmed_at,confirmed_at,email_change_confirm_status,banned_until\n\
+        0,a,a@example.com,2024-01-02 03:04:05.6+00,,,,2024-01-02 03:04:05.6+00,0,2024-02-01 00:00:00+00\n\
+        0,b,b@example.com,null,x,,2024-01-02 03:04:05+00,2024-01-02 03:04:05+00,0,null\n\
+        0,c,c@example.com,,,,,,0,2124-01-01 00:00:00+00\n";
+    let said = load(&app, csv, ["a", "b", "c"]).await;
+    assert!(said.contains("Bans with an end: 1.") && !said.contains("Warning"), "{said}");
+    assert_eq!(app.user("a").await["verified_at"], "2024-01-02T03:04:05.6Z");
+
+    import(&app, "id,email,banned_until\nd,d@example.com,infinity\n", &[]).await.succeeded();
+    assert_eq!(states(&app, &["d"]).await, ["suspended"]);
+}
+
+#[tokio::test]
+async fn better_auth_keeps_banned_true_after_a_ban_has_ended() {
+    let csv = "id,name,email,emailVerified,createdAt,twoFactorEnabled,banned,banReason,banExpires\n\
+        a,A,a@example.com,1,1704164645000,0,1,spam,1704164645000\n\
+        b,B,b@example.com,0,1704164645000,0,0,,\n\
+        c,C,c@example.com,1,1704164645000,1,1,spam,\n";
+    assert!(!load(&App::start().await, csv, ["a", "b", "c"]).await.contains("Warning"));
+}
+
+#[tokio::test]
+async fn django_blocks_by_is_active_and_knows_no_verification() {
+    let app = App::start().await;
+    let csv = "id,password,last_login,is_superuser,username,email,is_staff,is_active,date_joined\n\
+        1,!,,f,a,a@example.com,f,t,2024-01-02\n2,!,,f,b,b@example.com,f,f,2024-01-02\n";
+    assert!(import(&app, csv, &[]).await.stderr.contains("every new user is unverified"));
+    let dumpdata = r#"[{"model": "auth.user", "pk": 3, "fields": {"email": "c@example.com", "is_active": false, "groups": []}}]"#;
+    import(&app, dumpdata, &[]).await.succeeded();
+    // django-allauth's table of addresses has an `id` of its own.
+    import(&app, "id,email,verified,primary,user_id\n9,d@example.com,t,t,4\n", &[])
+        .await
+        .succeeded();
+    let expected = ["unverified", "suspended", "suspended", "verified"];
+    assert_eq!(states(&app, &["1", "2", "3", "4"]).await, expected);
+}
+
+#[tokio::test]
+async fn a_lock_of_devise_suspends_only_when_asked() {
+    let app = App::start().await;
+    let csv = |id| {
+        format!(
+            "id,email,confirmation_token,confirmed_at,unconfirmed_email,unlock_token,locked_at\n\
+         {id},u{id}@example.com,x,2024-01-02 03:04:05 UTC,,y,2024-02-01 00:00:00 UTC\n"
+        )
+    };
+    let said = import(&app, csv(1), &[]).await.stderr;
+    assert_eq!(said.matches("Warning").count(), 1, "{said}");
+    assert!(said.contains(r#"--column suspended_at="locked_at""#), "{said}");
+    import(&app, csv(2), &["--column", "suspended_at=locked_at"]).await.succeeded();
+    assert_eq!(states(&app, &["1", "2"]).await, ["verified", "suspended"]);
+}
+
+#[tokio::test]
+async fn clerk_lists_the_verified_addresses() {
+    let app = App::start().await;
+    let csv = "id,username,primary_email_address,verified_email_addresses,unverified_email_addresses,verified_phone_numbers\n\
+        user_a,,a@example.com,old@example.com|a@example.com,,\n\
+        user_b,,b@example.com,bob@example.com|bb@example.com,b@example.com,+15550100\n";
+    assert!(!import(&app, csv, &[]).await.stderr.contains("Warning"));
+    assert_eq!(states(&app, &["user_a", "user_b"]).await, ["verified", "unverified"]);
+}
+
+#[tokio::test]
+async fn cognito_lists_its_users_in_json_and_takes_them_in_csv() {
+    let app = App::start().await;
+    let user = |id: &str, verified: &str, enabled: bool| {
+        let attributes =
+            [("sub", id), ("email", &format!("{id}@example.com")), ("email_verified", verified)];
+        let attributes = attributes.map(|(name, value)| json!({"Name": name, "Value": value}));
+        json!({"Username": "someone", "Attributes": attributes, "Enabled": enabled, "UserStatus": "CONFIRMED"})
+    };
+    let listed = json!({"Users": [user("a", "true", true), user("b", "false", true), user("c", "true", false)]});
+    load(&app, &format!("{listed:#}"), ["a", "b", "c"]).await;
+
+    let csv = "name,email,email_verified,phone_number_verified,cognito:mfa_enabled,cognito:username\n\
+        ,d@example.com,TRUE,FALSE,FALSE,d\n";
+    assert!(!import(&app, csv, &[]).await.stderr.contains("Warning"));
+    assert_eq!(states(&app, &["d"]).await, ["verified"]);
+}
+
+#[tokio::test]
+async fn firebase_writes_no_header_and_leaves_out_what_is_false() {
+    let app = App::start().await;
+    let row = |id: &str, verified: bool, disabled: &str| {
+        let providers = ",".repeat(16);
+        format!(
+            "{id},{id}@example.com,{verified},,,\"L, A\",,{providers}1704164645000,,,{disabled},{{\"admin\":true,\"plan\":2}},\n"
+        )
+    };
+    let csv = [row("a", true, ""), row("b", false, "false"), row("c", true, "true")].concat();
+    load(&app, &csv, ["a", "b", "c"]).await;
+
+    let users = json!({"users": [
+        {"localId": "d", "email": "d@example.com", "emailVerified": true, "providerUserInfo": []},
+        {"localId": "e", "email": "e@example.com", "emailVerified": false},
+        {"localId": "f", "email": "f@example.com", "emailVerified": true, "disabled": true},
+    ]});
+    load(&app, &format!("{users:#}"), ["d", "e", "f"]).await;
+}
