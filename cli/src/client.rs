@@ -42,9 +42,18 @@ impl Client {
     }
 
     pub async fn post<T: DeserializeOwned>(&self, path: &[&str], body: &Value) -> Result<T> {
+        self.post_with_query(path, &[], body).await
+    }
+
+    pub async fn post_with_query<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        query: &[(&str, &str)],
+        body: &Value,
+    ) -> Result<T> {
         let key = uuid::Uuid::new_v4().to_string();
         self.send(|| {
-            self.request(Method::POST, path, &[]).header("Idempotency-Key", &key).json(body)
+            self.request(Method::POST, path, query).header("Idempotency-Key", &key).json(body)
         })
         .await
     }

@@ -60,7 +60,7 @@ impl Rows {
             !head.starts_with(b"PK\x03\x04") && !head.starts_with(b"\xd0\xcf\x11\xe0"),
             "the file is a workbook or a ZIP archive; save it as CSV"
         );
-        ensure!(!head.contains(&0), "the file is not UTF-8 text; save it as CSV UTF-8");
+        ensure!(!head.is_empty(), "the file is empty; it needs the columns user_id and email");
 
         let start =
             if json_records::is_json(&head) { None } else { Some(Start::find(&head, layout)?) };
@@ -126,6 +126,11 @@ impl Start {
             let first = Records::new(head, separator).next();
             first.ok().flatten().map(|(_, record)| record).unwrap_or_default()
         };
+        // A title has no NUL, unless it is UTF-16 without a byte order mark.
+        ensure!(
+            !first_record(b',').as_slice().contains(&0),
+            "the file is not UTF-8 text; save it as CSV UTF-8"
+        );
         if layout.no_header {
             let widths = SEPARATORS.map(|separator| (separator, first_record(separator).len()));
             let widest = widths.into_iter().rev().max_by_key(|&(_, width)| width);

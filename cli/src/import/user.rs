@@ -132,6 +132,7 @@ impl<'a> Cells<'a> {
         let Some(text) = self.optional(field)? else { return Ok(None) };
         times::parse(text, self.date_order).map(Some).map_err(|unclear| match unclear {
             Unclear::Ambiguous => Refusal::AmbiguousDate { field, text: text.to_owned() },
+            Unclear::NotATime if text.replace(',', ".").parse::<f64>().is_ok() => Refusal::of(field, "is a bare number, as a spreadsheet counts days; format the column as a date and export again"),
             Unclear::NotATime => Refusal::of(
                 field,
                 "must be a time such as 2024-01-31 09:30:00+01 or 31 Jan 2024, with any zone as UTC or an offset",

@@ -96,6 +96,8 @@ async fn what_is_no_table_is_refused_with_its_cause() {
     for (content, cause) in [
         (("sep=;\n".repeat(1_000_000) + "user_id;email\n").into_bytes(), "first 64 KiB"),
         (b"\x1f\x8b\x08\x00".to_vec(), "gunzip"),
+        (b"i\0d\0,\0".to_vec(), "not UTF-8"),
+        (b"id,email,verified_at\n1,a@example.com,45322.4".to_vec(), "format the column as a date"),
         (b"PK\x03\x04".to_vec(), "save it as CSV"),
         (b"[{\"id\": 1,".to_vec(), "JSON is broken"),
         (format!("[{{\"id\": {}", "[".repeat(1_000_000)).into_bytes(), "JSON is broken"),
