@@ -140,8 +140,8 @@ impl Columns {
             Field::ALL.into_iter().filter(|&field| choices.iter().all(|it| it.field != field))
         {
             let free = titles.iter().enumerate().filter(|(place, title)| {
-                !places.values().any(|taken| taken == place)
-                    && !(has_phones && plain(title) == "confirmedat")
+                let is_unclear = has_phones && plain(title) == "confirmedat";
+                !is_unclear && places.values().all(|taken| taken != place)
             });
             let mut ranked: Vec<_> =
                 free.filter_map(|(place, title)| Some((field.rank_of(title)?, place))).collect();

@@ -147,13 +147,13 @@ impl Start {
             let records = std::iter::from_fn(|| records.next().ok().flatten());
             let mut is_below_header = false;
             for (skipped, (line, record)) in records.enumerate() {
-                if record.as_slice().contains(&b'@') {
+                let known = Columns::count_known(&record, &layout.columns);
+                if known < 2 && record.as_slice().contains(&b'@') {
                     if is_below_header {
                         break;
                     }
                     continue;
                 }
-                let known = Columns::count_known(&record, &layout.columns);
                 is_below_header |= known >= 2;
                 let is_numbered = !layout.columns.is_empty() && record.len() > 1;
                 if (known > 0 || is_numbered) && (known, record.len()) > best_fit {
@@ -197,6 +197,11 @@ mod tests {
     fn an_open_quote_does_not_swallow_later_rows_silently() {
         let error = lines("user_id,email,note\n1,a@x.org,\"oops\n2,b@x.org,\n").unwrap_err();
         assert_eq!(error.to_string(), "a quote that opens on line 2 is never closed");
+    }
+
+    #[test]
+    fn a_title_may_look_like_an_address() {
+        assert_eq!(lines("user_id,email,@handle\n1,a@x.org,a\n").unwrap(), [2]);
     }
 
     #[test]
