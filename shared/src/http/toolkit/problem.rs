@@ -112,6 +112,11 @@ impl From<DbError> for Problem {
             DbError::SchemaBehind => {
                 Self::unavailable("The database schema is behind; run `counterfoil migrate`")
             }
+            DbError::ReadOnly => Self::unavailable("The database is read-only; try again"),
+            DbError::Untranslatable => Self::new(
+                ErrorCode::InvalidRequest,
+                "The request holds a character that the database's encoding cannot store",
+            ),
             _ => Self::unavailable("The database is not available; try again"),
         };
         Self { cause: Some(error), ..problem }

@@ -1,34 +1,48 @@
-//! `DATABASE_URL` as libpq reads it. tokio-postgres knows neither the verifying modes nor
-//! `sslrootcert`, so those are taken out and given to the TLS connector.
+//! `DATABASE_URL` as libpq reads it, and as hosted databases and other drivers write it.
 
 use std::str::FromStr;
 use std::time::Duration;
 
-use counterfoil_rules::named_enum;
-use native_tls::{Certificate, TlsConnector};
 use percent_encoding::percent_decode_str;
-use tokio_postgres::config::{Config, Host, SslMode as Negotiation};
+use tokio_postgres::config::{Config, Host};
 
+use super::security::Security;
 use super::tls::LazyTls;
 
-const RDS_ROOTS: &str = include_str!("rds-roots.pem");
-
-named_enum! {
-    enum SslMode {
-        Disable = "disable",
-        Allow = "allow",
-        Prefer = "prefer",
-        Require = "require",
-        VerifyCa = "verify-ca",
-        VerifyFull = "verify-full",
-    }
-}
+/// Options that mean something only to another driver, so that an application's URL can be shared.
+/// Any other unknown option is refused, since it may be a misspelt `sslmode`.
+const FOREIGN_OPTIONS: &[&str] = &[
+    // Prisma
+    "schema",
+    "pgbouncer",
+    "connection_limit",
+    "pool_timeout",
+    "socket_timeout",
+    "statement_cache_size",
+    "max_idle_connection_lifetime",
+    "max_connection_lifetime",
+    // Rails, node-postgres, pgx and JDBC
+    "pool",
+    "encoding",
+    "prepared_statements",
+    "uselibpqcompat",
+    "pool_max_conns",
+    "pool_min_conns",
+    "currentSchema",
+    "search_path",
+    "prepareThreshold",
+    // Supabase
+    "supa",
+    // libpq, where it makes no difference here
+    "client_encoding",
+    "fallback_application_name",
+    "sslcompression",
+];
 
 #[derive(Clone, Debug)]
 pub struct DatabaseAddress {
     pub(in crate::store) config: Config,
-    mode: SslMode,
-    root_file: Option<String>,
+    security: Security,
 }
 
 impl FromStr for DatabaseAddress {
@@ -38,28 +52,27 @@ impl FromStr for DatabaseAddress {
         if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
             return Err("must start with postgres:// or postgresql://".into());
         }
-        let (base, query) =
-            url.rsplit_once('?').filter(|(_, query)| query.contains('=')).unwrap_or((url, ""));
-        let (mut mode, mut root_file, mut kept) = (None, None, Vec::new());
+        let (base, query) = split_off_query(url);
+        let (mut security, mut kept) = (Security::default(), Vec::new());
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-            match pair.split_once('=') {
-                Some(("sslmode", value)) => {
-                    mode = Some(value.parse().map_err(|cause| format!("sslmode {cause}"))?)
+            let (name, value) = pair.split_once('=').ok_or("has an option without a value")?;
+            let decoded = percent_decode_str(value).decode_utf8_lossy();
+            // The driver would take an `@` for the end of a password.
+            let value = value.replace('@', "%40");
+            match (name, value.as_str()) {
+                _ if security.take_option(name, &decoded)? => {}
+                _ if FOREIGN_OPTIONS.contains(&name) => {}
+                ("gssencmode", "disable" | "prefer") => {}
+                // A primary that takes no writes is of no use either.
+                ("target_session_attrs", "primary") => kept.push(format!("{name}=read-write")),
+                ("target_session_attrs", "standby" | "prefer-standby") => {
+                    return Err("asks for a standby, but Counterfoil has to write".into());
                 }
-                Some(("sslrootcert", value)) => {
-                    root_file = Some(percent_decode_str(value).decode_utf8_lossy().into_owned())
-                }
-                _ => kept.push(pair),
+                ("keepalives_count", _) => kept.push(format!("keepalives_retries={value}")),
+                _ => kept.push(format!("{name}={value}")),
             }
         }
-        let mode = match (mode, root_file.as_deref()) {
-            (None | Some(SslMode::VerifyFull), Some("system")) => SslMode::VerifyFull,
-            (Some(_), Some("system")) => {
-                return Err("sslrootcert=system needs sslmode=verify-full".into());
-            }
-            (Some(SslMode::Require), Some(_)) => SslMode::VerifyCa,
-            (mode, _) => mode.unwrap_or(SslMode::Prefer),
-        };
+        let security = security.settled()?;
 
         let mut config: Config = format!("{base}?{}", kept.join("&")).parse().map_err(|error| {
             let cause =
@@ -69,20 +82,37 @@ impl FromStr for DatabaseAddress {
         if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
             return Err("names no host".into());
         }
-        config.ssl_mode(match mode {
-            SslMode::Disable => Negotiation::Disable,
-            SslMode::Allow | SslMode::Prefer => Negotiation::Prefer,
-            _ => Negotiation::Require,
-        });
+        config.ssl_mode(security.negotiation());
         if config.get_application_name().is_none() {
             config.application_name("counterfoil");
         }
         config.keepalives_idle(config.get_keepalives_idle().min(Duration::from_mins(1)));
-        Ok(Self { config, mode, root_file })
+        Ok(Self { config, security })
     }
 }
 
+/// A generated password may hold `?` and `=`, so the query is looked for after the login.
+fn split_off_query(url: &str) -> (&str, &str) {
+    let after_scheme = url.find("//").map_or(0, |slashes| slashes + 2);
+    let login_ends = url.find('@').filter(|&at| {
+        let before_query = url[after_scheme..at].split_once('?').map(|(before, _)| before);
+        !before_query.is_some_and(|before| before.contains('/') && url[at..].find('/').is_none())
+    });
+    let from = login_ends.unwrap_or(0);
+    url[from..].find('?').map_or((url, ""), |mark| (&url[..from + mark], &url[from + mark + 1..]))
+}
+
 impl DatabaseAddress {
+    /// As with `PGPASSWORD` in libpq, a password in the URL comes first.
+    pub fn or_password(mut self, password: Option<&str>) -> Self {
+        if let Some(password) = password
+            && self.config.get_password().is_none_or(<[u8]>::is_empty)
+        {
+            self.config.password(password);
+        }
+        self
+    }
+
     /// The same server and TLS rules, as another user.
     pub fn as_user(&self, user: &str, password: &str) -> Self {
         let mut address = self.clone();
@@ -102,77 +132,65 @@ impl DatabaseAddress {
     }
 
     pub(in crate::store) fn tls(&self) -> Result<LazyTls, String> {
-        let mut builder = TlsConnector::builder();
-        builder.danger_accept_invalid_certs(self.mode < SslMode::VerifyCa);
-        builder.danger_accept_invalid_hostnames(self.mode < SslMode::VerifyFull);
-        if let Some(pem) = self.trusted_roots()? {
-            let roots = Certificate::stack_from_pem(&pem).ok().filter(|roots| !roots.is_empty());
-            builder.disable_built_in_roots(true);
-            for root in roots.ok_or("sslrootcert holds no PEM certificate")? {
-                builder.add_root_certificate(root);
-            }
-        }
-        let tls = LazyTls::new(builder);
-        // Certain to be needed, so it is not left to the first request.
-        if self.mode >= SslMode::Require {
-            tls.connector()?;
-        }
-        Ok(tls)
+        let host = match self.config.get_hosts().first() {
+            Some(Host::Tcp(host)) => host,
+            _ => "",
+        };
+        self.security.connector(host)
     }
-
-    /// `None` stands for the system's roots.
-    fn trusted_roots(&self) -> Result<Option<Vec<u8>>, String> {
-        match (self.root_file.as_deref(), self.config.get_hosts().first()) {
-            _ if self.mode < SslMode::VerifyCa => Ok(None),
-            (Some("system"), _) => Ok(None),
-            (Some(file), _) => std::fs::read(file)
-                .map(Some)
-                .map_err(|error| format!("sslrootcert cannot be read: {error}")),
-            (None, Some(Host::Tcp(host))) if host.ends_with(".rds.amazonaws.com") => {
-                match rds_roots(host) {
-                    roots if roots.is_empty() => {
-                        Err("is in a region whose RDS roots are not built in; give sslrootcert"
-                            .into())
-                    }
-                    roots => Ok(Some(roots.into_bytes())),
-                }
-            }
-            (None, _) => Ok(None),
-        }
-    }
-}
-
-/// Only the roots that can have signed for `host`: parsing all of them would slow a cold start.
-fn rds_roots(host: &str) -> String {
-    let wanted = if host.contains(".proxy-") { Some("proxy") } else { host.rsplit('.').nth(3) };
-    let labelled = RDS_ROOTS.split("# ").filter_map(|entry| entry.split_once('\n'));
-    labelled.filter(|(label, _)| Some(*label) == wanted).map(|(_, pem)| pem).collect()
 }
 
 #[cfg(test)]
 mod tests {
+    use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use tokio_postgres::config::{SslMode, TargetSessionAttrs};
+
     use super::*;
 
-    #[test]
-    fn an_rds_host_trusts_the_roots_of_its_region_or_of_the_proxy() {
-        let count = |host| Certificate::stack_from_pem(rds_roots(host).as_bytes()).unwrap().len();
-        assert_eq!(count("db.c1a2b3.eu-west-1.rds.amazonaws.com"), 3);
-        assert_eq!(count("db.proxy-c1a2b3.eu-west-1.rds.amazonaws.com"), 5);
-        let elsewhere: DatabaseAddress =
-            "postgres://u@db.c1.xx-none-1.rds.amazonaws.com/d?sslmode=verify-full".parse().unwrap();
-        assert!(elsewhere.trusted_roots().unwrap_err().contains("sslrootcert"));
+    fn config(url: &str) -> Config {
+        url.parse::<DatabaseAddress>().unwrap().config
     }
 
     #[test]
-    fn modes_follow_libpq() {
-        let mode = |query| {
-            format!("postgres://u:p@h/d{query}")
-                .parse::<DatabaseAddress>()
-                .map(|address| address.mode)
-        };
-        assert_eq!(mode(""), Ok(SslMode::Prefer));
-        assert_eq!(mode("?sslmode=require&sslrootcert=%2Fca.pem"), Ok(SslMode::VerifyCa));
-        assert_eq!(mode("?connect_timeout=3&sslrootcert=system"), Ok(SslMode::VerifyFull));
-        assert!(mode("?sslmode=strict").is_err());
+    fn only_the_options_of_other_drivers_are_passed_over() {
+        let shared = config("postgres://u@h/d?schema=public&pgbouncer=true&connect_timeout=7");
+        assert_eq!(shared.get_connect_timeout(), Some(&Duration::from_secs(7)));
+        let misspelt = "postgres://u@h/d?ssl_mode=require".parse::<DatabaseAddress>();
+        assert!(misspelt.unwrap_err().contains("ssl_mode"));
+    }
+
+    #[test]
+    fn a_primary_is_a_server_that_takes_writes() {
+        let primary = config("postgres://u@a,b/d?target_session_attrs=primary");
+        assert_eq!(primary.get_target_session_attrs(), TargetSessionAttrs::ReadWrite);
+    }
+
+    #[test]
+    fn the_login_is_not_taken_for_the_query_nor_the_query_for_a_login() {
+        assert_eq!(config("postgres://u:a?b=c@h/d").get_password(), Some(&b"a?b=c"[..]));
+        assert_eq!(config("postgres://u:a/?b=c@h/d").get_password(), Some(&b"a/?b=c"[..]));
+        let named = config("postgres://h/d?user=me@example.com");
+        assert_eq!((named.get_user(), named.get_dbname()), (Some("me@example.com"), Some("d")));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_encoded_password_arrives_and_leaves_the_options_alone(password in ".{1,30}") {
+            let encoded = utf8_percent_encode(&password, NON_ALPHANUMERIC);
+            let config = config(&format!("postgres://u:{encoded}@h/d?schema=x&sslmode=require"));
+            prop_assert_eq!(config.get_password(), Some(password.as_bytes()));
+            prop_assert_eq!(config.get_ssl_mode(), SslMode::Require);
+        }
+
+        #[test]
+        fn no_refusal_quotes_the_password(rest in "[a-zé/?&=:,%\\[\\]]{0,30}") {
+            if let Err(cause) = format!("postgres://u:HUNTER2@{rest}").parse::<DatabaseAddress>() {
+                prop_assert!(!cause.contains("HUNTER2"));
+            }
+        }
     }
 }

@@ -19,6 +19,12 @@ pub enum DbError {
     Locked,
     #[error("the database did not answer in time")]
     TimedOut,
+    #[error("the database is read-only")]
+    ReadOnly,
+    #[error("the database's disk is full")]
+    DiskFull,
+    #[error("the database's encoding lacks a character")]
+    Untranslatable,
     #[error("the database refused the work (SQLSTATE {0})")]
     Refused(String),
     #[error("the database does not know the flow yet")]
@@ -46,6 +52,7 @@ impl DbError {
 impl From<tokio_postgres::Error> for DbError {
     fn from(error: tokio_postgres::Error) -> Self {
         let Some(state) = error.code() else { return Self::ConnectionLost };
+        let routine = error.as_db_error().and_then(|error| error.routine());
         match *state {
             SqlState::T_R_SERIALIZATION_FAILURE
             | SqlState::T_R_DEADLOCK_DETECTED
@@ -53,17 +60,18 @@ impl From<tokio_postgres::Error> for DbError {
             // Two requests in one batch have claimed the same row.
             | SqlState::CARDINALITY_VIOLATION => Self::Conflict,
             SqlState::LOCK_NOT_AVAILABLE => Self::Locked,
-            SqlState::INVALID_TEXT_REPRESENTATION if error.as_db_error().is_some_and(|it| it.routine() == Some("enum_in")) => Self::UnknownFlow,
-SqlState::QUERY_CANCELED => Self::TimedOut,
+            SqlState::INVALID_TEXT_REPRESENTATION if routine == Some("enum_in") => Self::UnknownFlow,
+            SqlState::QUERY_CANCELED => Self::TimedOut,
             SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT => Self::ConnectionLost,
             SqlState::INVALID_SCHEMA_NAME
             | SqlState::UNDEFINED_TABLE
             | SqlState::UNDEFINED_COLUMN
             | SqlState::UNDEFINED_FUNCTION
             | SqlState::UNDEFINED_OBJECT => Self::SchemaBehind,
-            SqlState::READ_ONLY_SQL_TRANSACTION | SqlState::INSUFFICIENT_PRIVILEGE => {
-                Self::Refused(state.code().to_owned())
-            }
+            SqlState::READ_ONLY_SQL_TRANSACTION => Self::ReadOnly,
+            SqlState::DISK_FULL => Self::DiskFull,
+            SqlState::UNTRANSLATABLE_CHARACTER => Self::Untranslatable,
+            SqlState::INSUFFICIENT_PRIVILEGE => Self::Refused(state.code().to_owned()),
             _ => match state.code().get(..2) {
                 Some("08" | "57") => Self::ConnectionLost,
                 Some("53" | "58") => Self::Refused(state.code().to_owned()),
