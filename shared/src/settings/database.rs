@@ -7,18 +7,24 @@ use crate::store::db::{DatabaseAddress, Db};
 pub struct DatabaseSettings {
     pub address: DatabaseAddress,
     pub pool_size: usize,
+    /// Where the address came from.
+    variable: String,
 }
 
 impl DatabaseSettings {
     /// Opens no connection, so that a process can start while the database is down.
     pub fn pool(&self) -> Result<Db, SettingsError> {
         Db::new(&self.address, self.pool_size)
-            .map_err(|cause| SettingsError::invalid("DATABASE_URL", cause))
+            .map_err(|cause| SettingsError(vec![format!("{} {cause}", self.variable)]))
     }
 }
 
 pub(super) fn read(reader: &mut Reader) -> Option<DatabaseSettings> {
-    let address = reader.get("DATABASE_URL", str::parse);
+    let address = reader.get("DATABASE_URL", str::parse::<DatabaseAddress>);
     let pool_size = reader.get("DATABASE_POOL_SIZE", values::number(1..=1000)).unwrap_or(16);
-    Some(DatabaseSettings { address: address?, pool_size })
+    Some(DatabaseSettings {
+        address: address?.or_password(reader.shared("PGPASSWORD")),
+        pool_size,
+        variable: reader.variable("DATABASE_URL"),
+    })
 }

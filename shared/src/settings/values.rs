@@ -72,8 +72,18 @@ pub fn folder(text: &str) -> Result<PathBuf, String> {
 }
 
 pub fn sender(text: &str) -> Result<Mailbox, String> {
-    let sender = text.parse().ok().filter(|sender: &Mailbox| sender.email.to_string().is_ascii());
+    let sender = text.parse().ok().or_else(|| with_unquoted_name(text));
+    let sender = sender.filter(|sender| sender.email.to_string().is_ascii());
     sender.ok_or_else(|| "must be an ASCII address, alone or as `Name <address>`".into())
+}
+
+/// A header would need quotes around `Acme, Inc.`, but a setting holds one sender and so does not.
+fn with_unquoted_name(text: &str) -> Option<Mailbox> {
+    let (name, address) = text.strip_suffix('>')?.rsplit_once('<')?;
+    let is_a_list = name.split_once('@').is_some_and(|(_, rest)| rest.contains([',', ';', '>']));
+    let address = address.trim().parse().ok()?;
+    (!is_a_list && !name.contains(char::is_control))
+        .then(|| Mailbox::new(Some(name.trim().to_owned()), address))
 }
 
 pub fn web_url(text: &str) -> Result<Url, String> {
