@@ -98,3 +98,25 @@ async fn dead_links_write_a_bounded_number_of_events() {
     assert_eq!(app.count_events("verification_consumed").await, 1);
     assert!(app.count_events("verification_replayed").await <= 3);
 }
+
+#[tokio::test]
+async fn a_client_is_counted_as_itself_with_brackets_or_a_port() {
+    let app = App::with(&[("IP_LIMIT", "1/1h"), ("TRUSTED_PROXY_HOPS", "1")]).await;
+    for (header, status) in [
+        ("[2001:db8:1::1]", 202),
+        ("[2001:db8:2::1]", 202),
+        ("[2001:db8:1::1]:4711", 429),
+        ("2001:db8:2::1", 429),
+    ] {
+        assert_eq!(status_from(&app, header).await, status, "{header}");
+    }
+    app.create("ann", PLAIN).await;
+    for (client_ip, status) in [
+        ("192.0.2.1:4711", 201),
+        ("192.0.2.1:4712", 429),
+        ("[2001:db8:3::1]:4711", 201),
+        ("[2001:db8:3::1]", 429),
+    ] {
+        app.ask(VERIFICATION, "ann", json!({"client_ip": client_ip})).await.is(status);
+    }
+}
