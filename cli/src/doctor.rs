@@ -11,8 +11,9 @@ use crate::client::Client;
 use crate::serve::{Role, Service};
 
 pub async fn run() -> Result<()> {
-    let has_key = std::env::var(format!("{PREFIX}API_KEY")).is_ok_and(|key| !key.trim().is_empty());
-    let report = if has_key {
+    let is_set =
+        |name| std::env::var(format!("{PREFIX}{name}")).is_ok_and(|it| !it.trim().is_empty());
+    let report = if is_set("API_KEY") || is_set("API_KEY_FILE") {
         Client::from_environment()?.get(&["doctor"], &[]).await?
     } else {
         examine_here().await

@@ -1,10 +1,12 @@
 //! The `counterfoil` command.
 
 mod client;
+mod database;
 mod dev;
 mod doctor;
 mod dotenv;
 mod explain;
+mod feedback;
 mod import;
 mod serve;
 
@@ -15,8 +17,6 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 use counterfoil_shared::entropy::generate_secret;
-use counterfoil_shared::settings::{self, DatabaseSettings, Settings};
-use counterfoil_shared::store::schema;
 
 use serve::Role;
 
@@ -42,6 +42,8 @@ enum Command {
     },
     /// Bring the database schema up to date
     Migrate,
+    /// Make a restored backup safe: revoke every link and code, and move the event feed on
+    AfterRestore,
     /// Print a fresh secret, fit for API_KEYS, SUPPORT_KEYS or TOKEN_KEYS
     Keygen,
     /// Tell what happened to someone's emails
@@ -56,6 +58,8 @@ enum Command {
     Import(import::Arguments),
     /// Check the settings, database, schema, mail transport and backlog
     Doctor,
+    /// Post a bounce or abuse message from standard input, for a mail server's pipe
+    Feedback,
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -77,10 +81,12 @@ fn run(command: Command) -> Result<()> {
     match command {
         Command::Dev { dir, role } => with_settings(dev::run(&dir, role)),
         Command::Serve { role } => with_settings(serve::run(role)),
-        Command::Migrate => with_settings(migrate()),
+        Command::Migrate => with_settings(database::migrate()),
+        Command::AfterRestore => with_settings(database::after_restore()),
         Command::Explain { query, json } => with_settings(explain::run(&query, json)),
         Command::Import(arguments) => with_settings(import::run(arguments)),
         Command::Doctor => with_settings(doctor::run()),
+        Command::Feedback => std::process::exit(feedback::run()),
         Command::Keygen => Ok(writeln!(std::io::stdout(), "{}", generate_secret())?),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -94,13 +100,4 @@ fn run(command: Command) -> Result<()> {
 fn with_settings(command: impl Future<Output = Result<()>>) -> Result<()> {
     dotenv::load()?;
     tokio::runtime::Runtime::new()?.block_on(command)
-}
-
-async fn migrate() -> Result<()> {
-    let (_, database) = Settings::load::<DatabaseSettings>(settings::environment())?;
-    match schema::migrate(&database.address, None).await? {
-        0 => println!("The schema is already up to date."),
-        _ => println!("The schema is now at version {}.", schema::version()),
-    }
-    Ok(())
 }

@@ -11,6 +11,7 @@ use counterfoil_shared::mail::Origin;
 use counterfoil_shared::settings::{self, Settings, SettingsError, needs};
 use counterfoil_shared::telemetry::logs;
 use counterfoil_shared::use_cases::app::App;
+use counterfoil_shared::use_cases::doctor;
 use counterfoil_shared::{http, workers};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
@@ -26,18 +27,47 @@ pub enum Role {
     All,
     /// Only the API
     Api,
-    /// Only sending, webhooks and retention, with /healthz and /metrics
+    /// Only sending, webhooks and retention, with /livez, /healthz and /metrics
     Worker,
 }
 
 pub async fn run(role: Role) -> Result<()> {
-    let (service, stop) = (Service::new(settings::environment(), role)?, on_stop_signal()?);
-    logs::init(service.app.settings.process.log_level, std::io::stdout);
+    let chosen = Chosen::load(settings::environment(), role)?;
+    let _log = logs::init_lossy(chosen.settings.process.log_level, std::io::stdout());
+    doctor::warn_about(&chosen.settings);
+    let (service, stop) = (Service::of(chosen)?, on_stop_signal()?);
     let listener = bind(service.app.settings.process.listen)?;
     tracing::info!(address = %listener.local_addr()?, "listening");
     service.run(listener, stop).await;
     tracing::info!("stopped");
     Ok(())
+}
+
+/// The settings that a role needs. They say how to log, so they are read before anything that logs.
+struct Chosen {
+    role: Role,
+    settings: Settings,
+    core: needs::Core,
+    origin: Option<Origin>,
+}
+
+impl Chosen {
+    fn load(
+        variables: impl Iterator<Item = (String, String)>,
+        role: Role,
+    ) -> Result<Self, SettingsError> {
+        type Api = (needs::Core, (needs::ProductName, needs::ApiKeys));
+        let (settings, core, origin) = match role {
+            Role::All => Settings::load::<(Api, Origin)>(variables)
+                .map(|(settings, ((core, _), origin))| (settings, core, Some(origin))),
+            Role::Api => {
+                Settings::load::<Api>(variables).map(|(settings, (core, _))| (settings, core, None))
+            }
+            Role::Worker => Settings::load(variables)
+                .map(|(settings, (core, origin))| (settings, core, Some(origin))),
+        }?;
+        Ok(Self { role, settings, core, origin })
+    }
 }
 
 pub struct Service {
@@ -53,16 +83,10 @@ impl Service {
         variables: impl Iterator<Item = (String, String)>,
         role: Role,
     ) -> Result<Self, SettingsError> {
-        type Api = (needs::Core, (needs::ProductName, needs::ApiKeys));
-        let (settings, core, origin) = match role {
-            Role::All => Settings::load::<(Api, Origin)>(variables)
-                .map(|(settings, ((core, _), origin))| (settings, core, Some(origin))),
-            Role::Api => {
-                Settings::load::<Api>(variables).map(|(settings, (core, _))| (settings, core, None))
-            }
-            Role::Worker => Settings::load(variables)
-                .map(|(settings, (core, origin))| (settings, core, Some(origin))),
-        }?;
+        Self::of(Chosen::load(variables, role)?)
+    }
+
+    fn of(Chosen { role, settings, core, origin }: Chosen) -> Result<Self, SettingsError> {
         let waker = Arc::new(Notify::new());
         let app = Arc::new(App::new(settings, core)?.with_waker(waker.clone()));
         let routes = if role == Role::Worker { http::worker_routes() } else { http::all_routes() };

@@ -41,6 +41,12 @@ pub(crate) async fn place(db: &Db) -> Result<bool, DbError> {
     Ok(false)
 }
 
+/// The last position that was given out.
+pub(crate) async fn newest_position(db: &Db) -> Result<i64, DbError> {
+    db.one("SELECT to_json(position) FROM counterfoil.feed_positions WHERE name = 'feed'", &[])
+        .await
+}
+
 pub(crate) async fn after(
     db: &Db,
     position: i64,
@@ -62,11 +68,18 @@ pub(crate) async fn after(
     .await
 }
 
+/// Also those that are not placed yet, last, so that a backlog hides none.
 pub(crate) async fn by_receipt(
     db: &Db,
     receipt_ids: Vec<Uuid>,
 ) -> Result<HashMap<Uuid, Vec<Event>>, DbError> {
-    let sql = "SELECT to_json(e) FROM counterfoil.events e WHERE receipt_id = ANY ($1) AND position IS NOT NULL ORDER BY position";
+    // Two halves, because each has an index of its own.
+    let sql = "
+        SELECT to_json(e) FROM (
+            SELECT * FROM counterfoil.events WHERE receipt_id = ANY ($1) AND position IS NOT NULL
+            UNION ALL
+            SELECT * FROM counterfoil.events WHERE receipt_id = ANY ($1) AND position IS NULL) e
+        ORDER BY position NULLS LAST, seq";
     let mut grouped: HashMap<_, Vec<_>> = HashMap::new();
     for event in db.rows::<Event>(sql, &[&receipt_ids]).await? {
         grouped.entry(event.receipt_id.unwrap_or_default()).or_default().push(event);

@@ -1,10 +1,10 @@
 //! Every statement here takes a small batch, and passes over rows that somebody holds.
 
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::db::{Db, DbError};
+use super::db::{self, Db, DbError};
 use super::events::Placed;
 use super::receipts::{ReceiptStatus, SELECT_STATUS_FROM};
 
@@ -74,4 +74,33 @@ pub(crate) async fn events_after(db: &Db, position: i64) -> Result<Vec<AgedEvent
 
 pub(crate) async fn delete_events(db: &Db, positions: Vec<i64>) -> Result<u64, DbError> {
     db.execute("DELETE FROM counterfoil.events WHERE position = ANY ($1)", &[&positions]).await
+}
+
+/// Each with its cause.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum SweepFailure {
+    Archive(String),
+    Database(String),
+}
+
+#[derive(Deserialize)]
+pub(crate) struct LastSweep {
+    pub seconds_ago: f64,
+    pub failure: Option<SweepFailure>,
+}
+
+pub(crate) async fn note_sweep(db: &Db, failure: Option<&SweepFailure>) -> Result<(), DbError> {
+    let sql = "
+        INSERT INTO counterfoil.heartbeats (worker, at, failure)
+        VALUES ('janitor', now(), nullif($1::jsonb, 'null'))
+        ON CONFLICT (worker) DO UPDATE SET at = excluded.at, failure = excluded.failure";
+    db.execute(sql, &[&db::json(&failure)]).await.map(drop)
+}
+
+pub(crate) async fn last_sweep(db: &Db) -> Result<Option<LastSweep>, DbError> {
+    let sql = "
+        SELECT json_build_object('seconds_ago', date_part('epoch', now() - at), 'failure', failure)
+        FROM counterfoil.heartbeats WHERE worker = 'janitor'";
+    Ok(db.rows(sql, &[]).await?.pop())
 }

@@ -4,6 +4,9 @@ use tracing_subscriber::fmt::MakeWriter;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
+use super::log_queue;
+pub use super::log_queue::LogGuard;
+
 /// Writes one JSON object a line. `level` applies to Counterfoil alone: at their lower levels the
 /// Lambda runtime, the AWS SDK and the database driver log whole events, emails and parameters.
 pub fn init(level: LevelFilter, writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static) {
@@ -18,6 +21,13 @@ pub fn init(level: LevelFilter, writer: impl for<'a> MakeWriter<'a> + Send + Syn
         .with_target(false)
         .with_writer(writer);
     tracing_subscriber::registry().with(json).with(targets).init();
+}
+
+/// The same, for a server: lines that `output` does not take in time are dropped and counted.
+pub fn init_lossy(level: LevelFilter, output: impl std::io::Write + Send + 'static) -> LogGuard {
+    let (queue, guard) = log_queue::start(output);
+    init(level, move || queue.clone());
+    guard
 }
 
 /// For a `latency_ms` field: milliseconds, to the microsecond.

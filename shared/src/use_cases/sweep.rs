@@ -9,8 +9,10 @@ use crate::settings::Settings;
 use crate::store::archive::ArchiveError;
 use crate::store::db::{Db, DbError};
 use crate::store::receipts::ReceiptStatus;
+use crate::store::retention::SweepFailure;
 use crate::store::{events, retention};
 use crate::telemetry::logs::millis_since;
+use crate::telemetry::metrics::{self, Counter};
 
 /// Named one by one, so that a field added to receipts later stays out until someone has thought.
 const ARCHIVED_FIELDS: &[&str] = &[
@@ -46,6 +48,28 @@ pub struct Swept {
 
 /// Stops at `deadline`, and leaves the rest to the next sweep.
 pub async fn sweep(db: &Db, settings: &Settings, deadline: Instant) -> Result<Swept, SweepError> {
+    let swept = remove_what_is_due(db, settings, deadline).await;
+    let failure = swept.as_ref().err().map(|error| {
+        metrics::count(Counter::SweepFailures);
+        match error {
+            SweepError::Database(cause) => SweepFailure::Database(cause.to_string()),
+            SweepError::Archive(cause) => {
+                metrics::count(Counter::ArchiveFailures);
+                SweepFailure::Archive(cause.to_string())
+            }
+        }
+    });
+    let noted = retention::note_sweep(db, failure.as_ref()).await;
+    let swept = swept?;
+    noted?;
+    Ok(swept)
+}
+
+async fn remove_what_is_due(
+    db: &Db,
+    settings: &Settings,
+    deadline: Instant,
+) -> Result<Swept, SweepError> {
     let (db, started) = (db.patient(), Instant::now());
     while !events::place(&db).await? && Instant::now() < deadline {}
     let cutoff = retention::now(&db).await? - settings.retention.period;

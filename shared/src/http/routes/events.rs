@@ -36,6 +36,12 @@ async fn list_events(app: &App, call: &mut Call) -> Reply {
     let limit = query.limit()?;
     events::place(&app.db).await?;
     let placed = events::after(&app.db, after, &filter, limit).await?;
+    if placed.is_empty() && after > events::newest_position(&app.db).await? {
+        return Err(Problem::invalid(
+            "after",
+            "is beyond the newest event; after a restore of the database, run `counterfoil after-restore`",
+        ));
+    }
     let next_cursor = placed.last().map_or(after, |last| last.position).to_string();
     ok(&EventPage { events: placed.into_iter().map(|placed| placed.event).collect(), next_cursor })
 }

@@ -55,7 +55,7 @@ pub(super) fn quotable(name: &str) -> &str {
     if is_name { name } else { "(name withheld)" }
 }
 
-fn not_json(error: &serde_json::Error) -> Problem {
+pub(super) fn not_json(error: &serde_json::Error) -> Problem {
     Problem::new(
         ErrorCode::InvalidRequest,
         format!("The body is not valid JSON at line {}, column {}", error.line(), error.column()),

@@ -17,7 +17,7 @@ use uuid::Uuid;
 use super::Problem;
 use super::parameters::Parameters;
 use super::response::{self, IDEMPOTENT_REPLAYED, REQUEST_ID};
-use super::{Access, Reply, body, client_ip};
+use super::{Reply, Route, body, client_ip};
 use crate::mail::templates::{Page, accepted_languages};
 use crate::use_cases::app::App;
 use crate::use_cases::error::ErrorCode;
@@ -111,6 +111,16 @@ impl Call {
         body::parse_json(&self.body)
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.body
+    }
+
+    /// JSON of any shape, for a body that is another system's to define.
+    pub fn json_value(&self) -> Result<serde_json::Value, Problem> {
+        self.require_media_type("application/json")?;
+        serde_json::from_slice(&self.body).map_err(|error| body::not_json(&error))
+    }
+
     pub fn form(&self) -> Result<Parameters, Problem> {
         self.require_media_type("application/x-www-form-urlencoded")?;
         Ok(Parameters::parse(&self.body))
@@ -128,7 +138,7 @@ impl Call {
         ))
     }
 
-    fn header_text(&self, name: axum::http::HeaderName) -> &str {
+    pub fn header_text(&self, name: axum::http::HeaderName) -> &str {
         self.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
     }
 
@@ -169,13 +179,12 @@ impl Call {
         Ok(response::page(status, html))
     }
 
-    pub(super) fn finish(&self, app: &App, access: Access, reply: Reply) -> Response {
+    pub(super) fn finish(&self, app: &App, route: &Route, reply: Reply) -> Response {
         let mut response = reply.unwrap_or_else(|problem| {
             let retry_after =
                 problem.retry_after.map(|wait| wait.as_secs_f64().ceil().max(1.0) as u64);
-            let as_page = (access == Access::Page)
-                .then(|| self.problem_page(app, &problem))
-                .and_then(Result::ok);
+            let status = response::status_of(problem.code);
+            let as_page = route.problem_page.map(|page| page(app, self, status));
             let mut response = as_page.unwrap_or_else(|| response::problem(problem, self.id));
             response.headers_mut().extend(retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
             response
@@ -185,14 +194,5 @@ impl Call {
             response.headers_mut().insert(IDEMPOTENT_REPLAYED, HeaderValue::from_static("true"));
         }
         response
-    }
-
-    fn problem_page(&self, app: &App, problem: &Problem) -> Reply {
-        let page = match problem.code {
-            ErrorCode::RateLimited => Page::Busy { limited: true },
-            ErrorCode::Unavailable | ErrorCode::Internal => Page::Busy { limited: false },
-            _ => Page::Failure { flow: None, typed: false },
-        };
-        self.page(app, response::status_of(problem.code), page)
     }
 }

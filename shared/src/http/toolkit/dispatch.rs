@@ -8,11 +8,10 @@ use std::time::Duration;
 use axum::Router;
 use axum::extract::Request;
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
-use axum::http::{HeaderName, Method, StatusCode};
+use axum::http::{HeaderName, Method};
 use axum::middleware::map_response;
 use axum::response::Response;
 use axum::routing::{MethodFilter, MethodRouter};
-
 use futures_util::FutureExt;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until, timeout};
@@ -23,7 +22,7 @@ use super::keys::authorize;
 use super::response::{self, IDEMPOTENT_REPLAYED, REQUEST_ID};
 use super::{Access, Call, Reply, Route, body, handler};
 use crate::telemetry::logs::millis_since;
-use crate::telemetry::metrics::{self, Counter};
+use crate::telemetry::metrics;
 use crate::use_cases::app::App;
 use crate::use_cases::error::ErrorCode;
 
@@ -107,11 +106,11 @@ async fn serve(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
     };
     let (code, cause) =
         reply.as_ref().err().map(|problem| (problem.code.name(), problem.cause.clone())).unzip();
-    let response = call.finish(&app, route.access, reply);
+    let response = call.finish(&app, &route, reply);
     if let Some(floor) = call.floor {
         sleep_until(floor).await;
     }
-    count(response.status());
+    metrics::count_request(route.path, response.status().as_u16(), started.elapsed());
     // The route's pattern, never the path or the query, which can hold anything.
     tracing::info!(
         request_id = %call.id,
@@ -141,14 +140,4 @@ async fn handle(app: &App, route: &Route, call: &mut Call, body: axum::body::Bod
         .try_acquire()
         .map_err(|_| Problem::unavailable("The service is overloaded; try again"))?;
     (route.handler)(app, call).await
-}
-
-fn count(status: StatusCode) {
-    metrics::count(Counter::Requests);
-    match status {
-        StatusCode::TOO_MANY_REQUESTS => metrics::count(Counter::RateLimited),
-        StatusCode::CONFLICT => metrics::count(Counter::Conflicts),
-        _ if status.is_server_error() => metrics::count(Counter::ServerErrors),
-        _ => {}
-    }
 }

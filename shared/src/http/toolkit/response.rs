@@ -67,7 +67,7 @@ pub(super) fn problem(problem: Problem, request_id: Uuid) -> Response {
     response
 }
 
-pub(super) fn page(status: StatusCode, html: String) -> Response {
+pub(crate) fn page(status: StatusCode, html: String) -> Response {
     with_policy(PAGE_POLICY, (status, Html(html)))
 }
 

@@ -1,4 +1,5 @@
-use axum::http::Method;
+use axum::http::{Method, StatusCode};
+use axum::response::Response;
 use futures_util::future::BoxFuture;
 use utoipa::ToSchema;
 use utoipa::openapi::{RefOr, Schema};
@@ -32,6 +33,9 @@ impl Access {
 
 type Handler = for<'a> fn(&'a App, &'a mut Call) -> BoxFuture<'a, Reply>;
 
+/// Shows a person what a program would be told as JSON.
+type ProblemPage = fn(&App, &Call, StatusCode) -> Response;
+
 /// Turns an `async fn(&App, &mut Call) -> Reply` into a [`Handler`].
 macro_rules! handler {
     ($function:path) => {
@@ -56,6 +60,7 @@ pub struct Route {
     pub path: &'static str,
     pub(in crate::http) access: Access,
     pub(in crate::http) handler: Handler,
+    pub(super) problem_page: Option<ProblemPage>,
     pub(in crate::http) body_limit: usize,
     /// If there are any, no other query parameter is accepted.
     pub(in crate::http) query: &'static [&'static str],
@@ -80,6 +85,7 @@ impl Route {
             path,
             access,
             handler,
+            problem_page: None,
             body_limit,
             query: &[],
             idempotent: false,
@@ -99,6 +105,10 @@ impl Route {
 
     pub(crate) fn answers<T: ToSchema>(self, statuses: &'static [u16]) -> Self {
         Self { response: Some((register::<T>, statuses)), ..self }
+    }
+
+    pub(crate) fn on_problem(self, page: ProblemPage) -> Self {
+        Self { problem_page: Some(page), ..self }
     }
 
     pub(crate) fn up_to(self, body_limit: usize) -> Self {
