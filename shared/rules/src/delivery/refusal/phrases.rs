@@ -23,11 +23,13 @@ pub const SENDING_QUOTA: &[&str] = &[
     "send quota",
     "relay limit",
     "relay quota",
-    "daily limit",
-    "daily quota",
+    "sender quota",
+    "hourly ",
+    "per hour",
+    "daily ",
+    "per day",
     "message quota",
-    "monthly limit",
-    "monthly quota",
+    "monthly ",
     "credits exceeded",
 ];
 
@@ -248,6 +250,9 @@ pub const NO_DOMAIN: &[&str] = &[
 /// Too vague to believe beside a status code that names another subject.
 pub const UNAVAILABLE: &[&str] =
     &["mailbox unavailable", "not exist", "doesn't exist", "invalid address"];
+
+/// As in "mailbox unavailable or not local", which is also how a closed relay answers.
+pub const OR_FORBIDDEN: &[&str] = &["denied", "not local"];
 
 pub const STEPS: &[(&[&str], Step)] = &[
     (&["in reply to end of data", "after end of data"], Step::Message),

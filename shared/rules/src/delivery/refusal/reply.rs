@@ -112,8 +112,8 @@ impl Reply {
         let subject = self.status.map(|Status(_, subject, detail)| (subject, detail));
         Some(match subject {
             _ if self.says(phrases::TOO_MANY_CONNECTIONS) => Cause::TooManyConnections,
-            _ if self.says(phrases::SENDING_QUOTA) => Cause::SenderLimit,
             _ if self.says(phrases::MAILBOX_BUSY) => Cause::MailboxBusy,
+            _ if self.says(phrases::SENDING_QUOTA) => Cause::SenderLimit,
             Some((4, 5)) => Cause::SenderLimit,
             Some((2, 2)) => Cause::MailboxFull,
             _ if self.says(phrases::MAILBOX_FULL) => Cause::MailboxFull,
@@ -140,7 +140,7 @@ impl Reply {
             (_, Some((1, 1 | 2 | 3 | 6 | 10))) => true,
             // The recipient had been accepted, and filters borrow these words to refuse a sender.
             (Step::Data | Step::Message, _) => self.says(phrases::NO_ACCOUNT),
-            (_, Some((2 | 6, _))) => false,
+            (_, Some((2 | 6 | 7, _))) => false,
             _ if self.says(phrases::NO_ACCOUNT) || self.says(phrases::NO_MAILBOX) => true,
             // How Exchange Online refuses an address that is not in its directory.
             (_, Some((4, 1))) => self.says(&["recipient address rejected: access denied"]),
@@ -148,7 +148,9 @@ impl Reply {
             (_, Some(_)) => false,
             (_, None) => {
                 self.says(phrases::NO_DOMAIN)
-                    || matches!(self.code, Some(550 | 551 | 553)) && self.says(phrases::UNAVAILABLE)
+                    || matches!(self.code, Some(550 | 551 | 553))
+                        && self.says(phrases::UNAVAILABLE)
+                        && !self.says(phrases::OR_FORBIDDEN)
             }
         }
     }

@@ -53,6 +53,8 @@ fn a_bounce_means_what_its_action_and_the_reply_say() {
         ("(in reply to end of\n DATA command)", said("550 No such user"), Some(Fate::Failed)),
         ("(in reply to MAIL FROM command)", said("550 5.1.1 Who?"), Some(Fate::Failed)),
         ("Address not found.", "Action: failed\nStatus: 5.0.0".into(), Some(Fate::NoMailbox)),
+        ("", format!("{GONE}\nDiagnostic-Code: SMTP; 550 Go away"), Some(Fate::Failed)),
+        ("", format!("{GONE}\nDiagnostic-Code: X-Local; nobody home"), Some(Fate::NoMailbox)),
         ("Sorry.", "Action: failed\nStatus: 5.0.0".into(), Some(Fate::Failed)),
         ("Host not found.", "Action: failed\nStatus: 4.4.7".into(), Some(Fate::Expired)),
         ("", "Action: Delayed (will retry)\nStatus: 5.1.1".into(), Some(Fate::Delayed)),
