@@ -1,5 +1,131 @@
-use crate::http::toolkit::Route;
+use axum::http::Method;
+use counterfoil_rules::addresses::Address;
+use counterfoil_rules::delivery::feedback::{DeliveryReport, Fate};
+use counterfoil_rules::named_enum;
+use serde::Deserialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, address_in, handler, ok};
+use crate::mail::reports::{self, MOST_REPORT_BYTES, Malformed, Provider, Reports};
+use crate::use_cases::app::App;
+use crate::use_cases::error::ErrorCode;
+use crate::use_cases::report::{self, FeedbackCounts};
 
 pub(crate) fn routes() -> Vec<Route> {
-    Vec::new()
+    let route = |path, handler| {
+        Route::new(Method::POST, path, Access::Feedback, handler).answers::<FeedbackCounts>(&[200])
+    };
+    let large = |path, handler| route(path, handler).up_to(MOST_REPORT_BYTES);
+    vec![
+        route("/v1/feedback", handler!(neutral))
+            .described("reportFeedback", "Say what became of an email")
+            .takes::<FeedbackRequest>(),
+        large("/v1/feedback/postmark", handler!(postmark))
+            .described("postmarkFeedback", "Take Postmark's webhook")
+            .takes::<ProviderWebhook>(),
+        large("/v1/feedback/sendgrid", handler!(sendgrid))
+            .described("sendgridFeedback", "Take SendGrid's webhook")
+            .takes::<ProviderWebhook>(),
+        large("/v1/feedback/mailgun", handler!(mailgun))
+            .described("mailgunFeedback", "Take Mailgun's webhook")
+            .takes::<ProviderWebhook>(),
+        large("/v1/feedback/resend", handler!(resend))
+            .described("resendFeedback", "Take Resend's webhook")
+            .takes::<ProviderWebhook>(),
+        large("/v1/feedback/email", handler!(email)).described(
+            "emailFeedback",
+            "Take a bounce or abuse message, sent as the body with any content type",
+        ),
+    ]
+}
+
+named_enum! {
+    /// `bounced` means that the mailbox does not exist, and `failed` any other cause.
+    pub enum FeedbackType {
+        Delivered = "delivered",
+        Delayed = "delayed",
+        Bounced = "bounced",
+        Failed = "failed",
+        Complained = "complained",
+    }
+}
+
+/// Give `receipt_id` or `provider_message_id`.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct FeedbackRequest {
+    #[serde(rename = "type")]
+    kind: FeedbackType,
+    #[schema(value_type = Option<Uuid>)]
+    receipt_id: Option<String>,
+    provider_message_id: Option<String>,
+    /// The report is ignored if the email went to another address.
+    #[schema(value_type = Option<Address>)]
+    email: Option<String>,
+}
+
+/// As the provider documents it.
+#[derive(ToSchema)]
+struct ProviderWebhook(serde_json::Value);
+
+async fn neutral(app: &App, call: &mut Call) -> Reply {
+    let request: FeedbackRequest = call.json()?;
+    let receipt_id = (request.receipt_id.map(|id| id.parse::<Uuid>()).transpose())
+        .map_err(|_| Problem::invalid("receipt_id", "must be a UUID"))?;
+    let message_id = match request.provider_message_id.as_deref() {
+        None if receipt_id.is_none() => {
+            return Err(Problem::invalid("receipt_id", "or `provider_message_id` is required"));
+        }
+        Some(id) if id.trim().is_empty() || id.contains(char::is_control) => {
+            return Err(Problem::invalid("provider_message_id", "must be visible text"));
+        }
+        id => id.and_then(|id| reports::as_message_id(id.trim().trim_matches(['<', '>']))),
+    };
+    let recipient = request.email.map(|email| address_in("email", &email)).transpose()?;
+    let fate = match request.kind {
+        FeedbackType::Delivered => Fate::Delivered,
+        FeedbackType::Delayed => Fate::Delayed,
+        FeedbackType::Bounced => Fate::NoMailbox,
+        FeedbackType::Failed => Fate::Failed,
+        FeedbackType::Complained => Fate::Complained,
+    };
+    let recipients = recipient.map(|address| vec![address.as_str().to_owned()]);
+    let report = DeliveryReport { receipt_id, message_id, recipients, ..fate.into() };
+    apply(app, call, Ok(vec![Some(report)])).await
+}
+
+async fn postmark(app: &App, call: &mut Call) -> Reply {
+    webhook(app, call, Provider::Postmark).await
+}
+
+async fn sendgrid(app: &App, call: &mut Call) -> Reply {
+    webhook(app, call, Provider::Sendgrid).await
+}
+
+async fn mailgun(app: &App, call: &mut Call) -> Reply {
+    webhook(app, call, Provider::Mailgun).await
+}
+
+async fn resend(app: &App, call: &mut Call) -> Reply {
+    webhook(app, call, Provider::Resend).await
+}
+
+async fn webhook(app: &App, call: &mut Call, provider: Provider) -> Reply {
+    let body = ProviderWebhook(call.json_value()?);
+    apply(app, call, reports::read_webhook(provider, &body.0)).await
+}
+
+async fn email(app: &App, call: &mut Call) -> Reply {
+    let read = reports::read_message(call.bytes(), &app.keys);
+    apply(app, call, read).await
+}
+
+async fn apply(app: &App, call: &mut Call, read: Result<Reports, Malformed>) -> Reply {
+    let reports = read.map_err(|Malformed(form)| {
+        Problem::new(ErrorCode::InvalidRequest, format!("The body must be {form}"))
+    })?;
+    let counts = report::apply(&app.db, reports).await?;
+    call.log.outcome = Some(if counts.applied > 0 { "applied" } else { "ignored" }.into());
+    ok(&counts)
 }
