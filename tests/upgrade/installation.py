@@ -30,6 +30,8 @@ _SETTINGS = {
     "RESPONSE_FLOOR": "0s",
     "DATABASE_POOL_SIZE": "4",
 }
+# Sentences for people, whose wording may change.
+_PROSE = {"story", "summary"}
 
 
 def program(release: str) -> Path:
@@ -169,10 +171,12 @@ def differences(old: object, new: object, where: str = "") -> Iterator[str]:
     """Where an answer no longer reads as it did. It may have gained fields."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
-            if key in new:
-                yield from differences(value, new[key], f"{where}.{key}")
-            else:
+            if key not in new:
                 yield f"{where}.{key} is gone"
+            elif key not in _PROSE:
+                yield from differences(value, new[key], f"{where}.{key}")
+            elif value and not new[key]:
+                yield f"{where}.{key} is empty"
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from differences(*pair, f"{where}[{index}]")
