@@ -18,6 +18,7 @@ OPEN_ENUMS = {"Flow"}
 NEW_VALUES = {
     "Decision": {"suppressed_budget"},
     "EventType": {"link_opened"},
+    "ImportResult": {"verified"},
     "Reason": {"scope_mismatch"},
     "SuppressionReason": {"manual"},
 }
