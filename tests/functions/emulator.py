@@ -1,6 +1,7 @@
 """One function under the Runtime Interface Emulator."""
 
 import json
+import os
 import platform
 from collections import Counter
 from collections.abc import Mapping
@@ -16,6 +17,8 @@ from tests.harness.process import Process
 from tests.harness.waiting import PATIENCE
 
 BUILD = ROOT / ".aws-sam/build"
+# A folder such as target/debug. It spares a release build, but is not what a deploy would ship.
+CARGO_BUILD = ROOT / folder if (folder := os.environ.get("TEST_FUNCTIONS")) else None
 FUNCTIONS = sorted(main.parts[-3] for main in ROOT.glob("functions/*/src/main.rs"))
 
 
@@ -32,6 +35,10 @@ def bootstrap(function: str) -> Path:
     if not path.exists():
         raise FileNotFoundError(f"{path} is missing: run `sam build` first")
     return path
+
+
+def function_program(function: str) -> Path:
+    return (CARGO_BUILD / function).resolve(strict=True) if CARGO_BUILD else bootstrap(function)
 
 
 def emulator_command(program: Path, port: int) -> list[str | Path]:
@@ -52,7 +59,7 @@ class Function(Process):
     def __init__(self, name: str, env: Mapping[str, str], log: Path) -> None:
         port = free_port()
         self._url = f"http://127.0.0.1:{port}/2015-03-31/functions/function/invocations"
-        command = emulator_command(bootstrap(name), port)
+        command = emulator_command(function_program(name), port)
         super().__init__(command, log, {"AWS_LAMBDA_FUNCTION_TIMEOUT": "55", **env})
         self._http = httpx.Client(timeout=PATIENCE, trust_env=False)
         self.wait_for_port(port)

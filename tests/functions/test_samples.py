@@ -11,7 +11,7 @@ from typing import Any
 import psycopg
 import pytest
 
-from tests.functions.emulator import FUNCTIONS
+from tests.functions.emulator import CARGO_BUILD, FUNCTIONS
 from tests.functions.ministack import MiniStack, token_in
 from tests.functions.stubs import Receiver
 from tests.harness.binaries import ROOT
@@ -33,6 +33,7 @@ class Samples:
         command: list[str | Path] = [
             *(sys.executable, ROOT / "scripts/invoke", sample.partition(".")[0]),
             *("-e", ROOT / "events" / f"{sample}.json"),
+            *(("--binaries", CARGO_BUILD) if CARGO_BUILD else ()),
             *(f"{name}={value}" for name, value in blanks.items()),
         ]
         done = subprocess.run(

@@ -44,6 +44,7 @@ class MailServer:
     def __init__(self) -> None:
         self.port = free_port()
         self.mended: set[str] = set()
+        self.down = False
         self.emails: list[Email] = []
 
     def copies(self, receipt_id: str) -> list[Email]:
@@ -57,6 +58,15 @@ class MailServer:
 
     def code(self, receipt_id: str) -> str:
         return str(re.findall(r"(?<!#)\b\d{6}\b", self.email(receipt_id).body())[0])
+
+    async def handle_MAIL(
+        self, _: SMTP, __: Session, envelope: Envelope, address: str, options: list[str]
+    ) -> str:
+        if self.down:
+            return "421 4.3.2 Service not available"
+        envelope.mail_from = address
+        envelope.mail_options.extend(options)
+        return "250 OK"
 
     async def handle_RCPT(
         self, _: SMTP, __: Session, envelope: Envelope, address: str, ___: list[str]
