@@ -1,7 +1,8 @@
-//! Prints what the stack's template has to agree with: routes, metrics, settings and the schema.
+//! Prints what the stack's template has to agree with: routes, metrics, flows, settings and the schema.
 
+use counterfoil_rules::flows::Flows;
 use counterfoil_shared::http::{self, Route};
-use counterfoil_shared::telemetry::metrics::{Counter, OLDEST_DUE};
+use counterfoil_shared::telemetry::metrics;
 use counterfoil_shared::{settings, store};
 use serde_json::{Value, json};
 
@@ -18,7 +19,8 @@ fn main() {
             "resend": listed(http::resend_routes()),
             "server-api": listed(http::server_routes()),
         },
-        "metrics": Counter::ALL.iter().map(|counter| counter.name()).chain([OLDEST_DUE]).collect::<Value>(),
+        "metrics": metrics::names(),
+        "flows": Flows::built_in().iter().map(|flow| flow.name.as_str()).collect::<Value>(),
         "settings": settings::names(),
         "schema_version": store::schema::version(),
     });

@@ -7,9 +7,11 @@ import psycopg
 import pytest
 
 from tests.functions.deployment import Deployment
+from tests.functions.emulator import FunctionError
 from tests.functions.events import sample
+from tests.functions.ministack import token_in
 from tests.functions.stubs import Receiver
-from tests.harness.api import Json
+from tests.harness.api import Json, expect
 
 
 def health(functions: Deployment) -> int:
@@ -142,3 +144,36 @@ def test_a_bad_setting_fails_the_deploy_by_name(unmigrated: Deployment, receiver
     failed = as_cloudformation(unmigrated, receiver)
     assert failed["Status"] == "FAILED"
     assert "COUNTERFOIL_CODE_TTL" in failed["Reason"]
+
+
+def test_after_a_restore_it_revokes_every_link_but_only_when_asked(functions: Deployment) -> None:
+    sent = functions.ask_and_send()
+    token = token_in(functions.aws.emails_to(sent.to)[0]["BodyText"])
+    for event in ({}, {"after_restore": False}):
+        functions["migrate"].invoke(event)
+    for mistaken in ({"after_restore": "true"}, {"after-restore": True}):
+        with pytest.raises(FunctionError, match="after_restore"):
+            functions["migrate"].invoke(mistaken)
+    assert functions.api.receipt(sent.receipt_id)["token"]["state"] == "live"
+
+    assert functions["migrate"].invoke({"after_restore": True})["restored"]["revoked"] == 1
+
+    assert functions.api.receipt(sent.receipt_id)["token"]["state"] == "revoked"
+    expect(400, functions.api.post("/v1/email-verifications/consume", json={"token": token}))
+
+
+def test_it_names_an_encoding_that_cannot_hold_every_name(
+    unmigrated: Deployment, receiver: Receiver
+) -> None:
+    database, name = unmigrated.database, f"{unmigrated.database.name}_latin"
+    assert "warning" not in unmigrated["migrate"].invoke({})
+    database.query(
+        f"CREATE DATABASE {name} OWNER {database.owner} ENCODING LATIN1 TEMPLATE template0"
+    )
+    url = database.owner_url.replace(f"/{database.name}?", f"/{name}?")
+    unmigrated.settings |= {"DATABASE_URL": url, "ADMIN_SECRET_ARN": ""}
+
+    assert "LATIN1" in unmigrated.restart("migrate").invoke({})["warning"]
+    answer = as_cloudformation(unmigrated, receiver)
+    assert answer["Status"] == "SUCCESS"
+    assert "LATIN1" in answer["Reason"]

@@ -31,7 +31,10 @@ impl Request {
         work: impl Future<Output = Result<Value, Error>>,
     ) -> Result<Value, Error> {
         let outcome = if self.request_type == "Delete" { Ok(Value::Null) } else { work.await };
-        let reason = outcome.as_ref().err().map(ToString::to_string).unwrap_or_default();
+        let reason = match &outcome {
+            Ok(done) => done["warning"].as_str().unwrap_or_default().to_owned(),
+            Err(error) => error.to_string(),
+        };
         let answer = json!({
             "Status": if outcome.is_ok() { "SUCCESS" } else { "FAILED" },
             "Reason": reason[..reason.floor_char_boundary(LONGEST_REASON)],

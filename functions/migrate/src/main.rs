@@ -1,21 +1,34 @@
 //! Brings the schema up to date: during a deploy, as a custom resource, or when invoked with `{}`.
+//! With `{"after_restore": true}` it then makes a restored backup safe.
 
 mod cloudformation;
 mod owner;
 
 use std::process::ExitCode;
 
-use counterfoil_lambda::{Error, run};
+use counterfoil_lambda::{Error, run, take_events};
 use counterfoil_shared::settings::{self, DatabaseSettings, Settings};
+use counterfoil_shared::store::db::Db;
 use counterfoil_shared::store::schema;
-use lambda_runtime::{LambdaEvent, service_fn};
+use counterfoil_shared::use_cases::{doctor, restore};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
+/// A misspelt field is refused, or the operator would take a plain migration for the safeguard.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Options {
+    after_restore: bool,
+}
+
 fn main() -> ExitCode {
-    run(lambda_runtime::run(service_fn(async |event: LambdaEvent<Value>| {
-        let outcome = match serde_json::from_value::<cloudformation::Request>(event.payload) {
-            Ok(request) => request.answer(migrate()).await,
-            Err(_) => migrate().await,
+    run(take_events(async |event: Value, _| {
+        let outcome = match cloudformation::Request::deserialize(&event) {
+            Ok(request) => request.answer(migrate(Options::default())).await,
+            Err(_) => match Option::<Options>::deserialize(&event) {
+                Ok(options) => migrate(options.unwrap_or_default()).await,
+                Err(_) => Err(r#"the event must be {} or {"after_restore": true}"#.into()),
+            },
         };
         println!(
             "{}",
@@ -24,12 +37,12 @@ fn main() -> ExitCode {
                 .map_or_else(|error| json!({ "error": error.to_string() }), Value::clone)
         );
         outcome
-    })))
+    }))
 }
 
 /// The settings are read here and not at start, where a bad one would leave CloudFormation waiting
 /// for an answer. It fails the deploy instead, as does a broken template.
-async fn migrate() -> Result<Value, Error> {
+async fn migrate(options: Options) -> Result<Value, Error> {
     let (settings, database) = Settings::load::<DatabaseSettings>(settings::environment())?;
     settings.templates()?;
     database.pool()?;
@@ -39,5 +52,13 @@ async fn migrate() -> Result<Value, Error> {
         None => application.clone(),
     };
     let applied = schema::migrate(&owner, Some(&application)).await?;
-    Ok(json!({ "applied": applied, "version": schema::version() }))
+    let mut answer = json!({ "applied": applied, "version": schema::version() });
+    let db = Db::new(&owner, 1)?;
+    if let Some(check) = doctor::encoding(&db).await? {
+        answer["warning"] = check.detail.into();
+    }
+    if options.after_restore {
+        answer["restored"] = json!(restore::after_restore(&db).await?);
+    }
+    Ok(answer)
 }

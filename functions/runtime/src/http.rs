@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use axum::http::{HeaderMap, HeaderValue, Uri};
 use counterfoil_shared::http::{Peer, Route, router};
+use counterfoil_shared::store::schema;
 use counterfoil_shared::use_cases::app::App;
 use lambda_http::aws_lambda_events::apigw::ApiGatewayV2httpRequest;
 use lambda_http::request::LambdaRequest;
 use lambda_http::{Adapter, Error, LambdaEvent, Request, Service, service_fn};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use tokio::time::timeout;
 
 const ESCAPED_IN_A_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
@@ -20,22 +22,25 @@ const ESCAPED_IN_A_QUERY: &AsciiSet =
 const FORWARDED_FOR: &str = "x-forwarded-for";
 
 pub async fn serve_http(app: App, routes: Vec<Route>) -> Result<(), Error> {
+    // An instance has a whole core while it starts, and a seventh of one afterwards. If the
+    // database is down, the first request will say so.
+    let _ = timeout(crate::WARM_UP, schema::ensure_usable(&app.db)).await;
     let app = Arc::new(app);
     let router = router(&app, routes);
-    let handle = async |mut event: LambdaEvent<ApiGatewayV2httpRequest>| {
-        let target = take_target(&mut event.payload);
-        let peer = take_peer(&mut event.payload);
+    crate::take_events(async |mut event: ApiGatewayV2httpRequest, context| {
+        let target = take_target(&mut event);
+        let peer = take_peer(&mut event);
         let mut adapter = Adapter::from(service_fn(|mut request: Request| {
             *request.uri_mut() = target.clone();
             request.extensions_mut().insert(Peer(peer));
             router.clone().call(request)
         }));
-        let event = LambdaEvent::new(LambdaRequest::ApiGatewayV2(event.payload), event.context);
+        let event = LambdaEvent::new(LambdaRequest::ApiGatewayV2(event), context);
         let response: Result<_, Infallible> = adapter.call(event).await;
         crate::publish_metrics(&app.settings, None);
-        response
-    };
-    lambda_runtime::run(service_fn(handle)).await
+        Ok(response?)
+    })
+    .await
 }
 
 /// The gateway has decoded the path. `lambda_http` would parse that as a URL, which turns the

@@ -5,6 +5,7 @@ mod http;
 
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use counterfoil_shared::queue::Queue;
 use counterfoil_shared::settings::needs::Needs;
@@ -12,9 +13,12 @@ use counterfoil_shared::settings::{self, PREFIX, Settings, SettingsError};
 use counterfoil_shared::telemetry::{logs, metrics};
 use counterfoil_shared::use_cases::app::App;
 
-pub use events::serve_events;
+pub use events::{serve_events, take_events};
 pub use http::serve_http;
 pub use lambda_runtime::Error;
+
+/// For each connection that is opened ahead of the first request. Lambda allows 10 s for a start.
+const WARM_UP: Duration = Duration::from_secs(1);
 
 /// Runs a function's whole life. An instance handles one event at a time, so one thread will do.
 pub fn run(function: impl Future<Output = Result<(), Error>>) -> ExitCode {
