@@ -2,7 +2,7 @@ AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
 Description: Counterfoil, authentication emails with a receipt for every decision.
 
-# `sam deploy --guided` asks in this order. Only the first two need an answer.
+# Only the first two are required. A later deploy keeps each value that it does not name.
 Parameters:
   MailFrom:
     Type: String
@@ -12,6 +12,11 @@ Parameters:
     Type: String
     Description: The name in emails and on pages.
     MinLength: 1
+  BrandSenders:
+    Type: String
+    Default: ""
+    Description: The bare addresses that the brands in counterfoil.toml send from, comma-separated.
+    AllowedPattern: "([^<>@ ,*?]+@[^<>@ ,*?]+(,[^<>@ ,*?]+@[^<>@ ,*?]+)*)?"
   AlarmEmail:
     Type: String
     Default: ""
@@ -47,6 +52,16 @@ Parameters:
   # The stack's own database.
   DatabaseClass: {Type: String, Default: db.t4g.small}
   DatabaseMultiAz: {Type: String, Default: "false", AllowedValues: ["false", "true"]}
+  DatabaseBackupDays:
+    Type: String
+    Default: ""
+    Description: How long automated backups are kept. Empty for 7. An account on the Free plan needs 1.
+    AllowedPattern: "([1-9]|[12][0-9]|3[0-5])?"
+  DatabaseRootsFile:
+    Type: String
+    Default: ""
+    Description: A PEM bundle to trust in place of the built-in roots, such as /opt/counterfoil/_rds.pem.
+    AllowedPattern: "(/[A-Za-z0-9._/-]+)?"
   AvailabilityZones:
     Type: String
     Default: ""
@@ -73,12 +88,14 @@ Parameters:
     Default: ""
     Description: Comma-separated security groups for the functions in those subnets.
 
-  # Each secret holds the setting's value as plain text. Empty generates one, except for SMTP.
+  # Each secret holds the setting's value as plain text. Empty generates each of the first four.
   ApiKeysSecretArn: {Type: String, Default: "", AllowedPattern: "(arn:.+:secretsmanager:.+)?"}
   SupportKeysSecretArn: {Type: String, Default: "", AllowedPattern: "(arn:.+:secretsmanager:.+)?"}
   TokenKeysSecretArn: {Type: String, Default: "", AllowedPattern: "(arn:.+:secretsmanager:.+)?"}
   WebhookSecretsSecretArn: {Type: String, Default: "", AllowedPattern: "(arn:.+:secretsmanager:.+)?"}
   SmtpUrlSecretArn: {Type: String, Default: "", AllowedPattern: "(arn:.+:secretsmanager:.+)?"}
+  TransportsSecretArn: {Type: String, Default: "", AllowedPattern: "(arn:.+:secretsmanager:.+)?"}
+  FeedbackKeysSecretArn: {Type: String, Default: "", AllowedPattern: "(arn:.+:secretsmanager:.+)?"}
   SecretsRevision:
     Type: Number
     Default: 1
@@ -109,11 +126,17 @@ Parameters:
   LogRetentionDays: {Type: Number, Default: 30}
 
   # The settings of docs/settings.md, under the same names. Empty keeps the default.
+  # Flows other than these five are set in templates/counterfoil.toml.
   SesSuppressionList: {Type: String, Default: "off", AllowedValues: [account, "off"]}
-  TemplatesDir: {Type: String, Default: /opt, Description: Lambda unpacks the templates layer in /opt.}
+  TemplatesDir: {Type: String, Default: /opt, Description: The default stands for the templates layer.}
   CorsOrigins: {Type: String, Default: ""}
   LogoUrl: {Type: String, Default: ""}
+  DarkLogoUrl: {Type: String, Default: ""}
   BrandColor: {Type: String, Default: ""}
+  ReplyTo: {Type: String, Default: ""}
+  SupportUrl: {Type: String, Default: ""}
+  AppUrl: {Type: String, Default: ""}
+  Footer: {Type: String, Default: ""}
   TrustedProxyHops: {Type: String, Default: ""}
   IpLimit: {Type: String, Default: ""}
   AccountLimit: {Type: String, Default: ""}
@@ -123,10 +146,14 @@ Parameters:
   ResponseFloor: {Type: String, Default: ""}
   BlockDisposable: {Type: String, Default: ""}
   AllowedDomains: {Type: String, Default: ""}
+  AllowedDomainsFile: {Type: String, Default: ""}
   BlockedDomains: {Type: String, Default: ""}
+  BlockedDomainsFile: {Type: String, Default: ""}
   SendRate: {Type: String, Default: ""}
+  SendBudget: {Type: String, Default: ""}
   SendTimeout: {Type: String, Default: ""}
   SendConcurrency: {Type: String, Default: ""}
+  ReturnPath: {Type: String, Default: ""}
   WebhookEvents: {Type: String, Default: ""}
   Retention: {Type: String, Default: ""}
   LogLevel: {Type: String, Default: ""}
@@ -162,8 +189,16 @@ Rules:
       - !Equals [!Ref DatabaseUrlSecretArn, ""]
       - !Equals [!Ref NatGateway, "false"]
     Assertions:
-      - Assert: !And [!Equals [!Ref WebhookUrl, ""], !Equals [!Ref SmtpUrlSecretArn, ""]]
-        AssertDescription: WebhookUrl and SmtpUrlSecretArn need NatGateway=true.
+      - Assert: !And
+          - !Equals [!Ref WebhookUrl, ""]
+          - !Equals [!Ref SmtpUrlSecretArn, ""]
+          - !Equals [!Ref TransportsSecretArn, ""]
+        AssertDescription: WebhookUrl, SmtpUrlSecretArn and TransportsSecretArn need NatGateway=true.
+  TransportsReplaceSmtpUrl:
+    RuleCondition: !Not [!Equals [!Ref TransportsSecretArn, ""]]
+    Assertions:
+      - Assert: !Equals [!Ref SmtpUrlSecretArn, ""]
+        AssertDescription: Give TransportsSecretArn or SmtpUrlSecretArn, and not both.
   OwnDatabaseComesWithItsNetwork:
     RuleCondition: !Equals [!Ref DatabaseUrlSecretArn, ""]
     Assertions:
@@ -188,10 +223,14 @@ Conditions:
   HasAdminSecret: !Or [!Condition OwnDatabase, !Not [!Equals [!Ref AdminSecretArn, ""]]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasArchive: !Not [!Equals [!Ref ArchiveUrl, ""]]
+  HasBackupDays: !Not [!Equals [!Ref DatabaseBackupDays, ""]]
   HasCustomDomain: !Not [!Equals [!Ref CertificateArn, ""]]
+  HasDatabaseRoots: !Not [!Equals [!Ref DatabaseRootsFile, ""]]
+  HasFeedbackKeys: !Not [!Equals [!Ref FeedbackKeysSecretArn, ""]]
   HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
   HasRatioAlarms: !Equals [!Ref RatioAlarms, "true"]
   HasSmtp: !Not [!Equals [!Ref SmtpUrlSecretArn, ""]]
+  HasTransports: !Not [!Equals [!Ref TransportsSecretArn, ""]]
   HasWebhook: !Not [!Equals [!Ref WebhookUrl, ""]]
   HasZones: !Not [!Equals [!Ref AvailabilityZones, ""]]
   GenerateApiKeys: !Equals [!Ref ApiKeysSecretArn, ""]
@@ -200,6 +239,62 @@ Conditions:
   GenerateWebhookSecret: !And [!Condition HasWebhook, !Equals [!Ref WebhookSecretsSecretArn, ""]]
   ReserveConcurrency: !Not [!Equals [!Ref ReservedConcurrency, "0"]]
   SesListIsOff: !Equals [!Ref SesSuppressionList, "off"]
+  TemplatesInLayer: !Equals [!Ref TemplatesDir, /opt]
+
+  # A function's environment holds 4 KB, and the names of unset settings would take nearly half.
+  NoCorsOrigins: !Equals [!Ref CorsOrigins, ""]
+  NoLogoUrl: !Equals [!Ref LogoUrl, ""]
+  NoDarkLogoUrl: !Equals [!Ref DarkLogoUrl, ""]
+  NoBrandColor: !Equals [!Ref BrandColor, ""]
+  NoReplyTo: !Equals [!Ref ReplyTo, ""]
+  NoSupportUrl: !Equals [!Ref SupportUrl, ""]
+  NoAppUrl: !Equals [!Ref AppUrl, ""]
+  NoFooter: !Equals [!Ref Footer, ""]
+  NoTrustedProxyHops: !Equals [!Ref TrustedProxyHops, ""]
+  NoIpLimit: !Equals [!Ref IpLimit, ""]
+  NoAccountLimit: !Equals [!Ref AccountLimit, ""]
+  NoCodeLimit: !Equals [!Ref CodeLimit, ""]
+  NoCodeTtl: !Equals [!Ref CodeTtl, ""]
+  NoIdempotencyTtl: !Equals [!Ref IdempotencyTtl, ""]
+  NoResponseFloor: !Equals [!Ref ResponseFloor, ""]
+  NoBlockDisposable: !Equals [!Ref BlockDisposable, ""]
+  NoAllowedDomains: !Equals [!Ref AllowedDomains, ""]
+  NoAllowedDomainsFile: !Equals [!Ref AllowedDomainsFile, ""]
+  NoBlockedDomains: !Equals [!Ref BlockedDomains, ""]
+  NoBlockedDomainsFile: !Equals [!Ref BlockedDomainsFile, ""]
+  NoSendRate: !Equals [!Ref SendRate, ""]
+  NoSendBudget: !Equals [!Ref SendBudget, ""]
+  NoSendTimeout: !Equals [!Ref SendTimeout, ""]
+  NoSendConcurrency: !Equals [!Ref SendConcurrency, ""]
+  NoReturnPath: !Equals [!Ref ReturnPath, ""]
+  NoWebhookEvents: !Equals [!Ref WebhookEvents, ""]
+  NoRetention: !Equals [!Ref Retention, ""]
+  NoLogLevel: !Equals [!Ref LogLevel, ""]
+  NoEmailVerificationTtl: !Equals [!Ref EmailVerificationTtl, ""]
+  NoEmailVerificationCooldown: !Equals [!Ref EmailVerificationCooldown, ""]
+  NoEmailVerificationLimit: !Equals [!Ref EmailVerificationLimit, ""]
+  NoEmailVerificationOnResend: !Equals [!Ref EmailVerificationOnResend, ""]
+  NoEmailVerificationConfirm: !Equals [!Ref EmailVerificationConfirm, ""]
+  NoPasswordResetTtl: !Equals [!Ref PasswordResetTtl, ""]
+  NoPasswordResetCooldown: !Equals [!Ref PasswordResetCooldown, ""]
+  NoPasswordResetLimit: !Equals [!Ref PasswordResetLimit, ""]
+  NoPasswordResetOnResend: !Equals [!Ref PasswordResetOnResend, ""]
+  NoPasswordResetConfirm: !Equals [!Ref PasswordResetConfirm, ""]
+  NoMagicLinkTtl: !Equals [!Ref MagicLinkTtl, ""]
+  NoMagicLinkCooldown: !Equals [!Ref MagicLinkCooldown, ""]
+  NoMagicLinkLimit: !Equals [!Ref MagicLinkLimit, ""]
+  NoMagicLinkOnResend: !Equals [!Ref MagicLinkOnResend, ""]
+  NoMagicLinkConfirm: !Equals [!Ref MagicLinkConfirm, ""]
+  NoEmailChangeTtl: !Equals [!Ref EmailChangeTtl, ""]
+  NoEmailChangeCooldown: !Equals [!Ref EmailChangeCooldown, ""]
+  NoEmailChangeLimit: !Equals [!Ref EmailChangeLimit, ""]
+  NoEmailChangeOnResend: !Equals [!Ref EmailChangeOnResend, ""]
+  NoEmailChangeConfirm: !Equals [!Ref EmailChangeConfirm, ""]
+  NoEmailChangeUndoTtl: !Equals [!Ref EmailChangeUndoTtl, ""]
+  NoEmailChangeUndoCooldown: !Equals [!Ref EmailChangeUndoCooldown, ""]
+  NoEmailChangeUndoLimit: !Equals [!Ref EmailChangeUndoLimit, ""]
+  NoEmailChangeUndoOnResend: !Equals [!Ref EmailChangeUndoOnResend, ""]
+  NoEmailChangeUndoConfirm: !Equals [!Ref EmailChangeUndoConfirm, ""]
 
 Globals:
   Function:
@@ -227,7 +322,9 @@ Globals:
         SECRETS_REVISION: !Ref SecretsRevision
         COUNTERFOIL_DATABASE_URL: !If
           - OwnDatabase
-          - !Sub "postgres://counterfoil_app:{{resolve:secretsmanager:${DatabasePassword}}}@${Database.Endpoint.Address}:5432/counterfoil?sslmode=verify-full"
+          - !Sub
+            - "postgres://counterfoil_app:{{resolve:secretsmanager:${DatabasePassword}}}@${Database.Endpoint.Address}:5432/counterfoil?sslmode=verify-full${Roots}"
+            - Roots: !If [HasDatabaseRoots, !Sub "&sslrootcert=${DatabaseRootsFile}", ""]
           - !Sub "{{resolve:secretsmanager:${DatabaseUrlSecretArn}}}"
         # Absent on AWS. `sam local` passes on only the variables that are named here.
         AWS_ENDPOINT_URL: !Ref AWS::NoValue
@@ -236,51 +333,60 @@ Globals:
         COUNTERFOIL_PRODUCT_NAME: !Ref ProductName
         COUNTERFOIL_ALLOWED_REDIRECTS: !Ref AllowedRedirects
         COUNTERFOIL_SES_SUPPRESSION_LIST: !Ref SesSuppressionList
-        COUNTERFOIL_TEMPLATES_DIR: !Ref TemplatesDir
-        COUNTERFOIL_CORS_ORIGINS: !Ref CorsOrigins
-        COUNTERFOIL_LOGO_URL: !Ref LogoUrl
-        COUNTERFOIL_BRAND_COLOR: !Ref BrandColor
-        COUNTERFOIL_TRUSTED_PROXY_HOPS: !Ref TrustedProxyHops
-        COUNTERFOIL_IP_LIMIT: !Ref IpLimit
-        COUNTERFOIL_ACCOUNT_LIMIT: !Ref AccountLimit
-        COUNTERFOIL_CODE_LIMIT: !Ref CodeLimit
-        COUNTERFOIL_CODE_TTL: !Ref CodeTtl
-        COUNTERFOIL_IDEMPOTENCY_TTL: !Ref IdempotencyTtl
-        COUNTERFOIL_RESPONSE_FLOOR: !Ref ResponseFloor
-        COUNTERFOIL_BLOCK_DISPOSABLE: !Ref BlockDisposable
-        COUNTERFOIL_ALLOWED_DOMAINS: !Ref AllowedDomains
-        COUNTERFOIL_BLOCKED_DOMAINS: !Ref BlockedDomains
-        COUNTERFOIL_SEND_RATE: !Ref SendRate
-        COUNTERFOIL_SEND_TIMEOUT: !Ref SendTimeout
-        COUNTERFOIL_SEND_CONCURRENCY: !Ref SendConcurrency
-        COUNTERFOIL_WEBHOOK_EVENTS: !Ref WebhookEvents
-        COUNTERFOIL_RETENTION: !Ref Retention
-        COUNTERFOIL_LOG_LEVEL: !Ref LogLevel
-        COUNTERFOIL_EMAIL_VERIFICATION_TTL: !Ref EmailVerificationTtl
-        COUNTERFOIL_EMAIL_VERIFICATION_COOLDOWN: !Ref EmailVerificationCooldown
-        COUNTERFOIL_EMAIL_VERIFICATION_LIMIT: !Ref EmailVerificationLimit
-        COUNTERFOIL_EMAIL_VERIFICATION_ON_RESEND: !Ref EmailVerificationOnResend
-        COUNTERFOIL_EMAIL_VERIFICATION_CONFIRM: !Ref EmailVerificationConfirm
-        COUNTERFOIL_PASSWORD_RESET_TTL: !Ref PasswordResetTtl
-        COUNTERFOIL_PASSWORD_RESET_COOLDOWN: !Ref PasswordResetCooldown
-        COUNTERFOIL_PASSWORD_RESET_LIMIT: !Ref PasswordResetLimit
-        COUNTERFOIL_PASSWORD_RESET_ON_RESEND: !Ref PasswordResetOnResend
-        COUNTERFOIL_PASSWORD_RESET_CONFIRM: !Ref PasswordResetConfirm
-        COUNTERFOIL_MAGIC_LINK_TTL: !Ref MagicLinkTtl
-        COUNTERFOIL_MAGIC_LINK_COOLDOWN: !Ref MagicLinkCooldown
-        COUNTERFOIL_MAGIC_LINK_LIMIT: !Ref MagicLinkLimit
-        COUNTERFOIL_MAGIC_LINK_ON_RESEND: !Ref MagicLinkOnResend
-        COUNTERFOIL_MAGIC_LINK_CONFIRM: !Ref MagicLinkConfirm
-        COUNTERFOIL_EMAIL_CHANGE_TTL: !Ref EmailChangeTtl
-        COUNTERFOIL_EMAIL_CHANGE_COOLDOWN: !Ref EmailChangeCooldown
-        COUNTERFOIL_EMAIL_CHANGE_LIMIT: !Ref EmailChangeLimit
-        COUNTERFOIL_EMAIL_CHANGE_ON_RESEND: !Ref EmailChangeOnResend
-        COUNTERFOIL_EMAIL_CHANGE_CONFIRM: !Ref EmailChangeConfirm
-        COUNTERFOIL_EMAIL_CHANGE_UNDO_TTL: !Ref EmailChangeUndoTtl
-        COUNTERFOIL_EMAIL_CHANGE_UNDO_COOLDOWN: !Ref EmailChangeUndoCooldown
-        COUNTERFOIL_EMAIL_CHANGE_UNDO_LIMIT: !Ref EmailChangeUndoLimit
-        COUNTERFOIL_EMAIL_CHANGE_UNDO_ON_RESEND: !Ref EmailChangeUndoOnResend
-        COUNTERFOIL_EMAIL_CHANGE_UNDO_CONFIRM: !Ref EmailChangeUndoConfirm
+        COUNTERFOIL_TEMPLATES_DIR: !If [TemplatesInLayer, /opt/counterfoil, !Ref TemplatesDir]
+        COUNTERFOIL_CORS_ORIGINS: !If [NoCorsOrigins, !Ref AWS::NoValue, !Ref CorsOrigins]
+        COUNTERFOIL_LOGO_URL: !If [NoLogoUrl, !Ref AWS::NoValue, !Ref LogoUrl]
+        COUNTERFOIL_DARK_LOGO_URL: !If [NoDarkLogoUrl, !Ref AWS::NoValue, !Ref DarkLogoUrl]
+        COUNTERFOIL_BRAND_COLOR: !If [NoBrandColor, !Ref AWS::NoValue, !Ref BrandColor]
+        COUNTERFOIL_REPLY_TO: !If [NoReplyTo, !Ref AWS::NoValue, !Ref ReplyTo]
+        COUNTERFOIL_SUPPORT_URL: !If [NoSupportUrl, !Ref AWS::NoValue, !Ref SupportUrl]
+        COUNTERFOIL_APP_URL: !If [NoAppUrl, !Ref AWS::NoValue, !Ref AppUrl]
+        COUNTERFOIL_FOOTER: !If [NoFooter, !Ref AWS::NoValue, !Ref Footer]
+        COUNTERFOIL_TRUSTED_PROXY_HOPS: !If [NoTrustedProxyHops, !Ref AWS::NoValue, !Ref TrustedProxyHops]
+        COUNTERFOIL_IP_LIMIT: !If [NoIpLimit, !Ref AWS::NoValue, !Ref IpLimit]
+        COUNTERFOIL_ACCOUNT_LIMIT: !If [NoAccountLimit, !Ref AWS::NoValue, !Ref AccountLimit]
+        COUNTERFOIL_CODE_LIMIT: !If [NoCodeLimit, !Ref AWS::NoValue, !Ref CodeLimit]
+        COUNTERFOIL_CODE_TTL: !If [NoCodeTtl, !Ref AWS::NoValue, !Ref CodeTtl]
+        COUNTERFOIL_IDEMPOTENCY_TTL: !If [NoIdempotencyTtl, !Ref AWS::NoValue, !Ref IdempotencyTtl]
+        COUNTERFOIL_RESPONSE_FLOOR: !If [NoResponseFloor, !Ref AWS::NoValue, !Ref ResponseFloor]
+        COUNTERFOIL_BLOCK_DISPOSABLE: !If [NoBlockDisposable, !Ref AWS::NoValue, !Ref BlockDisposable]
+        COUNTERFOIL_ALLOWED_DOMAINS: !If [NoAllowedDomains, !Ref AWS::NoValue, !Ref AllowedDomains]
+        COUNTERFOIL_ALLOWED_DOMAINS_FILE: !If [NoAllowedDomainsFile, !Ref AWS::NoValue, !Ref AllowedDomainsFile]
+        COUNTERFOIL_BLOCKED_DOMAINS: !If [NoBlockedDomains, !Ref AWS::NoValue, !Ref BlockedDomains]
+        COUNTERFOIL_BLOCKED_DOMAINS_FILE: !If [NoBlockedDomainsFile, !Ref AWS::NoValue, !Ref BlockedDomainsFile]
+        COUNTERFOIL_SEND_RATE: !If [NoSendRate, !Ref AWS::NoValue, !Ref SendRate]
+        COUNTERFOIL_SEND_BUDGET: !If [NoSendBudget, !Ref AWS::NoValue, !Ref SendBudget]
+        COUNTERFOIL_SEND_TIMEOUT: !If [NoSendTimeout, !Ref AWS::NoValue, !Ref SendTimeout]
+        COUNTERFOIL_SEND_CONCURRENCY: !If [NoSendConcurrency, !Ref AWS::NoValue, !Ref SendConcurrency]
+        COUNTERFOIL_RETURN_PATH: !If [NoReturnPath, !Ref AWS::NoValue, !Ref ReturnPath]
+        COUNTERFOIL_WEBHOOK_EVENTS: !If [NoWebhookEvents, !Ref AWS::NoValue, !Ref WebhookEvents]
+        COUNTERFOIL_RETENTION: !If [NoRetention, !Ref AWS::NoValue, !Ref Retention]
+        COUNTERFOIL_LOG_LEVEL: !If [NoLogLevel, !Ref AWS::NoValue, !Ref LogLevel]
+        COUNTERFOIL_EMAIL_VERIFICATION_TTL: !If [NoEmailVerificationTtl, !Ref AWS::NoValue, !Ref EmailVerificationTtl]
+        COUNTERFOIL_EMAIL_VERIFICATION_COOLDOWN: !If [NoEmailVerificationCooldown, !Ref AWS::NoValue, !Ref EmailVerificationCooldown]
+        COUNTERFOIL_EMAIL_VERIFICATION_LIMIT: !If [NoEmailVerificationLimit, !Ref AWS::NoValue, !Ref EmailVerificationLimit]
+        COUNTERFOIL_EMAIL_VERIFICATION_ON_RESEND: !If [NoEmailVerificationOnResend, !Ref AWS::NoValue, !Ref EmailVerificationOnResend]
+        COUNTERFOIL_EMAIL_VERIFICATION_CONFIRM: !If [NoEmailVerificationConfirm, !Ref AWS::NoValue, !Ref EmailVerificationConfirm]
+        COUNTERFOIL_PASSWORD_RESET_TTL: !If [NoPasswordResetTtl, !Ref AWS::NoValue, !Ref PasswordResetTtl]
+        COUNTERFOIL_PASSWORD_RESET_COOLDOWN: !If [NoPasswordResetCooldown, !Ref AWS::NoValue, !Ref PasswordResetCooldown]
+        COUNTERFOIL_PASSWORD_RESET_LIMIT: !If [NoPasswordResetLimit, !Ref AWS::NoValue, !Ref PasswordResetLimit]
+        COUNTERFOIL_PASSWORD_RESET_ON_RESEND: !If [NoPasswordResetOnResend, !Ref AWS::NoValue, !Ref PasswordResetOnResend]
+        COUNTERFOIL_PASSWORD_RESET_CONFIRM: !If [NoPasswordResetConfirm, !Ref AWS::NoValue, !Ref PasswordResetConfirm]
+        COUNTERFOIL_MAGIC_LINK_TTL: !If [NoMagicLinkTtl, !Ref AWS::NoValue, !Ref MagicLinkTtl]
+        COUNTERFOIL_MAGIC_LINK_COOLDOWN: !If [NoMagicLinkCooldown, !Ref AWS::NoValue, !Ref MagicLinkCooldown]
+        COUNTERFOIL_MAGIC_LINK_LIMIT: !If [NoMagicLinkLimit, !Ref AWS::NoValue, !Ref MagicLinkLimit]
+        COUNTERFOIL_MAGIC_LINK_ON_RESEND: !If [NoMagicLinkOnResend, !Ref AWS::NoValue, !Ref MagicLinkOnResend]
+        COUNTERFOIL_MAGIC_LINK_CONFIRM: !If [NoMagicLinkConfirm, !Ref AWS::NoValue, !Ref MagicLinkConfirm]
+        COUNTERFOIL_EMAIL_CHANGE_TTL: !If [NoEmailChangeTtl, !Ref AWS::NoValue, !Ref EmailChangeTtl]
+        COUNTERFOIL_EMAIL_CHANGE_COOLDOWN: !If [NoEmailChangeCooldown, !Ref AWS::NoValue, !Ref EmailChangeCooldown]
+        COUNTERFOIL_EMAIL_CHANGE_LIMIT: !If [NoEmailChangeLimit, !Ref AWS::NoValue, !Ref EmailChangeLimit]
+        COUNTERFOIL_EMAIL_CHANGE_ON_RESEND: !If [NoEmailChangeOnResend, !Ref AWS::NoValue, !Ref EmailChangeOnResend]
+        COUNTERFOIL_EMAIL_CHANGE_CONFIRM: !If [NoEmailChangeConfirm, !Ref AWS::NoValue, !Ref EmailChangeConfirm]
+        COUNTERFOIL_EMAIL_CHANGE_UNDO_TTL: !If [NoEmailChangeUndoTtl, !Ref AWS::NoValue, !Ref EmailChangeUndoTtl]
+        COUNTERFOIL_EMAIL_CHANGE_UNDO_COOLDOWN: !If [NoEmailChangeUndoCooldown, !Ref AWS::NoValue, !Ref EmailChangeUndoCooldown]
+        COUNTERFOIL_EMAIL_CHANGE_UNDO_LIMIT: !If [NoEmailChangeUndoLimit, !Ref AWS::NoValue, !Ref EmailChangeUndoLimit]
+        COUNTERFOIL_EMAIL_CHANGE_UNDO_ON_RESEND: !If [NoEmailChangeUndoOnResend, !Ref AWS::NoValue, !Ref EmailChangeUndoOnResend]
+        COUNTERFOIL_EMAIL_CHANGE_UNDO_CONFIRM: !If [NoEmailChangeUndoConfirm, !Ref AWS::NoValue, !Ref EmailChangeUndoConfirm]
 
 Resources:
   # ---- The API
@@ -342,6 +448,13 @@ Resources:
         Health:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: ANY, Path: /healthz}
+        Liveness:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: ANY, Path: /livez}
+        # Lambda deactivates a function in a VPC after 14 idle days, and fails its next invocation.
+        KeepActive:
+          Type: Schedule
+          Properties: {Schedule: rate(1 day), Input: '{"keep_active": true}'}
 
   ResendFunction:
     Type: AWS::Serverless::Function
@@ -359,7 +472,7 @@ Resources:
       Policies:
         - !Ref NoNetworkChanges
         - Statement:
-            - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt DeliveryQueue.Arn}
+            - {Effect: Allow, Action: [sqs:SendMessage, sqs:GetQueueAttributes], Resource: !GetAtt DeliveryQueue.Arn}
       Events:
         Resend:
           Type: HttpApi
@@ -367,6 +480,9 @@ Resources:
         ResendPage:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: ANY, Path: /confirm/resend}
+        KeepActive:
+          Type: Schedule
+          Properties: {Schedule: rate(1 day), Input: '{"keep_active": true}'}
 
   ServerApiFunction:
     Type: AWS::Serverless::Function
@@ -388,10 +504,12 @@ Resources:
             - "{{resolve:secretsmanager:${Secret}}}"
             - Secret: !If [GenerateTokenKeys, !Ref TokenKeys, !Ref TokenKeysSecretArn]
           COUNTERFOIL_SMTP_URL: !If [HasSmtp, !Sub "{{resolve:secretsmanager:${SmtpUrlSecretArn}}}", ""]
+          COUNTERFOIL_TRANSPORTS: !If [HasTransports, !Sub "{{resolve:secretsmanager:${TransportsSecretArn}}}", ""]
+          COUNTERFOIL_FEEDBACK_KEYS: !If [HasFeedbackKeys, !Sub "{{resolve:secretsmanager:${FeedbackKeysSecretArn}}}", ""]
       Policies:
         - !Ref NoNetworkChanges
         - Statement:
-            - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt DeliveryQueue.Arn}
+            - {Effect: Allow, Action: [sqs:SendMessage, sqs:GetQueueAttributes], Resource: !GetAtt DeliveryQueue.Arn}
             # For the doctor, and for lifting a suppression. These two actions have no resource type.
             - {Effect: Allow, Action: [ses:GetAccount, ses:DeleteSuppressedDestination], Resource: "*"}
             - Effect: Allow
@@ -402,9 +520,16 @@ Resources:
         Keyed:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/{proxy+}"}
+        # Likewise, so that a provider's burst of reports does not hold up your application.
+        Reports:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/feedback/{proxy+}"}
         ConsoleAndTheRest:
           Type: HttpApi
           Properties: {ApiId: !Ref Api}
+        KeepActive:
+          Type: Schedule
+          Properties: {Schedule: rate(1 day), Input: '{"keep_active": true}'}
 
   # ---- Delivery
 
@@ -450,8 +575,11 @@ Resources:
     Properties:
       CodeUri: functions/sender
       Timeout: 60
+      # It wakes itself with a delayed message. Lambda would cut that chain at the sixteenth link.
+      RecursiveLoop: Allow
       Environment:
         Variables:
+          COUNTERFOIL_QUEUE_URL: !Ref DeliveryQueue
           COUNTERFOIL_PUBLIC_URL: !If
             - HasPublicUrl
             - !Ref PublicUrl
@@ -461,14 +589,15 @@ Resources:
             - "{{resolve:secretsmanager:${Secret}}}"
             - Secret: !If [GenerateTokenKeys, !Ref TokenKeys, !Ref TokenKeysSecretArn]
           COUNTERFOIL_SMTP_URL: !If [HasSmtp, !Sub "{{resolve:secretsmanager:${SmtpUrlSecretArn}}}", ""]
+          COUNTERFOIL_TRANSPORTS: !If [HasTransports, !Sub "{{resolve:secretsmanager:${TransportsSecretArn}}}", ""]
       Policies:
         - !Ref NoNetworkChanges
         - Statement:
             - Effect: Allow
-              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+              Action: [sqs:SendMessage, sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
               Resource: !GetAtt DeliveryQueue.Arn
             - {Effect: Allow, Action: ses:GetAccount, Resource: "*"}
-            # Any identity, because the sandbox also checks the recipient's. The condition fixes the sender.
+            # Any identity, because the sandbox also checks the recipient's. The condition fixes the senders.
             - Effect: Allow
               Action: ses:SendEmail
               Resource:
@@ -476,10 +605,30 @@ Resources:
                 - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:configuration-set/${ConfigurationSet}
               Condition:
                 StringEqualsIgnoreCase:
-                  # The bare address, from either form of MailFrom.
-                  ses:FromAddress: !Select
-                    - 0
-                    - !Split [">", !Select [1, !Split ["<", !Sub "${MailFrom}<${MailFrom}"]]]
+                  ses:FromAddress: !Split
+                    - ","
+                    - !Sub
+                      - ${Address},${BrandSenders}
+                      # The bare address, from either form of MailFrom.
+                      - Address: !Select [0, !Split [">", !Select [1, !Split ["<", !Sub "${MailFrom}<${MailFrom}"]]]]
+            # The same senders behind any display name, in case SES leaves that in the key.
+            - Effect: Allow
+              Action: ses:SendEmail
+              Resource:
+                - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:identity/*
+                - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:configuration-set/${ConfigurationSet}
+              Condition:
+                StringLike:
+                  ses:FromAddress: !Split
+                    - ","
+                    - !Sub
+                      - "*<${Address}>,*<${Brands}>"
+                      - Address: !Select [0, !Split [">", !Select [1, !Split ["<", !Sub "${MailFrom}<${MailFrom}"]]]]
+                        Brands: !Join [">,*<", !Split [",", !Ref BrandSenders]]
+      Events:
+        KeepActive:
+          Type: Schedule
+          Properties: {Schedule: rate(1 day), Input: '{"keep_active": true}'}
 
   # Not a SAM `SQS` event, which would let the sender read every queue in the account.
   SenderMapping:
@@ -495,7 +644,8 @@ Resources:
     Type: AWS::Serverless::LayerVersion
     Properties:
       LayerName: !Sub ${AWS::StackName}-templates
-      ContentUri: templates
+      # All layers share /opt, so this folder holds templates/ under a name of its own, as a link.
+      ContentUri: layer
       # A rollback has to attach the previous version again.
       RetentionPolicy: Retain
 
@@ -558,6 +708,9 @@ Resources:
         Ses:
           Type: SNS
           Properties: {Topic: !Ref FeedbackTopic}
+        KeepActive:
+          Type: Schedule
+          Properties: {Schedule: rate(1 day), Input: '{"keep_active": true}'}
 
   # ---- Webhooks, retention and migration
 
@@ -632,6 +785,9 @@ Resources:
             - !Ref AdminSecretArn
           COUNTERFOIL_ARCHIVE_URL: !Ref ArchiveUrl
           COUNTERFOIL_PUBLIC_URL: !Ref PublicUrl
+          # Only to check them, since a bad one would stop the API.
+          COUNTERFOIL_TRANSPORTS: !If [HasTransports, !Sub "{{resolve:secretsmanager:${TransportsSecretArn}}}", ""]
+          COUNTERFOIL_FEEDBACK_KEYS: !If [HasFeedbackKeys, !Sub "{{resolve:secretsmanager:${FeedbackKeysSecretArn}}}", ""]
       Policies:
         - !Ref NoNetworkChanges
         - !If
@@ -641,6 +797,10 @@ Resources:
                 Action: secretsmanager:GetSecretValue
                 Resource: !If [OwnDatabase, !GetAtt Database.MasterUserSecret.SecretArn, !Ref AdminSecretArn]
           - !Ref AWS::NoValue
+      Events:
+        KeepActive:
+          Type: Schedule
+          Properties: {Schedule: rate(1 day), Input: '{"keep_active": true}'}
 
   # Every other function waits for this. It runs when a property changes, not when its code does.
   Migration:
@@ -648,7 +808,7 @@ Resources:
     Properties:
       ServiceToken: !GetAtt MigrateFunction.Arn
       ServiceTimeout: 660
-      SchemaVersion: 5
+      SchemaVersion: 10
       Database: !If [OwnDatabase, !GetAtt Database.Endpoint.Address, !Ref DatabaseUrlSecretArn]
       SecretsRevision: !Ref SecretsRevision
       # Its way to Secrets Manager, and to S3 for the answer. DependsOn cannot be conditional.
@@ -675,7 +835,11 @@ Resources:
         !Ref EmailChangeTtl, !Ref EmailChangeCooldown, !Ref EmailChangeLimit,
         !Ref EmailChangeOnResend, !Ref EmailChangeConfirm, !Ref EmailChangeUndoTtl,
         !Ref EmailChangeUndoCooldown, !Ref EmailChangeUndoLimit, !Ref EmailChangeUndoOnResend,
-        !Ref EmailChangeUndoConfirm, !Ref ArchiveUrl, !Ref PublicUrl, !Ref AdminSecretArn]
+        !Ref EmailChangeUndoConfirm, !Ref ArchiveUrl, !Ref PublicUrl, !Ref AdminSecretArn,
+        !Ref DarkLogoUrl, !Ref ReplyTo, !Ref SupportUrl, !Ref Footer, !Ref AllowedDomainsFile,
+        !Ref BlockedDomainsFile, !Ref SendBudget, !Ref ReturnPath, !Ref DatabaseRootsFile,
+        !Ref TransportsSecretArn, !Ref FeedbackKeysSecretArn,
+        !Ref AppUrl]
 
   # Lambda needs these rights to join the network. The functions' own code does not.
   NoNetworkChanges:
@@ -758,7 +922,7 @@ Resources:
       AllocatedStorage: "20"
       MaxAllocatedStorage: 500
       StorageEncrypted: true
-      BackupRetentionPeriod: 7
+      BackupRetentionPeriod: !If [HasBackupDays, !Ref DatabaseBackupDays, 7]
       DeleteAutomatedBackups: false
       CopyTagsToSnapshot: true
       PubliclyAccessible: false
@@ -998,6 +1162,22 @@ Resources:
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
 
+  # With a second transport mail still leaves, so no other alarm would tell.
+  PausedTransportAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A transport was paused, or failed its probe, three times in fifteen minutes.
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
+      Namespace: !Ref AWS::StackName
+      MetricName: transport_pauses
+      Statistic: Sum
+      Period: 900
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 2
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+
   # The gateway's count, unlike our own, includes functions that crash or are throttled.
   ServerErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1028,6 +1208,23 @@ Resources:
       Period: 900
       ComparisonOperator: GreaterThanThreshold
       Threshold: 2
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+
+  # A throttled invocation is no error, and writes no log line.
+  SenderThrottlesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Lambda had no instance to spare for the sender.
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
+      Namespace: AWS/Lambda
+      MetricName: Throttles
+      Dimensions: [{Name: FunctionName, Value: !Ref SenderFunction}]
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
 
@@ -1305,8 +1502,8 @@ Resources:
             {"type": "alarm", "width": 24, "height": 3, "properties": {"title": "Alarms", "alarms": [
               "${OldestDueAlarm.Arn}", "${SilentPollerAlarm.Arn}", "${DeadLettersAlarm.Arn}",
               "${ServerErrorsAlarm.Arn}", "${SenderErrorsAlarm.Arn}", "${FeedbackErrorsAlarm.Arn}",
-              "${NotifierErrorsAlarm.Arn}", "${JanitorErrorsAlarm.Arn}",
-              "${FailedDeliveriesAlarm.Arn}", "${AbandonedWebhooksAlarm.Arn}"${Ratios}]}},
+              "${NotifierErrorsAlarm.Arn}", "${JanitorErrorsAlarm.Arn}", "${SenderThrottlesAlarm.Arn}",
+              "${PausedTransportAlarm.Arn}", "${FailedDeliveriesAlarm.Arn}", "${AbandonedWebhooksAlarm.Arn}"${Ratios}]}},
             {"type": "metric", "width": 8, "height": 6, "properties": {
               "title": "From queued to used", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
                 ["${AWS::StackName}", "decision_queued"],
@@ -1318,6 +1515,7 @@ Resources:
                 ["${AWS::StackName}", "oldest_due_seconds"]]}},
             {"type": "metric", "width": 8, "height": 6, "properties": {
               "title": "Delivery trouble", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+                ["${AWS::StackName}", "transport_pauses"],
                 ["${AWS::StackName}", "delivery_deferred"],
                 ["${AWS::StackName}", "delivery_bounced"],
                 ["${AWS::StackName}", "delivery_complained"],
@@ -1327,6 +1525,7 @@ Resources:
               "title": "Emails held back", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
                 ["${AWS::StackName}", "decision_suppressed_cooldown"],
                 ["${AWS::StackName}", "decision_suppressed_rate_limit"],
+                ["${AWS::StackName}", "decision_suppressed_budget"],
                 ["${AWS::StackName}", "decision_suppressed_undeliverable"],
                 ["${AWS::StackName}", "decision_suppressed_address_policy"],
                 ["${AWS::StackName}", "decision_suppressed_already_verified"],
@@ -1363,7 +1562,15 @@ Resources:
               "title": "Webhooks", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
                 ["${AWS::StackName}", "webhook_delivered"],
                 ["${AWS::StackName}", "webhook_deferred"],
-                ["${AWS::StackName}", "webhook_abandoned"]]}}
+                ["${AWS::StackName}", "webhook_abandoned"]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Retention", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+                ["${AWS::StackName}", "sweep_failures"],
+                ["${AWS::StackName}", "archive_failures"]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "The region's Lambda quota", "region": "${AWS::Region}", "metrics": [
+                ["AWS/Lambda", "ConcurrentExecutions", {"stat": "Maximum"}],
+                ["AWS/Lambda", "Throttles", {"stat": "Sum"}]]}}
           ]}
         - Ratios: !If
             - HasRatioAlarms

@@ -38,13 +38,20 @@ def project(tmp_path_factory: pytest.TempPathFactory) -> Path:
     copy_project(folder)
     (folder / "templates/de").mkdir()
     (folder / "templates/de/magic_link.subject.txt").write_text("Hallo {{ variables.name }}")
+    domains = (f"throwaway-{number}.example.net\n" for number in range(5000))
+    (folder / "templates/_blocked_domains.txt").write_text("".join(domains))
     return folder
 
 
 @pytest.fixture(scope="package")
-def database() -> Iterator[Database]:
-    with Postgres(tls=True) as postgres:
-        yield create_database(postgres)
+def tls_postgres() -> Iterator[Postgres]:
+    with Postgres(tls=True) as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def database(tls_postgres: Postgres) -> Database:
+    return create_database(tls_postgres)
 
 
 @pytest.fixture(scope="package")
@@ -54,6 +61,7 @@ def parameters(
     aws.client("s3").create_bucket(Bucket="archive")
     return {
         "MailFrom": "Acme <accounts@example.com>",
+        "BrandSenders": "accounts@globex.example.com,hello@initech.example.com",
         "ProductName": "Acme",
         "AllowedRedirects": "https://app.example.com/",
         "WebhookUrl": webhooks.url,
@@ -62,6 +70,7 @@ def parameters(
         "AdminSecretArn": aws.store_secret("owner", database.owner_url),
         "EmailVerificationCooldown": "0s",
         "IpLimit": "1000/1m",
+        "BlockedDomainsFile": str(project / "templates/_blocked_domains.txt"),
         # MiniStack creates no metric math, and unpacks no layer for a custom runtime.
         "RatioAlarms": "false",
         "TemplatesDir": str(project / "templates"),
@@ -76,9 +85,7 @@ def deploy_output(aws: MiniStack, project: Path, parameters: dict[str, str]) -> 
 @pytest.fixture(scope="package")
 def stack(aws: MiniStack, deploy_output: str) -> Stack:
     deployed = Stack(aws, "counterfoil")
-    deployed.add_routes()
-    deployed.restate_rights()
-    deployed.retype_sender_instances()
+    deployed.complete()
     return deployed
 
 

@@ -1,14 +1,19 @@
 """Deploying the stack, and reaching what it made."""
 
+import io
 import json
 import re
+import shlex
 import shutil
 import subprocess
+import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.functions.emulator import BUILD
+import httpx
+
+from tests.functions.emulator import BUILD, CARGO_BUILD, FUNCTIONS, function_program
 from tests.functions.events import sample
 from tests.functions.ministack import MiniStack
 from tests.harness.api import Api, Json
@@ -56,6 +61,17 @@ class Stack:
         name = self.physical_id(resource)
         return dict(self.aws.client("lambda").get_function_configuration(FunctionName=name))
 
+    def environment(self, resource: str) -> dict[str, str]:
+        return dict(self.function(resource)["Environment"]["Variables"])
+
+    def layer(self, resource: str) -> dict[str, bytes]:
+        """The files that Lambda would unpack for a function, by their paths."""
+        (layer,) = self.function(resource)["Layers"]
+        version = self.aws.client("lambda").get_layer_version_by_arn(Arn=layer["Arn"])
+        archive = httpx.get(version["Content"]["Location"], trust_env=False).content
+        with zipfile.ZipFile(io.BytesIO(archive)) as files:
+            return {f"/opt/{name}": files.read(name) for name in files.namelist()}
+
     def secret(self, output: str) -> str:
         """What the command in that output would print."""
         (arn,) = re.findall(r"--secret-id ([^\s)]+)", self.outputs()[output])
@@ -74,6 +90,13 @@ class Stack:
                 (function,) = re.findall(r"\$\{(\w+)\.Arn\}", integration["uri"]["Fn::Sub"])
                 routes[path if path == "$default" else f"{verb} {path}"] = function
         return routes
+
+    def complete(self) -> None:
+        """Make up for what MiniStack leaves out of a first deploy."""
+        self.add_routes()
+        self.restate_rights()
+        self.retype_sender_instances()
+        self.allow_recursion()
 
     def add_routes(self) -> None:
         """MiniStack creates the API without the routes in its definition."""
@@ -115,9 +138,17 @@ class Stack:
     def retype_sender_instances(self) -> None:
         """MiniStack leaves a number from a parameter as text, and then cannot poll the queue."""
         functions = self.aws.client("lambda")
-        (mapping,) = functions.list_event_source_mappings()["EventSourceMappings"]
+        mapping = functions.get_event_source_mapping(UUID=self.physical_id("SenderMapping"))
         most = {"MaximumConcurrency": int(mapping["ScalingConfig"]["MaximumConcurrency"])}
         functions.update_event_source_mapping(UUID=mapping["UUID"], ScalingConfig=most)
+
+    def allow_recursion(self) -> None:
+        """MiniStack cuts a chain of invocations as Lambda does, whatever the template says."""
+        for name, resource in self.template()["Resources"].items():
+            if choice := resource.get("Properties", {}).get("RecursiveLoop"):
+                self.aws.client("lambda").put_function_recursion_config(
+                    FunctionName=self.physical_id(name), RecursiveLoop=choice
+                )
 
     def run_schedule(self, function: str) -> None:
         """Fire now what the template's rule would fire later."""
@@ -130,7 +161,7 @@ class Stack:
         assert events.describe_rule(Name=name)["State"] == "ENABLED"
         (target,) = events.list_targets_by_rule(Rule=name)["Targets"]
         assert target["Arn"] == self.function(function)["FunctionArn"]
-        event = json.dumps(sample("janitor"))
+        event = target.get("Input") or json.dumps(sample("janitor"))
         answer = self.aws.client("lambda").invoke(FunctionName=target["Arn"], Payload=event)
         assert "FunctionError" not in answer, answer["Payload"].read()
 
@@ -142,7 +173,16 @@ class Stack:
 
 def copy_project(folder: Path) -> None:
     """What `sam deploy` reads, with a `templates` folder that a test may add to."""
-    shutil.copytree(BUILD, folder / ".aws-sam/build")
+    if CARGO_BUILD:
+        shutil.copy(ROOT / "template.yaml", folder)
+        for function in FUNCTIONS:
+            # A debug build is too large to zip for each deploy.
+            script = folder / "functions" / function / "bootstrap"
+            script.parent.mkdir(parents=True)
+            script.write_text(f"#!/bin/sh\nexec {shlex.quote(str(function_program(function)))}\n")
+    else:
+        shutil.copytree(BUILD, folder / ".aws-sam/build")
+    shutil.copytree(ROOT / "layer", folder / "layer", symlinks=True)
     shutil.copytree(ROOT / "templates", folder / "templates")
     shutil.copy(ROOT / "samconfig.toml", folder)
 
@@ -153,7 +193,7 @@ def sam_deploy(stack: Stack, project: Path, parameters: Mapping[str, str]) -> st
     command: list[str | Path] = [
         *(ROOT / ".tools/sam/bin/sam", "deploy", "--stack-name", stack.name),
         *("--no-confirm-changeset", "--no-resolve-s3", "--s3-bucket", "artifacts"),
-        "--parameter-overrides",
+        *(["--parameter-overrides"] if parameters else []),
         *(f'{name}="{value}"' for name, value in parameters.items()),
     ]
     done = subprocess.run(
@@ -167,5 +207,7 @@ def sam_deploy(stack: Stack, project: Path, parameters: Mapping[str, str]) -> st
         check=False,
     )
     if done.returncode != 0:
-        raise RuntimeError(f"sam deploy failed:\n{done.stdout[-8000:]}")
+        # A rollback's events would push the cause out of sight.
+        cause = done.stdout.partition("_FAILED")[2][:1500]
+        raise RuntimeError(f"sam deploy failed:\n{cause}\n...\n{done.stdout[-1500:]}")
     return done.stdout

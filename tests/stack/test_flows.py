@@ -1,11 +1,8 @@
 """Emails through the deployed API, its queue, the emulated SES and the feedback topic."""
 
-import io
 import re
-import zipfile
 from pathlib import Path
 
-import httpx
 import pytest
 from standardwebhooks import Webhook
 
@@ -115,12 +112,8 @@ def test_an_override_is_in_the_layer_and_in_the_email(
 ) -> None:
     override = "de/magic_link.subject.txt"
     for function in ("SenderFunction", "ConsumeFunction", "ResendFunction", "MigrateFunction"):
-        (layer,) = stack.function(function)["Layers"]
-        url = stack.aws.client("lambda").get_layer_version_by_arn(Arn=layer["Arn"])["Content"][
-            "Location"
-        ]
-        with zipfile.ZipFile(io.BytesIO(httpx.get(url, trust_env=False).content)) as files:
-            assert files.read(override) == (project / "templates" / override).read_bytes()
+        packed = stack.layer(function)[f"/opt/counterfoil/{override}"]
+        assert packed == (project / "templates" / override).read_bytes()
     assert stack.template()["Parameters"]["TemplatesDir"]["Default"] == "/opt"
 
     fields = {"link_url": APP, "locale": "de-AT", "variables": {"name": "Grete"}}

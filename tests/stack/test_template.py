@@ -9,9 +9,13 @@ import pytest
 
 from tests.harness.api import Json
 from tests.harness.binaries import ROOT
+from tests.stack.evaluation import Evaluation
 from tests.stack.stack import Stack
 
 OWN_NAMESPACE = {"Ref": "AWS::StackName"}
+FLOWS_WITH_PARAMETERS = {
+    *("email_verification", "password_reset", "magic_link", "email_change", "email_change_undo")
+}
 
 
 @pytest.fixture
@@ -88,8 +92,16 @@ def test_every_setting_can_be_set(resources: Json, surface: Json) -> None:
     functions = of_type(resources, "AWS::Lambda::Function").values()
     names = {name for function in functions for name in function["Environment"]["Variables"]}
     given = {name.removeprefix("COUNTERFOIL_") for name in names if name.startswith("COUNTERFOIL_")}
-    only_for_the_command = {"LISTEN", "API_KEY", "DATABASE_POOL_SIZE"}
-    assert given == set(surface["settings"]) - only_for_the_command
+    given = {name.removesuffix("_FILE") for name in given}
+    only_for_the_command = {
+        *("LISTEN", "API_KEY", "DATABASE_POOL_SIZE", "METRICS_KEYS", "FEEDBACK_QUEUE_URL")
+    }
+    in_the_templates_folder = {
+        f"{flow.upper()}_{rule}"
+        for flow in set(surface["flows"]) - FLOWS_WITH_PARAMETERS
+        for rule in ("TTL", "COOLDOWN", "LIMIT", "ON_RESEND", "CONFIRM")
+    }
+    assert given == set(surface["settings"]) - only_for_the_command - in_the_templates_folder
 
 
 def test_the_migration_runs_again_for_a_new_schema_or_setting(stack: Stack, surface: Json) -> None:
@@ -113,12 +125,12 @@ def test_nothing_depends_on_itself_and_functions_wait_for_the_migration(resource
     assert [name for name in functions if "Migration" not in needs[name]] == ["MigrateFunction"]
 
 
-def test_the_stacks_own_database_is_private_and_outlives_it(resources: Json) -> None:
+def test_the_stacks_own_database_is_private_and_outlives_it(stack: Stack, resources: Json) -> None:
     database = resources["Database"]
     assert (database["DeletionPolicy"], database["UpdateReplacePolicy"]) == ("Snapshot", "Snapshot")
     assert database["Properties"]["StorageEncrypted"] is True
     assert database["Properties"]["PubliclyAccessible"] is False
-    assert database["Properties"]["BackupRetentionPeriod"] > 0
+    assert Evaluation(stack.template()).property("Database", "BackupRetentionPeriod") > 0
 
 
 def test_no_link_is_tracked_and_no_query_string_is_logged(resources: Json) -> None:
