@@ -1,27 +1,33 @@
 -- Locks are always taken in this order: idempotency key, user, mailbox, rate counter. What a lock
 -- guards, the time included, is read in a later statement, or it would date from before the wait.
+--
+-- The mailbox's lock also guards the receipts of an `addressee`, an address without a user. Whoever
+-- has that address is locked as well, unless the request says `unheld`.
 CREATE OR REPLACE FUNCTION counterfoil.open_account(q jsonb) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
     request_key text := q->>'key_hash';
     wanted_id text := q->>'user_id';
     address text := q->>'address';
+    addressee text := q->>'addressee';
     earlier counterfoil.idempotency_records;
     account counterfoil.users;
+    presented counterfoil.email_verification_tokens;
     presented_id uuid;
     presented_expiry timestamptz;
     wanted_address text;
     wanted_mailbox text;
     moment timestamptz;
     counter json;
-    token record;
-    tokens json[] := '{}';
+    tokens json := '[]';
+    of_addressee json;
     holder json;
     first_address_holder json;
     history json;
     receipt json;
 BEGIN
-    IF q - '{key_hash, key_ids, user_id, address, token_hash,
-        newest_code_of, creatable_at, wanted_address, asking, last_request, count}'::text[] <> '{}' THEN
+    IF q - '{key_hash, key_ids, user_id, address, addressee, unheld, token_hash, receipt_id,
+        newest_code_of, scope, creatable_at, wanted_address, asking, last_request, count}'::text[] <> '{}'
+    THEN
         RAISE invalid_parameter_value USING MESSAGE = 'a key of the argument is not known';
     END IF;
 
@@ -32,18 +38,25 @@ BEGIN
             AND q->'key_ids' ? i.key_id;
         IF FOUND THEN
             -- A replay needs only the receipt that the first answer was about.
-            SELECT to_json(r), r.user_id, r.receipt_id, r.created_at
-            INTO receipt, wanted_id, presented_id, presented_expiry
-            FROM counterfoil.auth_email_attempts r WHERE r.receipt_id = earlier.receipt_id;
-            q := '{}';
+            q := jsonb_build_object('receipt_id', earlier.receipt_id);
             address := NULL;
         END IF;
     END IF;
 
     IF q ? 'token_hash' THEN
-        SELECT t.user_id, t.receipt_id, t.expires_at INTO wanted_id, presented_id, presented_expiry
+        SELECT t.user_id, t.address, t.receipt_id, t.expires_at
+        INTO wanted_id, addressee, presented_id, presented_expiry
         FROM counterfoil.email_verification_tokens t WHERE t.token_hash = (q->>'token_hash')::bytea;
-    ELSIF address IS NOT NULL THEN
+    ELSIF q ? 'receipt_id' THEN
+        SELECT to_json(r), r.user_id, CASE WHEN r.user_id IS NULL THEN r.normalized_email END,
+            r.receipt_id, r.created_at
+        INTO receipt, wanted_id, addressee, presented_id, presented_expiry
+        FROM counterfoil.auth_email_attempts r WHERE r.receipt_id = (q->>'receipt_id')::uuid;
+    END IF;
+    IF addressee IS NOT NULL AND NOT q ? 'unheld' THEN
+        address := addressee;
+    END IF;
+    IF address IS NOT NULL THEN
         SELECT a.user_id INTO wanted_id FROM counterfoil.addresses a
         WHERE a.normalized_email = address AND a.held_until IS NULL;
     END IF;
@@ -58,53 +71,50 @@ BEGIN
         account := NULL;
     END IF;
 
-    IF q ?| '{wanted_address, asking}' THEN
-        wanted_address := coalesce(q->>'wanted_address', account.normalized_email);
+    IF q ?| '{wanted_address, asking}' OR addressee IS NOT NULL THEN
+        wanted_address := coalesce(q->>'wanted_address', addressee, account.normalized_email);
         wanted_mailbox := counterfoil.mailbox_of(wanted_address);
         PERFORM pg_advisory_xact_lock(hashtextextended(wanted_mailbox, 3));
+    END IF;
+    IF addressee = address AND account.user_id IS NULL THEN
+        -- Their row cannot be locked now, after the mailbox, without the risk of a deadlock.
+        PERFORM FROM counterfoil.addresses a WHERE a.normalized_email = address AND a.held_until IS NULL;
+        IF FOUND THEN
+            RAISE serialization_failure USING MESSAGE = 'a user took the address meanwhile';
+        END IF;
     END IF;
     IF q ? 'count' THEN
         counter := counterfoil.count_hits(q->'count', 1);
     END IF;
     moment := clock_timestamp();
 
+    IF q ? 'newest_code_of' THEN
+        presented := counterfoil.newest_code(
+            account.user_id, addressee, (q->>'newest_code_of')::counterfoil.flow, q->>'scope');
+        presented_id := presented.receipt_id;
+        presented_expiry := presented.expires_at;
+    END IF;
     IF account.user_id IS NOT NULL THEN
-        IF q ? 'newest_code_of' THEN
-            SELECT t.receipt_id, t.expires_at INTO presented_id, presented_expiry
-            FROM counterfoil.email_verification_tokens t
-            WHERE t.user_id = account.user_id AND t.code_hash IS NOT NULL
-                AND t.flow = (q->>'newest_code_of')::counterfoil.flow
-            ORDER BY t.created_at DESC LIMIT 1;
-        END IF;
-        FOR token IN
-            SELECT t.receipt_id, t.flow, t.code_hash, t.key_id, t.binding_hash, t.created_at,
-                t.expires_at, t.code_expires_at, t.wrong_tries, t.ending, t.ended_at,
-                t.newly_verified, r.attempt_number, r.email, r.options,
-                CASE WHEN t.flow = 'email_change' AND t.receipt_id = presented_id
-                    THEN counterfoil.address_holder(r.normalized_email, moment) END AS address_holder
-            FROM counterfoil.email_verification_tokens t
-            JOIN counterfoil.auth_email_attempts r USING (receipt_id)
-            WHERE t.user_id = account.user_id AND t.expires_at >= least(moment, presented_expiry)
-                AND (t.receipt_id = presented_id OR (t.ended_at IS NULL AND t.expires_at > moment))
-        LOOP
-            tokens := tokens || row_to_json(token);
-        END LOOP;
+        tokens := counterfoil.live_tokens(account.user_id, NULL, presented_id, presented_expiry, moment);
     ELSIF q ? 'creatable_at' THEN
         first_address_holder := counterfoil.address_holder(q->>'creatable_at', moment);
     END IF;
+    IF addressee IS NOT NULL THEN
+        SELECT json_build_object(
+            'normalized_email', addressee,
+            'attempts', coalesce(a.attempts, '{}'), 'wrong_codes', coalesce(a.wrong_codes, '{}'),
+            'tokens', counterfoil.live_tokens(NULL, addressee, presented_id, presented_expiry, moment))
+        INTO of_addressee
+        FROM (SELECT) one_row LEFT JOIN counterfoil.addressees a ON a.normalized_email = addressee;
+    ELSIF account.user_id IS NULL AND wanted_address = q->>'creatable_at' THEN
+        holder := first_address_holder;
+    ELSIF wanted_address IS NOT NULL AND wanted_address IS DISTINCT FROM account.normalized_email THEN
+        holder := counterfoil.address_holder(wanted_address, moment);
+    END IF;
 
-    IF wanted_address IS NOT NULL THEN
-        IF account.user_id IS NULL AND wanted_address = q->>'creatable_at' THEN
-            holder := first_address_holder;
-        ELSIF wanted_address IS DISTINCT FROM account.normalized_email THEN
-            holder := counterfoil.address_holder(wanted_address, moment);
-        END IF;
-        IF q ? 'asking' THEN
-            history := counterfoil.sending_history(
-                account.user_id, (q->'asking'->>'flow')::counterfoil.flow, wanted_address,
-                wanted_mailbox, moment - make_interval(secs => (q->'asking'->>'window_seconds')::float8),
-                (q->'asking'->>'most')::bigint, moment);
-        END IF;
+    IF q ? 'asking' AND wanted_address IS NOT NULL THEN
+        history := counterfoil.email_history(
+            q->'asking', account.user_id, addressee, wanted_address, wanted_mailbox, moment);
         IF q ? 'last_request' THEN
             SELECT to_json(r) INTO receipt FROM counterfoil.auth_email_attempts r
             WHERE r.user_id = account.user_id AND r.decision <> 'invalidated'
@@ -119,6 +129,7 @@ BEGIN
         'record', CASE WHEN earlier.key_hash IS NOT NULL THEN to_json(earlier) END,
         'user', CASE WHEN account.user_id IS NOT NULL THEN to_json(account) END,
         'tokens', tokens,
+        'addressee', of_addressee,
         'presented', presented_id,
         'holder', holder,
         'first_address_holder', first_address_holder,

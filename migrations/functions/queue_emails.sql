@@ -3,7 +3,8 @@ CREATE OR REPLACE FUNCTION counterfoil.queue_emails(emails jsonb) RETURNS void L
 BEGIN
     INSERT INTO counterfoil.outbox (receipt_id, nonce, priority, created_at, due_at, expires_at)
     SELECT receipt_id, nonce, coalesce(priority, date_part('epoch', expires_at - created_at)),
-        created_at, created_at, expires_at
+        created_at, coalesce(due_at, created_at), expires_at
     FROM jsonb_to_recordset(emails) AS n(
-        receipt_id uuid, nonce bytea, priority bigint, created_at timestamptz, expires_at timestamptz);
+        receipt_id uuid, nonce bytea, priority bigint, created_at timestamptz,
+        due_at timestamptz, expires_at timestamptz);
 END $$;

@@ -7,28 +7,39 @@ DECLARE
     item jsonb;
     token counterfoil.email_verification_tokens;
 BEGIN
-    IF c - '{users, released, claimed, former_addresses, ended,
-        wrong_tries, receipts, tokens, queued, issued, events, capped_events, records}'::text[] <> '{}' THEN
+    IF c - '{users, addressees, released, claimed, former_addresses, ended, wrong_tries, opened,
+        receipts, tokens, queued, issued, fingerprints, lifted_bounces, events, capped_events,
+        budget, records}'::text[] <> '{}'
+    THEN
         RAISE invalid_parameter_value USING MESSAGE = 'a key of the argument is not known';
     END IF;
 
     IF c ? 'users' THEN
         INSERT INTO counterfoil.users AS u (
             user_id, email, normalized_email, verified_at, suspended_at, created_at,
-            grants_valid_from, attempts, wrong_codes)
+            grants_valid_from, links_valid_from, attempts, wrong_codes)
         SELECT user_id, email, normalized_email, verified_at, suspended_at, created_at,
-            grants_valid_from, attempts, wrong_codes
+            grants_valid_from, links_valid_from, attempts, wrong_codes
         FROM jsonb_populate_recordset(NULL::counterfoil.users, c->'users')
         ON CONFLICT (user_id) DO UPDATE SET
             email = excluded.email, normalized_email = excluded.normalized_email,
             verified_at = excluded.verified_at, suspended_at = excluded.suspended_at,
             grants_valid_from = excluded.grants_valid_from,
+            links_valid_from = greatest(u.links_valid_from, excluded.links_valid_from),
             attempts = excluded.attempts, wrong_codes = excluded.wrong_codes
             WHERE u.created_at = excluded.created_at;
         GET DIAGNOSTICS written = ROW_COUNT;
         IF written <> jsonb_array_length(c->'users') THEN
             RAISE serialization_failure USING MESSAGE = 'an import created the user meanwhile';
         END IF;
+    END IF;
+
+    IF c ? 'addressees' THEN
+        INSERT INTO counterfoil.addressees (normalized_email, attempts, wrong_codes)
+        SELECT normalized_email, attempts, wrong_codes
+        FROM jsonb_populate_recordset(NULL::counterfoil.addressees, c->'addressees')
+        ON CONFLICT (normalized_email) DO UPDATE SET
+            attempts = excluded.attempts, wrong_codes = excluded.wrong_codes;
     END IF;
 
     IF c ? 'released' THEN
@@ -43,18 +54,20 @@ BEGIN
         END IF;
     END IF;
     IF c ? 'former_addresses' THEN
-        INSERT INTO counterfoil.former_addresses (
-            user_id, normalized_email, left_at)
-        SELECT user_id, normalized_email, left_at
+        INSERT INTO counterfoil.former_addresses AS f (
+            user_id, normalized_email, left_at, verified_until)
+        SELECT user_id, normalized_email, left_at, verified_until
         FROM jsonb_populate_recordset(NULL::counterfoil.former_addresses, c->'former_addresses')
-        ON CONFLICT (user_id, normalized_email) DO UPDATE SET left_at = excluded.left_at;
+        ON CONFLICT (user_id, normalized_email) DO UPDATE SET left_at = excluded.left_at,
+            verified_until = coalesce(excluded.verified_until, f.verified_until);
     END IF;
 
     FOR i IN 0 .. coalesce(jsonb_array_length(c->'ended'), 0) - 1 LOOP
         token := jsonb_populate_record(NULL::counterfoil.email_verification_tokens, c->'ended'->i);
         UPDATE counterfoil.email_verification_tokens t SET
             ending = token.ending, ended_at = token.ended_at,
-            newly_verified = token.newly_verified, binding_hash = token.binding_hash
+            newly_verified = token.newly_verified, binding_hash = token.binding_hash,
+            granted_to = token.granted_to, expires_at = coalesce(token.expires_at, t.expires_at)
         WHERE t.receipt_id = token.receipt_id AND t.ended_at IS NULL;
         IF NOT FOUND THEN
             RAISE serialization_failure USING MESSAGE = 'the token had already ended';
@@ -72,14 +85,23 @@ BEGIN
         END LOOP;
     END IF;
 
+    IF c ? 'opened' THEN
+        FOR item IN SELECT jsonb_array_elements(c->'opened') LOOP
+            UPDATE counterfoil.email_verification_tokens t SET opened_at = (item->>'opened_at')::timestamptz
+            WHERE t.receipt_id = (item->>'receipt_id')::uuid;
+        END LOOP;
+    END IF;
+
     IF c ? 'receipts' THEN
         INSERT INTO counterfoil.auth_email_attempts (
             receipt_id, user_id, flow, attempt_number, decision, email, normalized_email,
             mailbox, supersedes_receipt_id, policy_snapshot,
-            options, retry_after_seconds, did_you_mean, correlation_id, created_at)
+            options, retry_after_seconds, did_you_mean, correlation_id, created_at,
+            scope, brand, language)
         SELECT receipt_id, user_id, flow, attempt_number, decision, email, normalized_email,
             counterfoil.mailbox_of(normalized_email), supersedes_receipt_id, policy_snapshot,
-            options, retry_after_seconds, did_you_mean, correlation_id, created_at
+            options, retry_after_seconds, did_you_mean, correlation_id, created_at,
+            scope, brand, language
         FROM jsonb_populate_recordset(NULL::counterfoil.auth_email_attempts, c->'receipts');
     END IF;
 
@@ -87,14 +109,24 @@ BEGIN
     IF c ?| '{tokens, issued}' THEN
         INSERT INTO counterfoil.email_verification_tokens (
             receipt_id, user_id, flow, token_hash, code_hash, key_id, binding_hash, created_at,
-            expires_at, code_expires_at)
+            expires_at, code_expires_at, address, scope)
         SELECT receipt_id, user_id, flow, token_hash, code_hash, key_id, binding_hash, created_at,
-            expires_at, code_expires_at
+            expires_at, code_expires_at, address, scope
         FROM jsonb_populate_recordset(NULL::counterfoil.email_verification_tokens,
             coalesce(c->'tokens', c->'issued'));
     END IF;
     IF c ?| '{queued, issued}' THEN
         PERFORM counterfoil.queue_emails(coalesce(c->'queued', c->'issued'));
+    END IF;
+
+    IF c ? 'fingerprints' THEN
+        INSERT INTO counterfoil.external_fingerprints (receipt_id, fingerprint, expires_at)
+        SELECT receipt_id, fingerprint, expires_at
+        FROM jsonb_populate_recordset(NULL::counterfoil.external_fingerprints, c->'fingerprints');
+    END IF;
+    IF c ? 'lifted_bounces' THEN
+        DELETE FROM counterfoil.suppressions s WHERE s.reason = 'bounce' AND s.address_hash = ANY (
+            ARRAY(SELECT jsonb_array_elements_text(c->'lifted_bounces')::bytea));
     END IF;
 
     IF c ? 'events' THEN
@@ -106,6 +138,16 @@ BEGIN
                 PERFORM counterfoil.write_events(item->'events');
             END IF;
         END LOOP;
+    END IF;
+
+    -- Counted last, since every request shares this row until it commits.
+    IF c ? 'budget' THEN
+        item := c->'budget'->0;
+        IF (counterfoil.count_hits(item, jsonb_array_length(c->'budget'))->>'hits')::bigint
+            > (item->>'most')::bigint
+        THEN
+            RAISE serialization_failure USING MESSAGE = 'the budget was spent meanwhile';
+        END IF;
     END IF;
 
     IF c ? 'records' THEN

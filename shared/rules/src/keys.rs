@@ -16,6 +16,11 @@ impl Digest {
     pub fn of(text: &str) -> Self {
         Self(Sha256::digest(text).into())
     }
+
+    /// Eight digits, to stand for a name where the name would be too long.
+    pub fn abbreviated(&self) -> String {
+        hex::encode(&self.0[..4])
+    }
 }
 
 impl PartialEq for Digest {
@@ -39,10 +44,8 @@ impl Serialize for Digest {
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
-        let mut bytes = [0; 32];
-        hex::decode_to_slice(text.trim_start_matches("\\x"), &mut bytes)
-            .map_err(de::Error::custom)?;
-        Ok(Self(bytes))
+        let bytes = crate::bytea::decode(&text).and_then(|bytes| bytes.try_into().ok());
+        bytes.map(Self).ok_or_else(|| de::Error::custom("not a bytea of 32 bytes"))
     }
 }
 

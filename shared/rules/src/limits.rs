@@ -32,6 +32,15 @@ pub struct Quota {
 }
 
 impl Quota {
+    /// For a counter of the whole installation, which outlasts a change of keys.
+    pub fn named(name: &str, limit: Limit) -> Self {
+        Self {
+            bucket: Digest::of(name),
+            most: limit.count,
+            window_seconds: limit.window.as_secs_f64(),
+        }
+    }
+
     pub fn new(keys: &KeyRing, limit: Option<Limit>, purpose: &str, subject: &str) -> Option<Self> {
         limit.map(|limit| Self {
             bucket: keys.current().hash(purpose, subject.as_bytes()),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::addresses::DomainPolicy;
 use crate::flows::Flows;
-use crate::limits::Limit;
+use crate::limits::{Limit, Quota};
 
 #[derive(Clone)]
 pub struct Policy {
@@ -13,6 +13,14 @@ pub struct Policy {
     /// Wrong codes for one user and flow.
     pub code_limit: Option<Limit>,
     pub domains: DomainPolicy,
+    /// Emails to addresses that nobody has verified, across the installation.
+    pub send_budget: Option<Limit>,
+}
+
+impl Policy {
+    pub fn budget(&self) -> Option<Quota> {
+        self.send_budget.map(|limit| Quota::named("send budget", limit))
+    }
 }
 
 impl Default for Policy {
@@ -22,6 +30,7 @@ impl Default for Policy {
             code_ttl: Duration::from_mins(15),
             code_limit: Some(Limit { count: 20, window: Duration::from_hours(24) }),
             domains: DomainPolicy::default(),
+            send_budget: None,
         }
     }
 }

@@ -4,7 +4,7 @@ use percent_encoding::{CONTROLS, percent_decode_str, utf8_percent_encode};
 use url::Url;
 
 const MAX_LENGTH: usize = 2048;
-const PLACEHOLDER: &str = "{token}";
+pub const PLACEHOLDER: &str = "{token}";
 const STAND_IN: &str = "cfxx0stand0in0token";
 
 #[derive(Clone, Debug)]
@@ -41,11 +41,23 @@ impl AllowedRedirects {
         Err(cause)
     }
 
+    /// Another system's link, which is passed on byte for byte, with a token of its own or not.
+    pub fn check_external(&self, text: &str) -> Result<(), &'static str> {
+        if !text.is_ascii() {
+            return Err("must be percent-encoded, since a redirect can carry only ASCII");
+        }
+        self.cover(parse(text)?).map(drop)
+    }
+
     fn check(&self, text: &str, our_token: Option<&str>) -> Result<Url, &'static str> {
         let url = parse(text)?;
         if url.query_pairs().any(|(name, value)| name == "token" && Some(&*value) != our_token) {
             return Err("must not have a `token` parameter of its own");
         }
+        self.cover(url)
+    }
+
+    fn cover(&self, url: Url) -> Result<Url, &'static str> {
         let covers = |entry: &Url| {
             let below = url.path().strip_prefix(entry.path().trim_end_matches('/'));
             (entry.scheme(), entry.host_str(), entry.port())
@@ -111,7 +123,11 @@ pub fn with_token(checked: &str, token: &str) -> String {
     if !checked.contains(PLACEHOLDER) {
         return with_parameter(checked, "token", token);
     }
-    let (base, query, fragment) = split(&checked.replace(PLACEHOLDER, token));
+    in_ascii(&checked.replace(PLACEHOLDER, token))
+}
+
+pub fn in_ascii(checked: &str) -> String {
+    let (base, query, fragment) = split(checked);
     format!("{base}{query}{fragment}")
 }
 

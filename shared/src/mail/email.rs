@@ -3,9 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use counterfoil_rules::addresses::Address;
-use counterfoil_rules::delivery::Job;
-use counterfoil_rules::redirects::with_token;
-use counterfoil_rules::tokens::{LinkToken, OneTimeCode};
+use counterfoil_rules::delivery::{Job, Mailed};
 use lettre::message::Mailbox;
 use uuid::Uuid;
 
@@ -32,18 +30,8 @@ pub(crate) struct Email {
 impl Email {
     pub fn compose(templates: &Templates, origin: &Origin, job: &Job) -> Self {
         let delivery = &job.delivery;
-        let (options, method) = (&delivery.options, delivery.options.method);
-        let derived = job.derivation.as_ref();
-        let link = derived.filter(|_| method.has_link()).map(|from| {
-            let token = LinkToken::derive(&from.key, from.nonce, &job.flow);
-            match &options.link_url {
-                Some(url) => with_token(url, token.reveal()),
-                None => format!("{}/confirm?token={}", origin.public_url, token.reveal()),
-            }
-        });
-        let code = derived
-            .filter(|_| method.has_code())
-            .map(|from| OneTimeCode::derive(&from.key, from.nonce));
+        let options = &delivery.options;
+        let Mailed { link, code } = Mailed::of(job, &origin.public_url);
         let code_expires_at = delivery.credential.as_ref().and_then(|it| it.code_expires_at);
         let lifetime =
             |end: jiff::Timestamp| end.duration_since(delivery.created_at).unsigned_abs();
@@ -53,7 +41,7 @@ impl Email {
             email: delivery.email.as_str(),
             new_email: options.new_email.as_ref().map(Address::as_str),
             link: link.as_deref(),
-            code: code.as_ref().map(OneTimeCode::reveal),
+            code: code.as_deref(),
             requested_at: delivery.created_at,
             lifetime: lifetime(delivery.expires_at),
             code_lifetime: lifetime(code_expires_at.unwrap_or(delivery.expires_at)),

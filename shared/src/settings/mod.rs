@@ -4,6 +4,7 @@
 mod access;
 mod brand;
 mod database;
+mod declarations;
 mod feedback;
 pub mod needs;
 mod policy;
@@ -18,6 +19,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use database::DatabaseSettings;
+use declarations::Declarations;
 use needs::Needs;
 pub use process::ProcessSettings;
 use reader::Reader;
@@ -79,17 +81,20 @@ impl Settings {
     }
 
     fn read(reader: &mut Reader) -> Self {
-        Self {
+        let mut declared = Declarations::default();
+        let settings = Self {
             database: database::read(reader),
             process: process::read(reader),
             access: access::read(reader),
-            policy: policy::read(reader),
-            brand: brand::read(reader),
+            brand: brand::read(reader, &mut declared),
             transports: transports::read(reader),
             feedback: feedback::read(reader),
             webhook: webhook::read(reader).map(Arc::new),
             retention: retention::read(reader),
-        }
+            policy: policy::read(reader, &mut declared.flows),
+        };
+        declared.finish().into_iter().for_each(|fault| reader.complain("TEMPLATES_DIR", fault));
+        settings
     }
 }
 

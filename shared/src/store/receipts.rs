@@ -39,6 +39,9 @@ pub(crate) struct TokenStatus {
     /// When it was used, superseded or revoked.
     pub ended_at: Option<Timestamp>,
     pub wrong_tries: u32,
+    /// When the button that leads to an external link was first pressed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opened_at: Option<Timestamp>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -53,6 +56,8 @@ pub(crate) struct DeliveryStatus {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub(crate) struct TryStatus {
     pub at: Timestamp,
+    /// The name of the transport that was tried. Null for a try made by an earlier release.
+    pub transport: Option<String>,
     #[schema(value_type = TryOutcome)]
     pub outcome: Open<TryOutcome>,
     #[schema(value_type = Option<String>)]
@@ -66,7 +71,8 @@ pub(crate) const SELECT_STATUS_FROM: &str = "
         'token', (
             SELECT jsonb_build_object(
                 'state', coalesce(t.ending::text, CASE WHEN t.expires_at > now() THEN 'live' ELSE 'expired' END),
-                'expires_at', t.expires_at, 'ended_at', t.ended_at, 'wrong_tries', t.wrong_tries)
+                'expires_at', t.expires_at, 'ended_at', t.ended_at, 'wrong_tries', t.wrong_tries,
+                'opened_at', t.opened_at)
             FROM counterfoil.email_verification_tokens t WHERE t.receipt_id = r.receipt_id),
         'delivery', (
             SELECT jsonb_build_object('state', o.state, 'reason', o.reason, 'tries', ARRAY(

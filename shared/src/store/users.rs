@@ -62,3 +62,11 @@ pub enum Imported {
 pub async fn import(transaction: &Transaction, users: &[User]) -> Result<Vec<Imported>, DbError> {
     transaction.one("SELECT counterfoil.import_users($1::jsonb)", &[&db::json(&users)]).await
 }
+
+/// Removes the address's receipts that have no user.
+pub async fn erase_address(db: &Db, address: &Address) -> Result<(), DbError> {
+    let arguments: &[&dyn db::Argument] = &[&address.normalized()];
+    db::with_retries(|| db.execute("SELECT counterfoil.erase_address($1, 'infinity')", arguments))
+        .await
+        .map(drop)
+}

@@ -102,7 +102,7 @@ async fn verify(app: &App, correlation_id: uuid::Uuid, row: &Row) -> Result<bool
         return Ok(false);
     };
     transact(app, correlation_id, None, ForUser { user_id }, |session, ()| {
-        let account = session.account.as_mut();
+        let account = session.parties.account.as_mut();
         let account = account.filter(|it| it.user.email.is(email) && !it.user.has_verified(email));
         let Some(account) = account else { return Ok(false) };
         account.verify(None);

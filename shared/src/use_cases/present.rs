@@ -1,14 +1,16 @@
 //! Presenting a link or a code: the one path behind consume, confirm, redeem and inspect.
 
+use std::net::IpAddr;
+
 use counterfoil_rules::accounts::presentation::{
-    Attempt, Grant, Honoured, Presenter, REPEAT_WINDOW,
+    Attempt, Grant, Honoured, Presenter, Purpose, REPEAT_WINDOW,
 };
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::events::{Event, EventType};
-use counterfoil_rules::flows::Flow;
-use counterfoil_rules::limits::Quota;
+use counterfoil_rules::flows::{Effect, Flow, Recipient};
+use counterfoil_rules::limits::{Quota, network_of};
 use counterfoil_rules::tokens::{LinkToken, OneTimeCode, Reason, Token};
-use counterfoil_rules::users::UserId;
+use counterfoil_rules::users::{User, UserId};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -16,7 +18,7 @@ use super::app::App;
 use super::error::Error;
 use super::idempotency::{Answer, Idempotency};
 use super::session::{Session, transact};
-use crate::store::accounts::{ForCredential, TokenLookup};
+use crate::store::accounts::{CodeOwner, ForCredential, TokenLookup};
 use counterfoil_rules::accounts::presentation;
 
 #[derive(Serialize)]
@@ -32,8 +34,9 @@ pub(crate) struct Presentation<'a> {
     pub flow: &'a Flow,
     pub credential: Credential,
     pub presenter: Presenter<'a>,
-    /// Answers as a use would, without using the token.
-    pub only_looking: bool,
+    pub purpose: Purpose,
+    /// Whose request it is, if that is known.
+    pub client: Option<IpAddr>,
 }
 
 /// `Ok(None)` is the replay of a public success, which names nothing and so needs no token.
@@ -70,11 +73,7 @@ impl Presentation<'_> {
             self.idempotency,
             selector,
             |session, receipt_id| {
-                let token = session
-                    .account
-                    .as_ref()
-                    .zip(receipt_id)
-                    .and_then(|(account, id)| account.token(id).cloned());
+                let token = receipt_id.and_then(|id| session.parties.token(id)).cloned();
                 match session.recall()? {
                     Some(Remembered::Accepted) => Ok(Answer::again(Ok(None))),
                     Some(Remembered::Refused(refusal)) => Ok(Answer::again(Err(refusal))),
@@ -91,16 +90,29 @@ impl Presentation<'_> {
     }
 
     fn selector(&self, app: &App) -> ForCredential<'_> {
-        let newest_code_of = &self.flow.name;
+        let code = |owner, count| {
+            let scope = match self.presenter {
+                Presenter::Application { scope, .. } => scope,
+                Presenter::Public { .. } => None,
+            };
+            TokenLookup::Code { owner, newest_code_of: &self.flow.name, scope, count }
+        };
         let by = match &self.credential {
             Credential::Link(token) => TokenLookup::Link { token_hash: token.hash() },
-            Credential::CodeOfUser(_, user_id) => {
-                TokenLookup::CodeOfUser { user_id, newest_code_of }
-            }
+            Credential::CodeOfUser(_, user_id) => code(CodeOwner::UserId(user_id), None),
             Credential::CodeOfAddress(_, address) => {
                 let (address, limit) = (address.normalized(), app.settings.access.account_limit);
                 let count = Quota::new(&app.keys, limit, "code tries", &address);
-                TokenLookup::CodeOfAddress { address, newest_code_of, count }
+                let may_have_no_user =
+                    self.flow.sent_to == Recipient::Address || self.flow.effect == Effect::SignIn;
+                code(
+                    if may_have_no_user {
+                        CodeOwner::Addressee(address)
+                    } else {
+                        CodeOwner::Address(address)
+                    },
+                    count,
+                )
             }
         };
         ForCredential { flow: &self.flow.name, by }
@@ -126,25 +138,26 @@ impl Presentation<'_> {
                 is_repeat
             }
         };
-        if is_repeat && !self.only_looking {
-            self.cap_events(app, session);
+        if is_repeat && !grant.untouched {
+            self.cap_dead_link(app, session, &grant.token);
         }
         Answer { value: Ok(Some(grant)), replayed }
     }
 
     fn honour(&self, session: &mut Session, token: Option<Token>) -> Result<Grant, Reason> {
-        let account = session.account.as_mut().ok_or(Reason::Unknown)?;
-        let missing =
-            if account.user.is_suspended() { Reason::UserSuspended } else { Reason::Unknown };
+        let user = session.parties.account.as_ref().map(|account| &account.user);
+        let is_suspended =
+            user.is_some_and(User::is_suspended) && self.flow.sent_to != Recipient::Address;
+        let missing = if is_suspended { Reason::UserSuspended } else { Reason::Unknown };
         let code = match &self.credential {
             Credential::Link(_) => None,
             Credential::CodeOfUser(code, _) | Credential::CodeOfAddress(code, _) => Some(code),
         };
-        let Self { flow, presenter, only_looking, .. } = *self;
+        let Self { flow, presenter, purpose, .. } = *self;
         presentation::present(
-            account,
+            &mut session.parties,
             token.ok_or(missing)?,
-            Attempt { flow, code, presenter, only_looking },
+            Attempt { flow, code, presenter, purpose },
         )
     }
 
@@ -154,12 +167,18 @@ impl Presentation<'_> {
         session: &mut Session,
         token: Option<Token>,
     ) -> Result<Answer<Verdict>, Error> {
-        let (account, token) =
-            session.account.as_ref().zip(token).ok_or(Error::NotFound("receipt any more"))?;
-        Ok(match presentation::grant_again(account, token.clone(), self.flow) {
-            Ok(grant) => Answer::again(Ok(Some(grant))),
-            Err(reason) => self.refuse(app, session, Some(&token), reason),
-        })
+        let token = token.ok_or(Error::NotFound("receipt any more"))?;
+        Ok(
+            match presentation::grant_again(
+                &session.parties,
+                token.clone(),
+                self.flow,
+                session.context.now,
+            ) {
+                Ok(grant) => Answer::again(Ok(Some(grant))),
+                Err(reason) => self.refuse(app, session, Some(&token), reason),
+            },
+        )
     }
 
     fn refuse(
@@ -170,33 +189,43 @@ impl Presentation<'_> {
         reason: Reason,
     ) -> Answer<Verdict> {
         let mut refusal = Refusal::of_nobody(reason, self.correlation_id);
-        let user_id = session.account.as_ref().map(|account| account.user.user_id.clone());
+        let user_id = session.parties.account.as_ref().map(|account| account.user.user_id.clone());
         if let Some(token) = token {
-            (refusal.user_id, refusal.receipt_id) = (user_id.clone(), Some(token.receipt_id));
+            (refusal.user_id, refusal.receipt_id) = (token.user_id.clone(), Some(token.receipt_id));
         }
         session.refusal_event = Some(Event {
-            user_id,
+            user_id: token.map_or(user_id, |token| token.user_id.clone()),
             flow: Some(token.map_or(&self.flow.name, |token| &token.flow).clone()),
             receipt_id: refusal.receipt_id,
             reason: Some(reason.to_string()),
             ..session.context.event(EventType::VerificationRejected)
         });
-        if token.is_some_and(|token| !token.is_live(session.context.now)) {
-            self.cap_events(app, session);
+        match token {
+            Some(token) if !token.is_live(session.context.now) => {
+                self.cap_dead_link(app, session, token)
+            }
+            Some(_) => {}
+            None => self.cap_unknown(app, session),
         }
         session.remember(&Remembered::Refused(refusal.clone()), None, self.flow.policy.ttl);
         Answer::first(Err(refusal))
     }
 
     /// A dead link is never refused for being presented too often, but it stops filling the feed.
-    fn cap_events(&self, app: &App, session: &mut Session) {
-        if let (Credential::Link(_), Some(account)) = (&self.credential, &session.account) {
-            session.event_cap = Quota::new(
-                &app.keys,
-                app.settings.access.account_limit,
-                "dead links",
-                account.user.user_id.as_str(),
-            );
+    fn cap_dead_link(&self, app: &App, session: &mut Session, token: &Token) {
+        if let Credential::Link(_) = self.credential {
+            let owner =
+                token.user_id.as_ref().map_or_else(|| token.email.normalized(), UserId::to_string);
+            session.event_cap =
+                Quota::new(&app.keys, app.settings.access.account_limit, "dead links", &owner);
         }
+    }
+
+    /// Nor does what matches nothing, which can only be counted against whoever presents it.
+    fn cap_unknown(&self, app: &App, session: &mut Session) {
+        let limit = app.settings.access.account_limit;
+        session.event_cap = self
+            .client
+            .and_then(|client| Quota::new(&app.keys, limit, "unknown tokens", &network_of(client)));
     }
 }

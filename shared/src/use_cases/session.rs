@@ -3,7 +3,9 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use counterfoil_rules::accounts::{Account, CappedEvents, Changes, IdempotencyRecord};
+use counterfoil_rules::accounts::{
+    Account, Addressee, CappedEvents, Changes, IdempotencyRecord, Parties,
+};
 use counterfoil_rules::context::Context;
 use counterfoil_rules::events::Event;
 use counterfoil_rules::limits::Quota;
@@ -21,7 +23,7 @@ use crate::store::db::{self, DbError, Transaction};
 
 pub(super) struct Session<'a> {
     pub context: Context<'a>,
-    pub account: Option<Account<'a>>,
+    pub parties: Parties<'a>,
     /// Apart from the account's own events, since a refused credential may belong to nobody.
     pub refusal_event: Option<Event>,
     /// Past this quota, the events are not written.
@@ -102,7 +104,10 @@ impl<'a> Session<'a> {
         };
         Self {
             context,
-            account: opened.user.map(|user| Account::existing(context, user, opened.tokens)),
+            parties: Parties {
+                account: opened.user.map(|user| Account::existing(context, user, opened.tokens)),
+                addressee: opened.addressee.map(|it| Addressee::new(context, it.stored, it.tokens)),
+            },
             refusal_event: None,
             event_cap: None,
             app,
@@ -131,7 +136,7 @@ impl<'a> Session<'a> {
     }
 
     fn into_changes(self) -> Changes {
-        let mut changes = self.account.map(Account::into_changes).unwrap_or_default();
+        let mut changes = self.parties.into_changes();
         changes.events.extend(self.refusal_event);
         changes.records.extend(self.record);
         if let Some(quota) = self.event_cap {

@@ -2,15 +2,13 @@
 
 use counterfoil_rules::accounts::Account;
 use counterfoil_rules::addresses::Address;
-use counterfoil_rules::flows::{Cause, FlowName};
 use counterfoil_rules::users::{UserId, UserView};
 use uuid::Uuid;
 
 use super::app::App;
 use super::error::Error;
-use super::idempotency::{Answer, Idempotency};
 use super::session::transact;
-use crate::store::accounts::{ForUpdate, ForUser};
+use crate::store::accounts::ForUpdate;
 
 pub(crate) struct Update {
     pub email: Option<Address>,
@@ -30,8 +28,8 @@ pub(crate) async fn put(
         if let Some(holder) = holder.filter(|holder| holder.user_id != *user_id) {
             return Err(Error::EmailTaken(holder));
         }
-        let created = session.account.is_none();
-        let account = match (&mut session.account, &update.email) {
+        let created = session.parties.account.is_none();
+        let account = match (&mut session.parties.account, &update.email) {
             (Some(account), _) => account,
             (none, Some(email)) => {
                 none.insert(Account::create(session.context, user_id.clone(), email.clone()))
@@ -40,6 +38,7 @@ pub(crate) async fn put(
         };
         apply(account, update);
         let pending = account
+            .subject
             .live(&app.flows().address_change().name)
             .last()
             .map(|token| token.email.clone());
@@ -54,36 +53,10 @@ fn apply(account: &mut Account, update: &Update) {
     }
     match update.verified {
         Some(true) => account.verify(None),
-        Some(false) => account.user.standing.verified_at = None,
+        Some(false) => account.unverify(),
         None => {}
     }
     if let Some(suspended) = update.suspended {
         account.set_suspended(suspended);
     }
-}
-
-/// Without `flows`, revokes everything but undo links. Returns how many tokens that ended.
-pub(crate) async fn revoke(
-    app: &App,
-    correlation_id: Uuid,
-    idempotency: Option<&Idempotency>,
-    user_id: &UserId,
-    flows: Option<&[FlowName]>,
-) -> Result<Answer<usize>, Error> {
-    transact(app, correlation_id, idempotency, ForUser { user_id }, |session, ()| {
-        if let Some(revoked) = session.recall()? {
-            return Ok(Answer::again(revoked));
-        }
-        let account = session.account.as_mut().ok_or(Error::NotFound("user"))?;
-        account.void_grants();
-        let revoked = match flows {
-            Some(flows) => {
-                account.revoke_chosen(Cause::Requested, |token| flows.contains(&token.flow))
-            }
-            None => account.revoke(Cause::Requested),
-        };
-        session.remember(&revoked, None, app.settings.access.idempotency_ttl);
-        Ok(Answer::first(revoked))
-    })
-    .await
 }

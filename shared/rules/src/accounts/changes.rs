@@ -8,8 +8,8 @@ use crate::events::Event;
 use crate::keys::Digest;
 use crate::limits::Quota;
 use crate::receipts::StoredReceipt;
-use crate::tokens::{Ending, NewToken};
-use crate::users::{User, UserId};
+use crate::tokens::{Ending, NewToken, Token};
+use crate::users::{Tally, User, UserId};
 
 macro_rules! changes {
     ($($(#[$meta:meta])* $list:ident: $row:ty,)+) => {
@@ -31,16 +31,23 @@ macro_rules! changes {
 changes! {
     /// New or changed.
     users: User,
+    addressees: StoredAddressee,
     released: AddressClaim,
     claimed: AddressClaim,
     former_addresses: FormerAddress,
     ended: Ended,
     wrong_tries: WrongTry,
+    opened: OpenedLink,
     receipts: StoredReceipt,
     tokens: NewToken,
 queued: QueuedEmail,
+    fingerprints: ExternalFingerprint,
+    /// By the hash of the address.
+    lifted_bounces: Digest,
     events: Event,
     capped_events: CappedEvents,
+    /// One for each email that counts against `SEND_BUDGET`.
+    budget: Quota,
     records: IdempotencyRecord,
 }
 
@@ -57,6 +64,8 @@ pub struct FormerAddress {
     pub user_id: UserId,
     pub normalized_email: String,
     pub left_at: Timestamp,
+    /// Set if the user had verified it.
+    pub verified_until: Option<Timestamp>,
 }
 
 #[derive(Serialize)]
@@ -66,6 +75,47 @@ pub struct Ended {
     pub ended_at: Timestamp,
     pub newly_verified: bool,
     pub binding_hash: Option<Digest>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub granted_to: Option<UserId>,
+    /// To bring the expiry forward.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<Timestamp>,
+}
+
+impl Ended {
+    pub fn of(token: &Token, ending: Ending, ended_at: Timestamp) -> Self {
+        let Token { receipt_id, binding_hash, .. } = *token;
+        Self {
+            receipt_id,
+            ending,
+            ended_at,
+            newly_verified: false,
+            binding_hash,
+            granted_to: None,
+            expires_at: None,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct OpenedLink {
+    pub receipt_id: Uuid,
+    pub opened_at: Timestamp,
+}
+
+#[derive(Serialize)]
+pub struct ExternalFingerprint {
+    pub receipt_id: Uuid,
+    pub fingerprint: Digest,
+    pub expires_at: Timestamp,
+}
+
+/// A row of `addressees`.
+#[derive(Serialize, Deserialize)]
+pub struct StoredAddressee {
+    pub normalized_email: String,
+    #[serde(flatten)]
+    pub tally: Tally,
 }
 
 #[derive(Serialize)]
@@ -89,6 +139,8 @@ pub struct QueuedEmail {
     /// What the link and the code are derived from, if there are any.
     pub nonce: Option<Digest>,
     pub created_at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub due_at: Option<Timestamp>,
     pub expires_at: Timestamp,
     /// In seconds. The lowest is sent first.
     pub priority: u64,

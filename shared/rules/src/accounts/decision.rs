@@ -1,176 +1,229 @@
 //! Whether an email that was asked for goes out.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Deserialize;
 use uuid::Uuid;
 
-use super::Account;
-use super::presentation::{can_be_used, is_out_of_guesses};
+use super::codes;
+use super::subject::Sending;
+use super::{History, Subject};
 use crate::addresses::Address;
-use crate::delivery::DeliveryState;
-use crate::flows::{Effect, Flow, OnResend};
+use crate::context::Context;
+use crate::flows::{Carries, Effect, Flow, Kind, OnResend};
 use crate::keys::Digest;
-use crate::limits::Limit;
-use crate::named::Open;
 use crate::receipts::snapshot::{RequestFacts, RulesInForce, Snapshot};
 use crate::receipts::{Decision, Options, Receipt};
 use crate::suppressions::SuppressionReason;
-use crate::tokens::{Ending, Token};
+use crate::tokens::{Ending, External, Token};
+use crate::users::UserState;
 
-/// What has lately been sent in this flow.
-#[derive(Default, Deserialize)]
-pub struct History {
-    suppressions: Vec<Open<SuppressionReason>>,
-    /// Queued within the limit's window, or still live.
-    to_user: Vec<EarlierEmail>,
-    /// Queued within the window, and neither skipped nor failed.
-    to_mailbox: Vec<Timestamp>,
-}
-
-#[derive(Deserialize)]
-struct EarlierEmail {
-    receipt_id: Uuid,
-    created_at: Timestamp,
-    delivery: Open<DeliveryState>,
-}
+/// For one subject and flow. Past it the oldest is superseded, so that a request's cost is bounded.
+pub const MOST_LIVE_TOKENS: usize = 100;
 
 pub struct Ask<'a> {
     pub flow: &'a Flow,
     pub address: Address,
     pub options: Options,
     pub binding: Option<Digest>,
-    pub taken_by_another: bool,
+    pub external: Option<External>,
+    pub language: String,
+    /// Anybody can ask for a resend, which repeats the last email whatever that carried.
+    pub is_resend: bool,
     pub history: &'a History,
 }
 
+/// What is known of whoever is behind the address.
+#[derive(Clone, Copy)]
+pub struct Circumstances {
+    /// `None` if there is no user.
+    pub user_state: Option<UserState>,
+    pub verified: bool,
+    pub taken_by_another: bool,
+}
+
+struct Verdict {
+    decision: Decision,
+    /// Until the rule that applied no longer would.
+    wait: Option<Duration>,
+    /// For a queued email that has to wait its turn.
+    send_after: Option<Timestamp>,
+    facts: RequestFacts,
+}
+
 /// Files the receipt, and for a queued email supersedes what it replaces.
-pub fn decide(account: &mut Account, ask: Ask) -> Receipt {
-    let (decision, wait, snapshot) = weigh(account, &ask);
-    let mut receipt = account.draft_receipt(&ask.flow.name, &ask.address, decision, snapshot);
+pub fn decide(subject: &mut Subject, who: Circumstances, ask: Ask) -> Receipt {
+    let (flow, policy) = (ask.flow, subject.context.policy);
+    let replaced = replaced_by(subject, &ask);
+    let Verdict { decision, wait, send_after, facts } = weigh(subject, who, &ask, &replaced);
+    let options = Options { send_after, after_a_bounce: facts.bounced, ..ask.options };
+    let rules = RulesInForce {
+        ttl_seconds: options.ttl_seconds.map_or(flow.policy.ttl, Duration::from_secs).into(),
+        cooldown_seconds: flow.policy.cooldown.into(),
+        limit: flow.policy.limit.map(Into::into),
+        on_resend: flow.policy.on_resend,
+        block_disposable: policy.domains.block_disposable,
+    };
+    let snapshot = Snapshot::Request { rules, facts };
+    let mut receipt = subject.draft_receipt(&flow.name, &ask.address, &options, decision, snapshot);
     receipt.retry_after_seconds = wait.map(|wait| wait.as_secs_f64().ceil().max(1.0) as u64);
-    if !account.user.has_verified(&ask.address) {
+    receipt.language = Some(ask.language);
+    if !who.verified {
         receipt.did_you_mean = ask.address.did_you_mean();
     }
     if decision == Decision::Queued {
-        let keep = ask.flow.policy.on_resend == OnResend::Keep;
-        let replaced =
-            account.live(&ask.flow.name).filter(|token| !(keep && token.email.is(&ask.address)));
-        for receipt_id in replaced.map(|token| token.receipt_id).collect::<Vec<_>>() {
-            account.end(receipt_id, Ending::Superseded);
-            receipt.supersedes_receipt_id = Some(receipt_id);
-        }
+        let mut ended =
+            subject.end(Ending::Superseded, |token| replaced.contains(&token.receipt_id));
+        ended.splice(..0, subject.keep_newest(&flow.name, MOST_LIVE_TOKENS - 1));
+        receipt.supersedes_receipt_id = ended.last().map(|token| token.receipt_id);
+        subject.changes.budget.extend(policy.budget().filter(|_| !who.verified));
     }
-    account.file(ask.flow, receipt.clone(), ask.options, ask.binding);
+    subject.file(
+        flow,
+        receipt.clone(),
+        Sending { options, binding: ask.binding, external: ask.external },
+    );
     receipt
 }
 
-/// The first rule that applies, how long until it no longer would, and the snapshot.
-fn weigh(account: &Account, ask: &Ask) -> (Decision, Option<Duration>, Snapshot) {
-    let (now, policy, history) = (account.context.now, &ask.flow.policy, ask.history);
-    let verified = account.user.has_verified(&ask.address);
-    let domain = account.context.policy.domains.examine(&ask.address);
-    let bounced = history.suppressions.contains(&SuppressionReason::Bounce.into());
-    let complained = history.suppressions.contains(&SuppressionReason::Complaint.into());
-
-    let usable: Vec<&Token> = account
-        .live(&ask.flow.name)
-        .filter(|token| can_be_used(account, token) && !history.never_arrived(token))
-        .collect();
-    let is_the_same = |token: &&&Token| {
-        token.email.is(&ask.address)
-            && token.options.method == ask.options.method
-            && token.binding_hash == ask.binding
+fn replaced_by(subject: &Subject, ask: &Ask) -> HashSet<Uuid> {
+    let is_kept = |token: &Token| {
+        // One that still waits for its turn has only ever stood for the newest.
+        let waits = token.options.send_after > Some(subject.context.now);
+        ask.flow.policy.on_resend == OnResend::Keep && token.email.is(&ask.address) && !waits
     };
-    let same_email = usable.iter().rfind(is_the_same);
-    let cooldown = same_email.and_then(|token| {
-        time_until((token.created_at + policy.cooldown).min(token.expires_at), now)
-    });
-
-    let to_user = history.counted_for_user(policy.limit, now);
-    let full_until = |times: &[Timestamp]| policy.limit.and_then(|limit| limit.full_until(times));
-    let limited_until = if !verified {
-        full_until(&to_user).max(full_until(&history.to_mailbox))
-    } else if !ask.options.method.has_link() && is_out_of_guesses(account, &ask.flow.name) {
-        // Another code would be of no use either, so nothing else would stop a flood of them.
-        full_until(&to_user)
-    } else {
-        // Otherwise anyone could lock a user out of their reset by using up the limit.
-        full_until(&to_user).min(usable.iter().map(|token| token.expires_at).max())
-    };
-    let limited = limited_until.and_then(|until| time_until(until, now));
-
-    let decision = if account.user.is_suspended() {
-        Decision::Suspended
-    } else if ask.flow.effect == Effect::Verify && verified {
-        Decision::AlreadyVerified
-    } else if ask.taken_by_another {
-        Decision::EmailTaken
-    } else if !verified && account.context.policy.domains.refuses(domain) {
-        Decision::AddressPolicy
-    } else if bounced || (complained && !(verified && ask.flow.effect == Effect::Reset)) {
-        Decision::Undeliverable
-    } else if cooldown.is_some() {
-        Decision::Cooldown
-    } else if limited.is_some() {
-        Decision::OverLimit
-    } else {
-        Decision::Queued
-    };
-    let wait = cooldown
-        .max(limited)
-        .filter(|_| matches!(decision, Decision::Cooldown | Decision::OverLimit));
-
-    let snapshot = Snapshot::Request {
-        rules: RulesInForce {
-            ttl_seconds: policy.ttl.into(),
-            cooldown_seconds: policy.cooldown.into(),
-            limit: policy.limit.map(Into::into),
-            on_resend: policy.on_resend,
-            block_disposable: account.context.policy.domains.block_disposable,
-        },
-        facts: RequestFacts {
-            method: ask.options.method,
-            bound: ask.binding.is_some(),
-            user_state: account.user.standing.state(),
-            address_verified: verified,
-            address_taken: ask.taken_by_another,
-            domain,
-            bounced,
-            complained,
-            same_email_queued_at: same_email.map(|token| token.created_at),
-            usable_emails: usable.len(),
-            recent_to_user: to_user.len(),
-            recent_to_mailbox: history.to_mailbox.len(),
-        },
-    };
-    (decision, wait, snapshot)
+    let rivals =
+        subject.live(&ask.flow.name).filter(|token| token.options.competes_with(&ask.options));
+    rivals.filter(|token| !is_kept(token)).map(|token| token.receipt_id).collect()
 }
 
-impl History {
-    fn never_arrived(&self, token: &Token) -> bool {
-        let lost = |delivery| {
-            matches!(
-                delivery,
-                Some(DeliveryState::Failed | DeliveryState::Skipped | DeliveryState::Bounced)
-            )
-        };
-        self.to_user
-            .iter()
-            .any(|email| email.receipt_id == token.receipt_id && lost(email.delivery.known()))
-    }
+/// The first rule that applies.
+fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, replaced: &HashSet<Uuid>) -> Verdict {
+    let (Context { now, policy, .. }, flow, history) = (subject.context, ask.flow, ask.history);
+    let lost = history.lost();
+    let usable: Vec<&Token> = subject
+        .live(&flow.name)
+        .filter(|token| codes::can_be_used(subject, token) && !lost.contains(&token.receipt_id))
+        .collect();
+    let same_email = same_email(subject, ask, &usable);
+    let cooldown = same_email.and_then(|(queued_at, expires_at)| {
+        time_until((queued_at + flow.policy.cooldown).min(expires_at), now)
+    });
+    let to_user = history.counted_for_user(flow.policy.limit, now);
+    let mut limited = limited_until(subject, who, ask, &usable, &to_user)
+        .and_then(|until| time_until(until, now));
+    // The library may have cancelled its earlier token, so refusing this one could lock the owner out.
+    let takes_turns = limited.take_if(|_| who.verified && ask.external.is_some()).is_some();
+    let over_budget = history
+        .budget_spent_until
+        .filter(|_| !who.verified)
+        .and_then(|until| time_until(until, now));
 
-    fn counted_for_user(&self, limit: Option<Limit>, now: Timestamp) -> Vec<Timestamp> {
-        let counts = |email: &&EarlierEmail| {
-            limit.is_some_and(|limit| email.created_at + limit.window > now)
-                && !matches!(
-                    email.delivery.known(),
-                    Some(DeliveryState::Failed | DeliveryState::Skipped)
-                )
-        };
-        self.to_user.iter().filter(counts).map(|email| email.created_at).collect()
+    let facts = RequestFacts {
+        method: (flow.carries != Carries::Nothing).then_some(ask.options.method),
+        bound: ask.binding.is_some(),
+        external: ask.options.external,
+        user_state: who.user_state,
+        address_verified: who.verified,
+        address_taken: who.taken_by_another,
+        domain: policy.domains.examine(&ask.address),
+        bounced: history.has(SuppressionReason::Bounce),
+        complained: history.has(SuppressionReason::Complaint),
+        blocked_by_hand: history.is_blocked_by_hand(),
+        same_email_queued_at: same_email.map(|(queued_at, _)| queued_at),
+        usable_emails: usable.len(),
+        recent_to_user: to_user.len(),
+        recent_to_mailbox: history.to_mailbox.len(),
+    };
+    let (decision, wait) = if who.user_state == Some(UserState::Suspended) {
+        (Decision::Suspended, None)
+    } else if flow.effect == Effect::Verify && who.verified {
+        (Decision::AlreadyVerified, None)
+    } else if who.taken_by_another {
+        (Decision::EmailTaken, None)
+    } else if !who.verified && policy.domains.refuses(facts.domain) {
+        (Decision::AddressPolicy, None)
+    } else if is_undeliverable(&facts, flow, history.bounce_has_rested(now)) {
+        (Decision::Undeliverable, None)
+    } else if cooldown.is_some() {
+        (Decision::Cooldown, cooldown.max(limited))
+    } else if limited.is_some() {
+        (Decision::OverLimit, limited.max(over_budget))
+    } else if over_budget.is_some() {
+        (Decision::OverBudget, over_budget)
+    } else {
+        (Decision::Queued, None)
+    };
+    let turn = || {
+        Some(history.last_departure(replaced)? + flow.policy.cooldown).filter(|&turn| turn > now)
+    };
+    let send_after = (takes_turns && decision == Decision::Queued).then(turn).flatten();
+    Verdict { decision, wait, send_after, facts }
+}
+
+/// A wrong entry would lock its owner out, so the ways back into an account pass some.
+fn is_undeliverable(facts: &RequestFacts, flow: &Flow, bounce_has_rested: bool) -> bool {
+    let is_reset = facts.address_verified && flow.effect == Effect::Reset;
+    let is_way_in = is_reset || (facts.address_verified && flow.effect == Effect::SignIn);
+    facts.blocked_by_hand
+        || (facts.bounced && !(is_way_in && bounce_has_rested))
+        || (facts.complained && !is_reset)
+}
+
+/// When the newest email that this one would only repeat was queued, and when it expires.
+fn same_email(subject: &Subject, ask: &Ask, usable: &[&Token]) -> Option<(Timestamp, Timestamp)> {
+    let earlier = &ask.history.to_user;
+    let says_the_same = |email: &Address, options: &Options| {
+        email.is(&ask.address)
+            && options.method == ask.options.method
+            && (ask.is_resend || options.repeats(&ask.options, ask.flow))
+    };
+    if ask.flow.carries == Carries::Nothing {
+        let arrived = earlier.iter().filter(|it| !it.never_arrived());
+        let same = arrived.filter(|it| {
+            it.email
+                .as_ref()
+                .zip(it.options.as_ref())
+                .is_some_and(|(email, options)| says_the_same(email, options))
+        });
+        return same.map(|it| (it.created_at, Timestamp::MAX)).max();
     }
+    let fingerprint =
+        ask.external.as_ref().map(|external| external.fingerprint(subject.context.keys));
+    let carries_the_same = |token: &Token| {
+        fingerprint.is_none()
+            || earlier
+                .iter()
+                .any(|it| it.receipt_id == token.receipt_id && it.fingerprint == fingerprint)
+    };
+    let same = usable.iter().rfind(|token| {
+        says_the_same(&token.email, &token.options)
+            && token.binding_hash == ask.binding
+            && carries_the_same(token)
+    });
+    same.map(|token| (token.created_at, token.expires_at))
+}
+
+fn limited_until(
+    subject: &Subject,
+    who: Circumstances,
+    ask: &Ask,
+    usable: &[&Token],
+    to_user: &[Timestamp],
+) -> Option<Timestamp> {
+    let limit = ask.flow.policy.limit?;
+    if !who.verified {
+        return limit.full_until(to_user).max(limit.full_until(&ask.history.to_mailbox));
+    }
+    // Another code would be of no use either, so nothing else would stop a flood of them.
+    let is_useless =
+        !ask.options.method.has_link() && codes::is_out_of_guesses(subject, &ask.flow.name);
+    if ask.flow.kind() != Kind::Account || ask.options.external || is_useless {
+        return limit.full_until(to_user);
+    }
+    // Otherwise anyone could lock a user out of their reset by using up the limit.
+    limit.full_until(to_user).min(usable.iter().map(|token| token.expires_at).max())
 }
 
 fn time_until(moment: Timestamp, now: Timestamp) -> Option<Duration> {

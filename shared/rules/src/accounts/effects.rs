@@ -1,51 +1,83 @@
-//! What using a token does to the account, effect by effect.
+//! What using a token does, effect by effect.
 
 use uuid::Uuid;
 
-use super::Account;
-use crate::events::EventType;
+use super::changes::OpenedLink;
+use super::presentation::Grant;
+use super::subject::{Sending, Use};
+use super::{Account, Parties, Subject};
+use crate::events::{Event, EventType};
 use crate::flows::{Cause, Effect, Flow, Method};
 use crate::keys::Digest;
 use crate::receipts::snapshot::{Snapshot, UndoFacts, UndoRules};
 use crate::receipts::{Decision, Options};
 use crate::tokens::Token;
 
-/// Every flow proves the mailbox that it was sent to.
-pub(super) fn would_verify(account: &Account, token: &Token) -> bool {
-    !account.user.has_verified(&token.email)
-}
-
 /// Returns the receipt of an email that this queued.
 pub(super) fn spend(
-    account: &mut Account,
+    parties: &mut Parties,
     flow: &Flow,
-    token: &Token,
+    grant: &Grant,
     binding: Option<Digest>,
 ) -> Option<Uuid> {
-    account.mark_used(token.receipt_id, would_verify(account, token), binding);
-    account.emit(EventType::VerificationConsumed, Some(token), None);
-    let mut queued = None;
-    match flow.effect {
+    let (token, user_id) = (&grant.token, grant.user_id.clone());
+    let owner = parties.owner(token)?;
+    owner.mark_used(
+        token,
+        Use { newly_verified: grant.newly_verified, binding, granted_to: user_id.clone() },
+    );
+    owner.changes.events.push(Event {
+        user_id,
+        flow: Some(token.flow.clone()),
+        receipt_id: Some(token.receipt_id),
+        ..owner.context.event(EventType::VerificationConsumed)
+    });
+    note_arrival(owner, token);
+
+    let is_rival =
+        |other: &Token| other.flow == token.flow && other.options.competes_with(&token.options);
+    let queued = match flow.effect {
+        Effect::Prove | Effect::Notify => {
+            owner.revoke_chosen(Cause::AnotherLinkUsed, is_rival);
+            return None;
+        }
         Effect::Verify | Effect::SignIn => {
-            account.revoke_chosen(Cause::AnotherLinkUsed, |other| other.flow == token.flow);
+            for subject in parties.subjects() {
+                subject.revoke_chosen(Cause::AnotherLinkUsed, is_rival);
+            }
+            None
         }
         Effect::Reset => {
-            account.void_grants();
-            account.revoke(Cause::PasswordReset);
+            parties.account.as_mut()?.revoke_everything(Cause::PasswordReset);
+            None
         }
-        Effect::ChangeAddress => queued = change_address(account, token),
+        Effect::ChangeAddress => change_address(parties.account.as_mut()?, token),
         Effect::UndoChange => {
-            account.void_grants();
-            // An earlier undo link went to an earlier owner, whose claim is the better one.
-            account.revoke_chosen(Cause::ChangeUndone, |other| {
-                other.flow != token.flow || other.attempt_number > token.attempt_number
-            });
-            account.set_address(&token.email);
-            account.emit(EventType::EmailChangeUndone, Some(token), None);
+            undo_change(parties.account.as_mut()?, token);
+            None
         }
-    }
-    account.verify(Some(token));
+    };
+    parties.account.as_mut()?.verify(Some(token));
     queued
+}
+
+/// Another system's link is that system's to use. All that is known here is the first press.
+pub(super) fn open(subject: &mut Subject, token: &Token) {
+    if token.opened_at.is_none() {
+        subject
+            .changes
+            .opened
+            .push(OpenedLink { receipt_id: token.receipt_id, opened_at: subject.context.now });
+        subject.emit(EventType::LinkOpened, Some(token));
+        note_arrival(subject, token);
+    }
+}
+
+/// An email that was sent in spite of a bounce, and was read, shows that the mailbox works again.
+fn note_arrival(subject: &mut Subject, token: &Token) {
+    if token.options.after_a_bounce {
+        subject.changes.lifted_bounces.push(Digest::of(&token.email.normalized()));
+    }
 }
 
 fn change_address(account: &mut Account, token: &Token) -> Option<Uuid> {
@@ -56,20 +88,33 @@ fn change_address(account: &mut Account, token: &Token) -> Option<Uuid> {
         return None;
     }
     // No policy applies: a thief must not be able to silence the notice by using up a limit.
-    let flow = account.context.policy.flows.undo();
+    let flow = account.subject.context.policy.flows.undo();
     let snapshot = Snapshot::Undo {
         rules: UndoRules { ttl_seconds: flow.policy.ttl.as_secs() },
         facts: UndoFacts { method: Method::Link, change_receipt_id: token.receipt_id },
     };
-    let receipt = account.draft_receipt(&flow.name, &old, Decision::Queued, snapshot);
-    let receipt_id = receipt.receipt_id;
     let options = Options {
         link_url: token.options.undo_link_url.clone(),
         locale: token.options.locale.clone(),
         variables: token.options.variables.clone(),
+        brand: token.options.brand.clone(),
         new_email: Some(token.email.clone()),
         ..Options::default()
     };
-    account.file(flow, receipt, options, None);
+    let mut receipt =
+        account.subject.draft_receipt(&flow.name, &old, &options, Decision::Queued, snapshot);
+    receipt.language = token.language.clone();
+    let receipt_id = receipt.receipt_id;
+    account.subject.file(flow, receipt, Sending { options, ..Sending::default() });
     Some(receipt_id)
+}
+
+fn undo_change(account: &mut Account, token: &Token) {
+    account.void_links();
+    // An earlier undo link went to an earlier owner, whose claim is the better one.
+    account.subject.revoke_chosen(Cause::ChangeUndone, |other| {
+        other.flow != token.flow || other.attempt_number > token.attempt_number
+    });
+    account.set_address(&token.email);
+    account.subject.emit(EventType::EmailChangeUndone, Some(token));
 }

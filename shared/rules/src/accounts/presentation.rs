@@ -5,17 +5,18 @@ use std::time::Duration;
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use super::Account;
-use super::effects;
+use super::Parties;
+use super::{codes, effects};
 use crate::addresses::Address;
 use crate::events::EventType;
-use crate::flows::{Cause, Effect, Flow, FlowName};
+use crate::flows::{Cause, Effect, Flow, Kind};
 use crate::keys::Digest;
 use crate::named::Open;
-use crate::tokens::{Ending, OneTimeCode, Reason, Token};
-use crate::users::UserId;
+use crate::receipts::Options;
+use crate::redirects::{with_parameter, with_token};
+use crate::tokens::{Ending, External, LinkToken, OneTimeCode, Reason, Token};
+use crate::users::{User, UserId};
 
-const TRIES_PER_CODE: u32 = 5;
 /// How long a granted redeem can be repeated: enough for a retry or a double click.
 pub const REPEAT_WINDOW: Duration = Duration::from_mins(1);
 
@@ -26,31 +27,22 @@ pub enum Presenter<'a> {
     /// `typed` is what they entered, where the page asks for the address.
     Public { typed: Option<&'a str> },
     /// The application, which will act on the answer.
-    Application { binding: Option<Digest> },
+    Application { binding: Option<Digest>, scope: Option<&'a str> },
 }
 
-impl Presenter<'_> {
-    fn binding(self) -> Option<Digest> {
-        match self {
-            Self::Application { binding } => binding,
-            Self::Public { .. } => None,
-        }
-    }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    Use,
+    /// Answers as a use would, and leaves the token as it is.
+    Look,
+    /// The confirm page's button, which uses a token only if nobody else has to act on it.
+    Press,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Honoured {
     FirstUse,
     Repeat,
-}
-
-pub struct Grant {
-    pub user_id: UserId,
-    pub token: Token,
-    pub newly_verified: bool,
-    pub honoured: Honoured,
-    /// The receipt of an email that the use queued.
-    pub queued: Option<Uuid>,
 }
 
 /// What is being claimed about a token.
@@ -60,133 +52,170 @@ pub struct Attempt<'a> {
     /// Without one, the token was found by its link.
     pub code: Option<&'a OneTimeCode>,
     pub presenter: Presenter<'a>,
-    /// Answers as a use would, without using the token.
-    pub only_looking: bool,
+    pub purpose: Purpose,
+}
+
+pub struct Grant {
+    /// `None` for an address that stands for nobody.
+    pub user_id: Option<UserId>,
+    pub token: Token,
+    pub newly_verified: bool,
+    pub honoured: Honoured,
+    /// Whether the token was left as it was, for someone else to use.
+    pub untouched: bool,
+    /// The receipt of an email that the use queued.
+    pub queued: Option<Uuid>,
+}
+
+impl Grant {
+    /// Where the confirm page's button leads, if anywhere.
+    pub fn next_url(&self, link: &LinkToken) -> Option<String> {
+        let Options { redirect_url, link_url, sealed, .. } = &self.token.options;
+        let redirect =
+            |name, value: &str| redirect_url.as_ref().map(|url| with_parameter(url, name, value));
+        match sealed {
+            Some(sealed) => External::open(sealed, link)?.link,
+            None if self.untouched => redirect("token", link.reveal())
+                .or_else(|| Some(with_token(link_url.as_ref()?, link.reveal()))),
+            None => redirect("receipt_id", &self.token.receipt_id.to_string()),
+        }
+    }
 }
 
 /// A refusal changes nothing, except that a wrong code is counted.
-pub fn present(account: &mut Account, token: Token, attempt: Attempt) -> Result<Grant, Reason> {
-    let Attempt { flow, code, presenter, only_looking } = attempt;
-    check_owner(account, &token, flow)?;
+pub fn present(parties: &mut Parties, token: Token, attempt: Attempt) -> Result<Grant, Reason> {
+    let Attempt { flow, code, presenter, purpose } = attempt;
+    let now = parties.owner(&token).ok_or(Reason::Unknown)?.context.now;
+    if token.options.external && purpose != Purpose::Press {
+        return Err(Reason::WrongFlow);
+    }
+    check_owner(parties, &token, flow)?;
+    if let Presenter::Application { scope: Some(scope), .. } = presenter
+        && token.options.scope.as_deref() != Some(scope)
+    {
+        return Err(Reason::ScopeMismatch);
+    }
     if let Some(code) = code {
-        compare(account, &token, code, presenter)?;
+        if token.is_live(now) {
+            check_binding(&token, presenter)?;
+        }
+        codes::compare(parties.owner(&token).ok_or(Reason::Unknown)?, &token, code)?;
     }
-    let honoured = judge(account, &token, flow, presenter)?;
-    let newly_verified = match honoured {
-        Honoured::Repeat => token.newly_verified,
-        Honoured::FirstUse => effects::would_verify(account, &token),
-    };
-    let mut queued = None;
+    let honoured = judge(parties, &token, attempt, now)?;
+    let is_passed_on = flow.hands_over() || token.options.hand_over || token.options.external;
+    let untouched = purpose == Purpose::Look || (purpose == Purpose::Press && is_passed_on);
+    let mut grant = describe(parties, token, flow, honoured, untouched);
+    let owner = parties.owner(&grant.token).ok_or(Reason::Unknown)?;
     match honoured {
-        _ if only_looking => {}
-        Honoured::Repeat => account.emit(EventType::VerificationReplayed, Some(&token), None),
-        Honoured::FirstUse => queued = effects::spend(account, flow, &token, presenter.binding()),
+        _ if grant.token.options.external => effects::open(owner, &grant.token),
+        _ if untouched => {}
+        Honoured::Repeat => owner.emit(EventType::VerificationReplayed, Some(&grant.token)),
+        Honoured::FirstUse => {
+            grant.queued = effects::spend(parties, flow, &grant, presenter.binding())
+        }
     }
-    Ok(Grant { user_id: account.user.user_id.clone(), token, newly_verified, honoured, queued })
+    Ok(grant)
 }
 
 /// For the caller who was granted, as their idempotency key proves. That is not enough once the
 /// grant has been taken back.
-pub fn grant_again(account: &Account, token: Token, flow: &Flow) -> Result<Grant, Reason> {
-    check_owner(account, &token, flow)?;
-    if !grant_stands(account, &token) {
+pub fn grant_again(
+    parties: &Parties,
+    token: Token,
+    flow: &Flow,
+    now: Timestamp,
+) -> Result<Grant, Reason> {
+    check_owner(parties, &token, flow)?;
+    if !grant_stands(parties, &token, now) {
         return Err(Reason::Used);
     }
-    Ok(Grant {
-        user_id: account.user.user_id.clone(),
-        newly_verified: token.newly_verified,
-        token,
-        honoured: Honoured::Repeat,
-        queued: None,
-    })
+    Ok(describe(parties, token, flow, Honoured::Repeat, false))
+}
+
+impl Presenter<'_> {
+    fn binding(self) -> Option<Digest> {
+        match self {
+            Self::Application { binding, .. } => binding,
+            Self::Public { .. } => None,
+        }
+    }
+}
+
+/// The user whose account the token acts on. For a sign-up link, that is whoever has the address.
+fn affected<'p>(parties: &'p Parties, token: &Token) -> Option<&'p User> {
+    let user = parties.account.as_ref().map(|account| &account.user);
+    user.filter(|_| token.user_id.is_some() || token.options.sign_up)
+}
+
+fn describe(
+    parties: &Parties,
+    token: Token,
+    flow: &Flow,
+    honoured: Honoured,
+    untouched: bool,
+) -> Grant {
+    let (user_id, newly_verified) = match (honoured, affected(parties, &token)) {
+        (Honoured::Repeat, _) => (token.granted_user().cloned(), token.newly_verified),
+        (Honoured::FirstUse, Some(user)) => (
+            Some(user.user_id.clone()),
+            flow.kind() == Kind::Account && !user.has_verified(&token.email),
+        ),
+        (Honoured::FirstUse, None) => {
+            // Someone who has merely registered the address must not receive what was sent to it.
+            let holder = parties.account.as_ref().map(|account| &account.user);
+            (
+                holder
+                    .filter(|user| user.has_verified(&token.email))
+                    .map(|user| user.user_id.clone()),
+                false,
+            )
+        }
+    };
+    Grant { user_id, token, newly_verified, honoured, untouched, queued: None }
 }
 
 fn judge(
-    account: &Account,
+    parties: &Parties,
     token: &Token,
-    flow: &Flow,
-    presenter: Presenter,
+    attempt: Attempt,
+    now: Timestamp,
 ) -> Result<Honoured, Reason> {
-    if let Presenter::Public { typed: Some(typed) } = presenter
+    if let Presenter::Public { typed: Some(typed) } = attempt.presenter
         && !typed.parse::<Address>().is_ok_and(|typed| typed.is(&token.email))
     {
         return Err(Reason::BindingMismatch);
     }
-    if !token.is_live(account.context.now) {
-        return if may_repeat(account, token, flow, presenter) {
+    if !token.is_live(now) {
+        return if may_repeat(parties, token, attempt, now) {
             Ok(Honoured::Repeat)
         } else {
             Err(cause_of_death(token))
         };
     }
-    check_binding(token, presenter)?;
-    if token.address_holder.as_ref().is_some_and(|holder| holder.user_id != account.user.user_id) {
+    // It had no user who could revoke it, so it is compared with the last time that they did so.
+    let user = affected(parties, token);
+    if token.user_id.is_none()
+        && user.is_some_and(|user| user.links_valid_from > Some(token.created_at))
+    {
+        return Err(Reason::Revoked);
+    }
+    check_binding(token, attempt.presenter)?;
+    if token
+        .address_holder
+        .as_ref()
+        .is_some_and(|holder| Some(&holder.user_id) != token.user_id.as_ref())
+    {
         return Err(Reason::EmailTaken);
     }
     Ok(Honoured::FirstUse)
 }
 
-/// Compares a code with the flow's newest, and counts a wrong one. Everything that can refuse
-/// without comparing comes first, so that no guess is free.
-fn compare(
-    account: &mut Account,
-    token: &Token,
-    code: &OneTimeCode,
-    presenter: Presenter,
-) -> Result<(), Reason> {
-    if token.is_live(account.context.now) {
-        check_binding(token, presenter)?;
-    }
-    let now = account.context.now;
-    if token.wrong_tries >= TRIES_PER_CODE || is_out_of_guesses(account, &token.flow) {
-        return Err(Reason::TooManyTries);
-    }
-    let key = account
-        .context
-        .keys
-        .find(&token.key_id)
-        .filter(|_| token.code_expires_at > Some(now))
-        .ok_or(Reason::Expired)?;
-    if Some(code.hash(key, token.receipt_id)) == token.code_hash {
-        return Ok(());
-    }
-    let recent = recent_wrong_codes(account, &token.flow).chain([now]).collect();
-    account.user.wrong_codes.insert(token.flow.clone(), recent);
-    account.count_wrong_try(token);
-    Err(Reason::WrongCode)
-}
-
-fn recent_wrong_codes(account: &Account, flow: &FlowName) -> impl Iterator<Item = Timestamp> {
-    let times = account.user.wrong_codes.get(flow).into_iter().flatten().copied();
-    times.filter(|&time| {
-        account
-            .context
-            .policy
-            .code_limit
-            .is_some_and(|limit| time + limit.window > account.context.now)
-    })
-}
-
-/// Whether `CODE_LIMIT` stops every code of the flow, a new one too.
-pub(super) fn is_out_of_guesses(account: &Account, flow: &FlowName) -> bool {
-    let wrong = recent_wrong_codes(account, flow).count();
-    account.context.policy.code_limit.is_some_and(|limit| wrong as i64 >= limit.count)
-}
-
-/// Of a live token. One with only a code is of no use once that code cannot match.
-pub(super) fn can_be_used(account: &Account, token: &Token) -> bool {
-    let newest_code = account.live(&token.flow).rfind(|other| other.code_hash.is_some());
-    token.options.method.has_link()
-        || (newest_code.is_some_and(|newest| newest.receipt_id == token.receipt_id)
-            && token.wrong_tries < TRIES_PER_CODE
-            && account.context.keys.find(&token.key_id).is_some()
-            && !is_out_of_guesses(account, &token.flow))
-}
-
-fn check_owner(account: &Account, token: &Token, flow: &Flow) -> Result<(), Reason> {
+fn check_owner(parties: &Parties, token: &Token, flow: &Flow) -> Result<(), Reason> {
     if token.flow != flow.name {
         Err(Reason::WrongFlow)
-    } else if account.user.is_suspended() && flow.ended_by.contains(&Cause::Suspended) {
+    } else if affected(parties, token).is_some_and(User::is_suspended)
+        && flow.ended_by.contains(&Cause::Suspended)
+    {
         Err(Reason::UserSuspended)
     } else {
         Ok(())
@@ -195,7 +224,7 @@ fn check_owner(account: &Account, token: &Token, flow: &Flow) -> Result<(), Reas
 
 fn check_binding(token: &Token, presenter: Presenter) -> Result<(), Reason> {
     match presenter {
-        Presenter::Application { binding }
+        Presenter::Application { binding, .. }
             if token.binding_hash.is_some() && token.binding_hash != binding =>
         {
             Err(Reason::BindingMismatch)
@@ -204,25 +233,29 @@ fn check_binding(token: &Token, presenter: Presenter) -> Result<(), Reason> {
     }
 }
 
-fn may_repeat(account: &Account, token: &Token, flow: &Flow, presenter: Presenter) -> bool {
-    match (presenter, flow.effect) {
-        (Presenter::Application { binding }, _) => {
-            binding.is_some() && binding == token.binding_hash && grant_stands(account, token)
+fn may_repeat(parties: &Parties, token: &Token, attempt: Attempt, now: Timestamp) -> bool {
+    match (attempt.presenter, affected(parties, token)) {
+        (Presenter::Application { binding, .. }, _) => {
+            binding.is_some() && binding == token.binding_hash && grant_stands(parties, token, now)
         }
-        (Presenter::Public { .. }, Effect::Verify) => account.user.has_verified(&token.email),
-        (Presenter::Public { .. }, _) => {
-            !flow.hands_over() && token.is_used() && account.user.email.is(&token.email)
+        (Presenter::Public { .. }, Some(user)) if attempt.flow.effect == Effect::Verify => {
+            user.has_verified(&token.email)
         }
+        (Presenter::Public { .. }, Some(user)) => {
+            !attempt.flow.hands_over() && token.is_used() && user.email.is(&token.email)
+        }
+        (Presenter::Public { .. }, None) => false,
     }
 }
 
 /// Whether the token was used a moment ago, and nothing has taken that back since.
-fn grant_stands(account: &Account, token: &Token) -> bool {
-    let used_at = token.ended_at.filter(|_| token.is_used());
-    used_at.is_some_and(|used_at| {
-        account.context.now < used_at + REPEAT_WINDOW
-            && account.user.grants_valid_from <= Some(used_at)
-    })
+fn grant_stands(parties: &Parties, token: &Token, now: Timestamp) -> bool {
+    let Some(used_at) = token.ended_at.filter(|_| token.is_used()) else { return false };
+    let user = parties.account.as_ref().map(|account| &account.user);
+    let is_upheld_by = |granted: &UserId| {
+        user.is_some_and(|user| user.user_id == *granted && user.grants_valid_from <= Some(used_at))
+    };
+    now < used_at + REPEAT_WINDOW && token.granted_user().is_none_or(is_upheld_by)
 }
 
 fn cause_of_death(token: &Token) -> Reason {

@@ -34,7 +34,7 @@ pub struct Delivery {
     /// Wiped when delivery ends.
     pub(super) nonce: Option<Digest>,
     pub(super) due_at: Timestamp,
-    pub(super) user_id: UserId,
+    pub(super) user_id: Option<UserId>,
     pub(super) tries: Vec<Try>,
 }
 
@@ -186,7 +186,7 @@ impl Delivery {
         reason: Option<&DeliveryReason>,
     ) {
         let event = Event {
-            user_id: Some(self.user_id.clone()),
+            user_id: self.user_id.clone(),
             flow: Some(self.flow.clone()),
             receipt_id: Some(self.receipt_id),
             reason: reason.map(ToString::to_string),

@@ -35,8 +35,14 @@ impl fmt::Display for FlowName {
 impl utoipa::PartialSchema for FlowName {
     fn schema() -> RefOr<Schema> {
         let flows = Flows::built_in();
-        let names = flows.iter().map(|flow| flow.name.as_str());
-        ObjectBuilder::new().schema_type(Type::String).enum_values(Some(names)).into()
+        let names: Vec<_> = flows.iter().map(|flow| flow.name.as_str()).collect();
+        let description =
+            format!("A flow that `counterfoil.toml` declares, or one of {}.", names.join(", "));
+        ObjectBuilder::new()
+            .schema_type(Type::String)
+            .description(Some(description))
+            .examples(names)
+            .into()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Why a receipt says what it does: the rules in force, and the facts that they were applied to.
 
+use std::ops::Not;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -23,7 +24,7 @@ impl PolicySnapshot {
 
     pub fn method(&self) -> Option<Method> {
         match self.read()? {
-            Snapshot::Request { facts, .. } => Some(facts.method),
+            Snapshot::Request { facts, .. } => facts.method,
             Snapshot::Undo { facts, .. } => Some(facts.method),
             Snapshot::Revocation { .. } => None,
         }
@@ -67,15 +68,21 @@ impl From<Limit> for LimitInForce {
 
 #[derive(Serialize, Deserialize)]
 pub struct RequestFacts {
-    pub method: Method,
+    /// `None` for a notice.
+    pub method: Option<Method>,
     pub bound: bool,
-    pub user_state: UserState,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub external: bool,
+    /// `None` for an email to an address.
+    pub user_state: Option<UserState>,
     pub address_verified: bool,
     pub address_taken: bool,
     #[serde(flatten)]
     pub domain: DomainFacts,
     pub bounced: bool,
     pub complained: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub blocked_by_hand: bool,
     pub same_email_queued_at: Option<Timestamp>,
     pub usable_emails: usize,
     pub recent_to_user: usize,

@@ -92,6 +92,11 @@ fn parameter(name: &str, place: &str) -> Value {
         "user_id" => json!({ "type": "string", "minLength": 1, "maxLength": 255 }),
         "Idempotency-Key" => json!({ "type": "string", "pattern": "^[!-~]{1,255}$" }),
         "id" | "receipt_id" | "correlation_id" => json!({ "type": "string", "format": "uuid" }),
+        "reference" => json!({
+            "type": "string",
+            "format": "uuid",
+            "description": "A receipt id or a correlation id to point out.",
+        }),
         _ => unreachable!("the parameter {name} has no schema"),
     };
     json!({ "name": name, "in": place, "required": place == "path", "schema": schema })

@@ -1,15 +1,16 @@
 //! The JSON routes that take a credential.
 
 use axum::http::Method;
-use counterfoil_rules::accounts::presentation::{Grant, Honoured, Presenter};
+use counterfoil_rules::accounts::presentation::{Grant, Honoured, Presenter, Purpose};
 use counterfoil_rules::addresses::Address;
-use counterfoil_rules::flows::FlowName;
-use counterfoil_rules::tokens::{LinkToken, OneTimeCode, Reason, hash_binding};
+use counterfoil_rules::flows::{FlowName, Recipient};
+use counterfoil_rules::tokens::{LinkToken, OneTimeCode, Reason};
 use counterfoil_rules::users::UserId;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::emails::fields;
 use crate::http::toolkit::{
     Access, Acknowledgement, Call, Problem, Reply, Route, address_in, admit_end_user, handler, ok,
 };
@@ -17,6 +18,7 @@ use crate::use_cases::app::App;
 use crate::use_cases::error::ErrorCode;
 use crate::use_cases::idempotency::Answer;
 use crate::use_cases::present::{Credential, Presentation, Refusal, Verdict};
+use counterfoil_rules::tokens::hash_binding;
 
 pub(crate) fn public_routes() -> Vec<Route> {
     vec![
@@ -62,7 +64,8 @@ async fn consume(app: &App, call: &mut Call) -> Reply {
         Err(reason) => Answer::first(Err(Refusal::of_nobody(reason, call.id))),
         Ok(credential) => {
             let idempotency = call.idempotency(&credential)?;
-            app.admit_client(call.client_ip(app)).await?;
+            let client = call.client_ip(app);
+            app.admit_client(client).await?;
             hold_if_by_address(app, call, &credential);
             let presentation = Presentation {
                 correlation_id: call.id,
@@ -70,7 +73,8 @@ async fn consume(app: &App, call: &mut Call) -> Reply {
                 flow: app.flows().verification(),
                 credential,
                 presenter: Presenter::Public { typed: None },
-                only_looking: false,
+                purpose: Purpose::Use,
+                client: Some(client),
             };
             presentation.present(app).await?
         }
@@ -87,9 +91,11 @@ struct RedeemRequest {
     token: Option<String>,
     code: Option<String>,
     user_id: Option<UserId>,
-    /// The user's present address.
+    /// The user's present address, or the address that the email went to.
     email: Option<String>,
     binding: Option<String>,
+    /// What the email is about. A code is looked for in that scope alone.
+    scope: Option<String>,
     /// The end user's IP address, to count against the limit.
     client_ip: Option<String>,
 }
@@ -100,11 +106,14 @@ struct InspectRequest {
     flow: FlowName,
     token: String,
     binding: Option<String>,
+    scope: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
 struct Granted {
-    user_id: UserId,
+    /// Null for an email to an address that stands for no user.
+    #[schema(required = true)]
+    user_id: Option<UserId>,
     /// The address that the email went to.
     email: Address,
     flow: FlowName,
@@ -112,54 +121,75 @@ struct Granted {
     /// Whether this use is what proved the address.
     newly_verified: bool,
     redirect_url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scope: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<std::collections::BTreeMap<String, serde_json::Value>>)]
+    data: Option<serde_json::Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    brand: Option<String>,
 }
 
 async fn redeem(app: &App, call: &mut Call) -> Reply {
     let request = call.json()?;
-    present_for_application(app, call, request, false).await
+    present_for_application(app, call, request, Purpose::Use).await
 }
 
 async fn inspect(app: &App, call: &mut Call) -> Reply {
-    let InspectRequest { flow, token, binding } = call.json()?;
+    let InspectRequest { flow, token, binding, scope } = call.json()?;
     let request = RedeemRequest {
         flow,
         token: Some(token),
         binding,
+        scope,
         code: None,
         user_id: None,
         email: None,
         client_ip: None,
     };
-    present_for_application(app, call, request, true).await
+    present_for_application(app, call, request, Purpose::Look).await
 }
 
 async fn present_for_application(
     app: &App,
     call: &mut Call,
     request: RedeemRequest,
-    only_looking: bool,
+    purpose: Purpose,
 ) -> Reply {
     let flow = app.flows().named(&request.flow).map_err(|cause| Problem::invalid("flow", cause))?;
     let binding = request.binding.as_deref().and_then(hash_binding);
+    let scope = request.scope.map(fields::scope).transpose()?;
+    if flow.needs_scope && scope.is_none() {
+        return Err(Problem::invalid("scope", "is required for this flow"));
+    }
+    if flow.sent_to == Recipient::Address && request.user_id.is_some() {
+        return Err(Problem::invalid(
+            "user_id",
+            "is not for this flow, which is sent to an address",
+        ));
+    }
     let verdict =
         match read_credential(request.token, request.code, request.user_id, request.email)? {
             Err(reason) => Answer::first(Err(Refusal::of_nobody(reason, call.id))),
             Ok(credential) => {
-                let idempotency = if only_looking {
-                    None
-                } else {
-                    call.idempotency(&(&flow.name, &credential, &request.binding))?
+                // A request without a scope has the fingerprint that it has always had.
+                let asked = (&flow.name, &credential, &request.binding);
+                let idempotency = match (purpose, &scope) {
+                    (Purpose::Use, None) => call.idempotency(&asked)?,
+                    (Purpose::Use, Some(scope)) => call.idempotency(&(asked, scope))?,
+                    _ => None,
                 };
-                admit_end_user(app, request.client_ip).await?;
+                let client = admit_end_user(app, request.client_ip).await?;
                 hold_if_by_address(app, call, &credential);
-                let presenter = Presenter::Application { binding };
+                let presenter = Presenter::Application { binding, scope: scope.as_deref() };
                 Presentation {
                     correlation_id: call.id,
                     idempotency: idempotency.as_ref(),
                     flow,
                     credential,
                     presenter,
-                    only_looking,
+                    purpose,
+                    client,
                 }
                 .present(app)
                 .await?
@@ -169,14 +199,17 @@ async fn present_for_application(
         Ok(grant) => {
             let Grant { user_id, token, newly_verified, .. } =
                 grant.ok_or_else(Problem::internal)?;
-            call.log.user_id = Some(user_id.clone());
+            call.log.user_id = user_id.clone();
             ok(&Granted {
+                data: token.options.parsed_data(),
                 user_id,
                 email: token.email,
                 flow: token.flow,
                 receipt_id: token.receipt_id,
                 newly_verified,
                 redirect_url: token.options.redirect_url,
+                scope: token.options.scope,
+                brand: token.options.brand,
             })
         }
         Err(refusal) => {

@@ -1,8 +1,7 @@
 use axum::http::{Method, StatusCode};
 use axum::response::IntoResponse;
-use counterfoil_rules::flows::FlowName;
 use counterfoil_rules::users::UserView;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use utoipa::ToSchema;
 
 use crate::http::toolkit::{Access, Call, Problem, Reply, Route, address_in, handler, json, ok};
@@ -26,16 +25,6 @@ pub(crate) fn routes() -> Vec<Route> {
             .described("lookUpUser", "Find the user whose present address this is")
             .takes::<UserLookup>()
             .answers::<UserView>(&[200]),
-        Route::new(
-            Method::POST,
-            "/v1/users/{user_id}/revoke",
-            Access::Application,
-            handler!(revoke_tokens),
-        )
-        .described("revokeTokens", "Revoke a user's live tokens")
-        .takes::<Revocation>()
-        .idempotent()
-        .answers::<Revoked>(&[200]),
     ]
 }
 
@@ -84,28 +73,4 @@ async fn look_up_user(app: &App, call: &mut Call) -> Reply {
         .ok_or_else(|| Problem::not_found("user"))?;
     call.log.user_id = Some(user.user_id.clone());
     ok(&user)
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct Revocation {
-    /// Every flow but `email_change_undo` when absent.
-    flows: Option<Vec<FlowName>>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Revoked {
-    revoked: usize,
-}
-
-async fn revoke_tokens(app: &App, call: &mut Call) -> Reply {
-    let user_id = call.path_user_id()?;
-    let flows = if call.has_body() { call.json::<Revocation>()?.flows } else { None };
-    for name in flows.iter().flatten() {
-        app.flows().named(name).map_err(|cause| Problem::invalid("flows", cause))?;
-    }
-    let idempotency = call.idempotency(&(&user_id, &flows))?;
-    let answer =
-        users::revoke(app, call.id, idempotency.as_ref(), &user_id, flows.as_deref()).await?;
-    ok(&Revoked { revoked: call.accept(answer) })
 }

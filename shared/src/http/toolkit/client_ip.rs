@@ -36,11 +36,15 @@ fn parse(text: &str) -> Option<IpAddr> {
 }
 
 /// Counts the `client_ip` that an application passed on, if it did.
-pub(crate) async fn admit_end_user(app: &App, client_ip: Option<String>) -> Result<(), Problem> {
-    let Some(text) = client_ip else { return Ok(()) };
+pub(crate) async fn admit_end_user(
+    app: &App,
+    client_ip: Option<String>,
+) -> Result<Option<IpAddr>, Problem> {
+    let Some(text) = client_ip else { return Ok(None) };
     let client = parse(&text)
         .ok_or_else(|| Problem::invalid("client_ip", "must be an IPv4 or IPv6 address"))?;
-    Ok(app.admit_client(client).await?)
+    app.admit_client(client).await?;
+    Ok(Some(client))
 }
 
 #[cfg(test)]

@@ -55,6 +55,7 @@ fn names_in(folder: &Path) -> std::io::Result<Vec<String>> {
         !(name.starts_with('.')
             || name.ends_with(".md")
             || name.ends_with('~')
+            || name == "counterfoil.toml"
             || name == "thumbs.db"
             || name == "desktop.ini")
     });

@@ -116,7 +116,11 @@ async fn run(db: Db, members: Vec<Member>) {
         members.into_iter().map(|member| (member.opening, member.share)).unzip();
     // One request's locked row or bad luck must not fail the others.
     let blame = |error| match error {
-        DbError::Locked | DbError::Conflict | DbError::UnknownFlow | DbError::Unexpected(_)
+        DbError::Locked
+        | DbError::Conflict
+        | DbError::UnknownFlow
+        | DbError::Untranslatable
+        | DbError::Unexpected(_)
             if openings.len() > 1 =>
         {
             DbError::Crowded

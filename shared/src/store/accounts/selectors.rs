@@ -3,9 +3,9 @@
 
 use std::time::Duration;
 
-use counterfoil_rules::accounts::decision::History;
+use counterfoil_rules::accounts::History;
 use counterfoil_rules::addresses::Address;
-use counterfoil_rules::flows::{Flow, FlowName};
+use counterfoil_rules::flows::{Flow, FlowName, Kind};
 use counterfoil_rules::keys::Digest;
 use counterfoil_rules::limits::Quota;
 use counterfoil_rules::receipts::{Options, Receipt};
@@ -78,49 +78,109 @@ impl Selector for ForUpdate<'_> {
     }
 }
 
+#[derive(Serialize)]
+pub(crate) struct ForReceipt {
+    pub receipt_id: Uuid,
+}
+
+impl Selector for ForReceipt {
+    /// Whether the receipt exists.
+    type Facts = bool;
+
+    fn facts(opened: &mut Opened) -> bool {
+        opened.receipt.is_some()
+    }
+}
+
 /// Which `History` to read.
 #[derive(Serialize)]
-pub(crate) struct Asking<'a> {
+struct Asking<'a> {
     flow: &'a FlowName,
     window_seconds: f64,
     most: i64,
+    /// Has the history read from receipts, where tokens do not tell it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cooldown_seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    budget: Option<Quota>,
 }
 
 impl<'a> Asking<'a> {
-    fn of(flow: &'a Flow) -> Self {
+    fn of(flow: &'a Flow, budget: Option<Quota>, may_have_no_user: bool) -> Self {
         let (most, window) =
             flow.policy.limit.map_or((0, Duration::ZERO), |limit| (limit.count, limit.window));
-        Self { flow: &flow.name, window_seconds: window.as_secs_f64(), most }
+        let from_receipts = may_have_no_user || flow.kind() != Kind::Account;
+        let cooldown_seconds = from_receipts.then_some(flow.policy.cooldown.as_secs_f64());
+        Self {
+            flow: &flow.name,
+            window_seconds: window.as_secs_f64(),
+            most,
+            cooldown_seconds,
+            budget,
+        }
     }
 }
 
 #[derive(Serialize)]
 pub(crate) struct ForEmail<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    user_id: Option<&'a UserId>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    address: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    creatable_at: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    wanted_address: Option<String>,
+    #[serde(flatten)]
+    to: Addressed<'a>,
     asking: Asking<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Addressed<'a> {
+    User {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        user_id: Option<&'a UserId>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        address: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        creatable_at: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        wanted_address: Option<String>,
+    },
+    Address {
+        addressee: String,
+        unheld: bool,
+    },
+    WhoeverHas {
+        addressee: String,
+    },
 }
 
 impl<'a> ForEmail<'a> {
     /// Finds the user by id, or else by `email`. With both, the user may be new.
-    pub fn new(
+    pub fn to_user(
         flow: &'a Flow,
         user_id: Option<&'a UserId>,
         email: Option<&Address>,
         new_email: Option<&Address>,
+        budget: Option<Quota>,
     ) -> Self {
-        Self {
+        let to = Addressed::User {
             user_id,
             address: email.filter(|_| user_id.is_none()).map(Address::normalized),
             creatable_at: email.filter(|_| user_id.is_some()).map(Address::normalized),
             wanted_address: new_email.or(email).map(Address::normalized),
-            asking: Asking::of(flow),
+        };
+        Self { to, asking: Asking::of(flow, budget, false) }
+    }
+
+    /// Looks for no user.
+    pub fn to_address(flow: &'a Flow, email: &Address, budget: Option<Quota>) -> Self {
+        Self {
+            to: Addressed::Address { addressee: email.normalized(), unheld: true },
+            asking: Asking::of(flow, budget, true),
+        }
+    }
+
+    /// Finds the user who has the address, if there is one.
+    pub fn to_whoever_has(flow: &'a Flow, email: &Address, budget: Option<Quota>) -> Self {
+        Self {
+            to: Addressed::WhoeverHas { addressee: email.normalized() },
+            asking: Asking::of(flow, budget, true),
         }
     }
 }
@@ -162,8 +222,18 @@ pub(crate) struct ForResend<'a> {
 }
 
 impl<'a> ForResend<'a> {
-    pub fn new(flow: &'a Flow, address: &Address, count: Option<Quota>) -> Self {
-        Self { address: address.normalized(), asking: Asking::of(flow), last_request: true, count }
+    pub fn new(
+        flow: &'a Flow,
+        address: &Address,
+        count: Option<Quota>,
+        budget: Option<Quota>,
+    ) -> Self {
+        Self {
+            address: address.normalized(),
+            asking: Asking::of(flow, budget, false),
+            last_request: true,
+            count,
+        }
     }
 }
 
@@ -201,16 +271,25 @@ pub(crate) enum TokenLookup<'a> {
     Link {
         token_hash: Digest,
     },
-    CodeOfUser {
-        user_id: &'a UserId,
+    Code {
+        #[serde(flatten)]
+        owner: CodeOwner<'a>,
         newest_code_of: &'a FlowName,
-    },
-    CodeOfAddress {
-        address: String,
-        newest_code_of: &'a FlowName,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        scope: Option<&'a str>,
         #[serde(skip_serializing_if = "Option::is_none")]
         count: Option<Quota>,
     },
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum CodeOwner<'a> {
+    UserId(&'a UserId),
+    /// The user who has it.
+    Address(String),
+    /// The address itself, and the user who has it.
+    Addressee(String),
 }
 
 impl Selector for ForCredential<'_> {
@@ -227,8 +306,8 @@ impl Selector for ForCredential<'_> {
 
     fn quota(&self) -> Option<Quota> {
         match self.by {
-            TokenLookup::CodeOfAddress { count, .. } => count,
-            TokenLookup::Link { .. } | TokenLookup::CodeOfUser { .. } => None,
+            TokenLookup::Code { count, .. } => count,
+            TokenLookup::Link { .. } => None,
         }
     }
 }

@@ -46,6 +46,7 @@ pub(crate) fn refusal(reason: Reason) -> &'static str {
         Reason::BindingMismatch => {
             "it was opened in another browser than the one that asked, or the wrong address was typed"
         }
+        Reason::ScopeMismatch => "it was presented for something other than what it approves",
         Reason::UserSuspended => "the user was suspended",
         Reason::EmailTaken => "another user had taken the new address",
     }

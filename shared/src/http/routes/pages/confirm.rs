@@ -3,9 +3,8 @@
 
 use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Redirect};
-use counterfoil_rules::accounts::presentation::Presenter;
+use counterfoil_rules::accounts::presentation::{Presenter, Purpose};
 use counterfoil_rules::flows::{Confirm, Flow};
-use counterfoil_rules::redirects::{with_parameter, with_token};
 use counterfoil_rules::tokens::LinkToken;
 
 use crate::http::routes::tokens::accept_verdict;
@@ -37,7 +36,8 @@ async fn press_button(app: &App, call: &mut Call) -> Reply {
     let form = call.form()?;
     let text = form.get("token").unwrap_or_default();
     let Some(token) = LinkToken::parse(text) else { return failure(app, call, text) };
-    app.admit_client(call.client_ip(app)).await?;
+    let client = call.client_ip(app);
+    app.admit_client(client).await?;
 
     let flow = flow_of(app, text);
     let typed = asks_for_address(flow).then(|| form.get("email").unwrap_or_default());
@@ -45,24 +45,16 @@ async fn press_button(app: &App, call: &mut Call) -> Reply {
         correlation_id: call.id,
         idempotency: None,
         flow,
-        credential: Credential::Link(token),
+        credential: Credential::Link(token.clone()),
         presenter: Presenter::Public { typed },
-        only_looking: flow.hands_over(),
+        purpose: Purpose::Press,
+        client: Some(client),
     };
     let answer = presentation.present(app).await?;
     let Ok(Some(grant)) = accept_verdict(call, answer) else { return failure(app, call, text) };
 
-    let options = grant.token.options;
-    call.fallback_locale = options.locale;
-    let next = if flow.hands_over() {
-        let by_redirect =
-            options.redirect_url.map(|url| with_parameter(&url, "token", text.trim()));
-        by_redirect.or_else(|| options.link_url.map(|url| with_token(&url, text.trim())))
-    } else {
-        options
-            .redirect_url
-            .map(|url| with_parameter(&url, "receipt_id", &grant.token.receipt_id.to_string()))
-    };
+    let next = grant.next_url(&token);
+    call.fallback_locale = grant.token.options.locale;
     match next {
         Some(url) => Ok(Redirect::to(&url).into_response()),
         None => call.page(app, StatusCode::OK, Page::Done { flow: &flow.name }),
@@ -71,7 +63,11 @@ async fn press_button(app: &App, call: &mut Call) -> Reply {
 
 /// A token with no known prefix is looked up like any other, so that its refusal leaves an event.
 fn flow_of<'a>(app: &'a App, text: &str) -> &'a Flow {
-    LinkToken::claimed_flow(text, app.flows()).unwrap_or(app.flows().verification())
+    claimed_flow(app, text).unwrap_or(app.flows().verification())
+}
+
+fn claimed_flow<'a>(app: &'a App, text: &str) -> Option<&'a Flow> {
+    LinkToken::claims(text, app.flows(), app.settings.brand.names()).flow
 }
 
 fn asks_for_address(flow: &Flow) -> bool {
@@ -80,7 +76,7 @@ fn asks_for_address(flow: &Flow) -> bool {
 
 /// Depends on the prefix alone, and so tells nothing about the token.
 fn failure(app: &App, call: &Call, text: &str) -> Reply {
-    let flow = LinkToken::claimed_flow(text, app.flows());
+    let flow = claimed_flow(app, text);
     call.page(
         app,
         StatusCode::BAD_REQUEST,

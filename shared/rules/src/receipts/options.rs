@@ -1,0 +1,90 @@
+//! How an email was asked to look and where it leads. Only an export shows it, and it is never archived.
+
+use std::collections::BTreeMap;
+use std::ops::Not;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::addresses::Address;
+use crate::flows::{Flow, Kind, Method};
+
+/// What is not used is left out, so that a request which uses nothing new is stored as it always was.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub method: Method,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link_url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undo_link_url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub redirect_url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub locale: Option<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, String>,
+    /// In an undo email, the address that the account was moved to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_email: Option<Address>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub brand: Option<String>,
+    /// A JSON object as text, since PostgreSQL's own JSON refuses some strings and rewrites numbers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ttl_seconds: Option<u64>,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub sign_up: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub hand_over: bool,
+    /// Whether the email is sent for another system, which has its own users and tokens.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub external: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sealed: Option<Sealed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub send_after: Option<Timestamp>,
+    /// Whether the address was suppressed for a bounce when the email was asked for.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub after_a_bounce: bool,
+}
+
+impl Options {
+    /// What a public resend takes over from the last request. Anybody can ask for one, so it gets
+    /// nothing that grants or carries more than a plain verification does.
+    pub fn for_resend(self) -> Self {
+        let Self { method, link_url, redirect_url, locale, variables, brand, .. } = self;
+        Self { method, link_url, redirect_url, locale, variables, brand, ..Self::default() }
+    }
+
+    /// Whether one of two emails in a flow makes the other needless.
+    pub fn competes_with(&self, other: &Self) -> bool {
+        (&self.scope, self.external) == (&other.scope, other.external)
+    }
+
+    /// The flows that change an account say the same whatever their variables are.
+    pub fn repeats(&self, other: &Self, flow: &Flow) -> bool {
+        self.competes_with(other)
+            && (&self.brand, &self.data, self.hand_over)
+                == (&other.brand, &other.data, other.hand_over)
+            && (flow.kind() == Kind::Account || self.variables == other.variables)
+    }
+
+    /// An email with only a code of ours ends with that code.
+    pub fn lifetime(&self, ttl: Duration, code_ttl: Duration) -> Duration {
+        if self.method == Method::Code && !self.external { ttl.min(code_ttl) } else { ttl }
+    }
+
+    pub fn parsed_data(&self) -> Option<serde_json::Value> {
+        serde_json::from_str(self.data.as_ref()?).ok()
+    }
+}
+
+/// Another system's link and code, which only the email's own link token opens. That token is not
+/// stored, and can be derived only until delivery ends.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sealed(pub(crate) String);
