@@ -1,0 +1,1 @@
+"""The Prometheus rules in `monitoring/`, and the page that they read."""
