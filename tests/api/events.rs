@@ -111,3 +111,19 @@ async fn readers_racing_writers_see_every_event_once_and_each_users_in_order() {
     app.update("0", json!({"verified": true})).await;
     assert_eq!(column(&app.get("/v1/events").await.json(200)["events"], "id").len(), 100);
 }
+
+#[tokio::test]
+async fn a_timeline_shows_its_newest_events_behind_more_than_a_reader_can_place() {
+    let app = Stage::new().await.start_as("api", &[]).await;
+    app.db()
+        .change(
+            "INSERT INTO events (id, type, created_at, correlation_id)
+             SELECT gen_random_uuid(), 'verification_rejected', now(), gen_random_uuid()
+             FROM generate_series(1, 20001)",
+        )
+        .await;
+    app.queue("ann").await;
+    let receipts = app.receipts("ann").await;
+    assert_eq!(column(&receipts[0]["events"], "type"), ["verification_requested"]);
+    assert!(app.db().count("events WHERE position IS NULL").await > 0);
+}

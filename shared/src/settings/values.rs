@@ -112,3 +112,30 @@ pub fn origin(text: &str) -> Result<String, String> {
         .or((text == "*").then(|| text.to_owned()))
         .ok_or_else(|| "must be an origin such as https://app.example.com, or *".into())
 }
+
+#[cfg(test)]
+mod tests {
+    use lettre::Message;
+    use mailparse::MailHeaderMap;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_name_with_punctuation_reaches_a_mail_program_as_one_sender(
+            name in r"[A-Zé\[(]([a-zü,.:;()\[\]&']{1,6} ?){1,3}[a-z.)\]]"
+        ) {
+            let from = sender(&format!("{name} <a@example.com>")).unwrap();
+            let message = Message::builder().from(from.clone()).to(from).body(String::new());
+            let written = message.unwrap().formatted();
+            let (headers, _) = mailparse::parse_headers(&written).unwrap();
+            let read = mailparse::addrparse_header(headers.get_first_header("From").unwrap());
+            let read = read.unwrap().extract_single_info().unwrap();
+            prop_assert_eq!((read.display_name, read.addr), (Some(name), "a@example.com".into()));
+        }
+    }
+}

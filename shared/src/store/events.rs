@@ -1,6 +1,7 @@
 //! Reading events by position. An event has none until `place` has run after its commit.
 
 use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use counterfoil_rules::events::{Event, EventType};
 use counterfoil_rules::users::UserId;
@@ -10,8 +11,9 @@ use uuid::Uuid;
 use super::db::{self, Db, DbError};
 
 const PLACED_AT_ONCE: i64 = 2000;
-/// Keeps a reader that meets a large backlog within its deadline. It sees the rest next time.
+/// These two keep a reader that meets a large backlog within its deadline. It sees the rest next time.
 const ROUNDS: usize = 10;
+const PLACING_FOR: Duration = Duration::from_millis(1500);
 
 #[derive(Deserialize)]
 pub(crate) struct Placed {
@@ -29,6 +31,7 @@ pub(crate) struct Filter {
 /// Every reader calls this first, and a worker calls it often so that little is left for them.
 /// Returns whether it placed everything.
 pub(crate) async fn place(db: &Db) -> Result<bool, DbError> {
+    let started = Instant::now();
     for _ in 0..ROUNDS {
         let placed: i64 = db::with_retries(|| {
             db.one("SELECT to_json(counterfoil.place_events($1::integer))", &[&PLACED_AT_ONCE])
@@ -36,6 +39,9 @@ pub(crate) async fn place(db: &Db) -> Result<bool, DbError> {
         .await?;
         if placed < PLACED_AT_ONCE {
             return Ok(true);
+        }
+        if started.elapsed() > PLACING_FOR {
+            break;
         }
     }
     Ok(false)

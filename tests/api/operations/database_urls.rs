@@ -70,7 +70,8 @@ async fn a_client_certificate_is_shown_to_a_server_that_demands_one() {
     fs::set_permissions(launcher.dir.path(), Permissions::from_mode(0o755)).unwrap();
     let file = |name, content: Vec<u8>| launcher.write(name, content).display().to_string();
     let authority = Identity::authority("Test authority");
-    let (server, client) = (authority.issue("localhost"), authority.issue("counterfoil"));
+    // What the authority issues is for servers only, so the client shows the authority's own.
+    let (server, client) = (authority.issue("localhost"), &authority);
     let server_key = file("server.key", server.key.private_key_to_pem_pkcs8().unwrap());
     fs::set_permissions(&server_key, Permissions::from_mode(0o600)).unwrap();
     hand_over(server_key.as_ref()).unwrap();
