@@ -85,3 +85,76 @@ async fn the_list_comes_in_pages() {
     assert_eq!(paged.len(), 3);
     assert_eq!(paged, column(&app.suppressions().await, "id"));
 }
+
+const LIST: &str = "/v1/suppressions";
+const LOOKUP: &str = "/v1/suppressions/lookup";
+
+async fn look_up(app: &App, email: &str) -> Value {
+    let call = app.request(reqwest::Method::POST, LOOKUP).bearer(SUPPORT_KEY);
+    call.json(&json!({"email": email})).await.json(200)["suppressions"].take()
+}
+
+fn path_of(entry: &Value) -> String {
+    format!("{LIST}/{}", text(&entry["id"]))
+}
+
+#[tokio::test]
+async fn an_entry_made_by_hand_stops_all_mail_until_it_is_lifted() {
+    let app = App::start().await;
+    app.create_verified("ann").await;
+    let entry = app.post(LIST, json!({"email": "Ann@ACME.test"})).await.json(201);
+    assert_eq!([&entry["reason"], &entry["email"]], ["manual", "Ann@ACME.test"]);
+    assert!(entry["receipt_id"].is_null() && entry["expires_at"].is_null());
+    let again = app.post(LIST, json!({"email": "ann@acme.test"})).await.json(201);
+    assert_eq!((&again["id"], &again["created_at"]), (&entry["id"], &entry["created_at"]));
+    assert_eq!(column(&app.suppressions().await, "id"), [entry["id"].clone()]);
+
+    app.db().pass("1 year").await;
+    for flow in [RESET, MAGIC] {
+        assert_eq!(app.decision(flow, "ann", PLAIN).await, UNDELIVERABLE);
+    }
+    app.delete(&path_of(&entry)).await.is(204);
+    app.send(RESET, "ann", PLAIN).await;
+}
+
+#[tokio::test]
+async fn adding_an_entry_takes_an_api_key_and_an_address() {
+    let app = App::start().await;
+    let call = app.request(reqwest::Method::POST, LIST).bearer(SUPPORT_KEY);
+    call.json(&json!({"email": "ann@acme.test"})).await.problem(403, "forbidden");
+    for path in [LIST, LOOKUP] {
+        app.post(path, json!({"email": "ann"})).await.problem(400, "invalid_email");
+        app.post(path, json!({})).await.problem(400, "invalid_request");
+    }
+    assert_eq!(app.suppressions().await, json!([]));
+}
+
+#[tokio::test]
+async fn a_look_up_finds_the_entries_in_force_even_after_erasure() {
+    let app = App::start().await;
+    app.bounce("ann").await;
+    app.bounce("bob").await;
+    app.post(LIST, json!({"email": "ann@acme.test"})).await.is(201);
+    app.delete("/v1/users/ann").await.is(204);
+    let found = look_up(&app, " ANN@acme.test").await;
+    assert_eq!(column(&found, "reason"), ["manual", "bounce"]);
+    assert_eq!(column(&found, "email"), ["ANN@acme.test"; 2]);
+    assert_eq!(look_up(&app, "cat@acme.test").await, json!([]));
+    app.db().pass("31 days").await;
+    assert_eq!(column(&look_up(&app, "ann@acme.test").await, "reason"), ["manual"]);
+}
+
+#[tokio::test]
+async fn lifting_a_stale_entry_does_not_claim_that_the_address_is_free() {
+    let app = App::start().await;
+    app.bounce("ann").await;
+    let stale = path_of(&app.suppressions().await[0]);
+    app.delete(&stale).await.is(204);
+    app.bounce("ann").await;
+
+    let answer = app.delete(&stale).await;
+    answer.problem(404, "not_found");
+    assert!(answer.body.contains("Nothing was lifted"), "{}", answer.body);
+    app.delete(&path_of(&look_up(&app, "ann@acme.test").await[0])).await.is(204);
+    assert_eq!(look_up(&app, "ann@acme.test").await, json!([]));
+}

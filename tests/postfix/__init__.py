@@ -1,0 +1,1 @@
+"""Bounces from a real Postfix."""
