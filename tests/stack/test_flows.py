@@ -107,6 +107,31 @@ def test_an_address_is_changed_and_the_change_undone(stack: Stack, api: Api, bro
     assert api.user("mover")["email"] == old
 
 
+def test_a_brands_invitation_reaches_an_address_and_grants_once(
+    stack: Stack, api: Api, browser: Api
+) -> None:
+    address = "invited@example.org"
+    request = {"email": address, "scope": "team:7", "data": {"role": "admin"}, "brand": "globex"}
+    receipt = api.ask("invitation", redirect_url=APP, variables={"team": "Payroll"}, **request)
+    assert (receipt["user_id"], receipt["brand"]) == (None, "globex")
+
+    email = only_email(stack, address)
+    assert email["Source"] == "Globex <accounts@globex.example.com>"
+    assert "Payroll" in email["BodyText"]
+    (token,) = set(re.findall(r"token=(\w+)", email["BodyText"]))
+    page = browser.get("/confirm", params={"token": token})
+    for text in (email["BodyText"], email["BodyHtml"], page.text):
+        assert "Globex" in text
+        assert "Acme" not in text
+    pressed = browser.post("/confirm", data={"token": token})
+    assert (pressed.status_code, pressed.headers["Location"]) == (303, f"{APP}?token={token}")
+
+    body = {"flow": "invitation", "token": token}
+    grant = expect(200, api.post("/v1/tokens/redeem", json=body))
+    assert grant.items() >= {**request, "user_id": None}.items()
+    assert expect(400, api.post("/v1/tokens/redeem", json=body))["reason"] == "used"
+
+
 def test_an_override_is_in_the_layer_and_in_the_email(
     stack: Stack, api: Api, project: Path
 ) -> None:
