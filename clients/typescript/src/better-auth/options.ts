@@ -1,0 +1,32 @@
+import type { User } from "better-auth";
+
+import type { ClientOptions } from "../transport.js";
+import type { EmailRequest, Flow, Receipt } from "../types.js";
+
+/** Who an email is for, and what caused it. */
+export interface Occasion {
+  /** `null` for an address that no user has, as with an invitation. */
+  user: User | null;
+  /** Those of the request to Better Auth, if there was one. */
+  headers: Headers | undefined;
+}
+
+export interface Failure {
+  /** The email's flow, or `erasure` after a user was deleted. */
+  task: Flow;
+  email: string;
+}
+
+export interface PluginOptions extends ClientOptions {
+  apiKey: string;
+  /** Changes a request before it is sent, as to set `brand`, `locale` or `variables`. `null` sends nothing. */
+  customize?: (request: EmailRequest, occasion: Occasion) => EmailRequest | null | Promise<EmailRequest | null>;
+  /** Gets every receipt. Its `decision` is `queued` unless the email was held back. */
+  onReceipt?: (receipt: Receipt) => unknown;
+  /** Counterfoil refused the request, or did not answer any try. */
+  onError?: (error: unknown, failure: Failure) => unknown;
+  /** Whether the present address must approve a change of address first. True unless given. */
+  confirmEmailChange?: boolean;
+  /** Whether deleting one's account must be confirmed by email. True unless given. */
+  confirmDeletion?: boolean;
+}

@@ -1,0 +1,23 @@
+import { UsageError } from "./errors.js";
+
+/** The service's own rule. An id that breaks it would reach another route, or another user. */
+export function userPath(userId: string | number): string {
+  const text = Number.isSafeInteger(userId) ? String(userId) : userId;
+  // A lone surrogate (Cs) cannot be encoded.
+  if (
+    typeof text !== "string" ||
+    !/^[^\p{Cc}\p{Cs}@/\\?#%]{1,255}$/u.test(text) ||
+    /^(\.\.?|batch|lookup)$/.test(text)
+  ) {
+    throw new UsageError(
+      "a user id must be a safe integer or 1 to 255 characters, with no control character and none of " +
+        "@ / \\ ? # %, and must not be ., .., batch or lookup",
+    );
+  }
+  return `/v1/users/${encodeURIComponent(text)}`;
+}
+
+export function uuid(name: string, id: string): string {
+  if (!/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(id)) throw new UsageError(`${name} must be a UUID`);
+  return id;
+}

@@ -1,0 +1,1066 @@
+// Generated from docs/openapi.json by `npm run generate`. Do not edit.
+
+export interface paths {
+    "/healthz": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Check that the database answers and its schema is usable */
+        get: operations["health"];
+    };
+    "/v1/auth-emails": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Ask for an email, and get the receipt of the decision */
+        post: operations["askForEmail"];
+    };
+    "/v1/doctor": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Check the installation, and learn how to mend it
+         * @description A support key may call this too.
+         */
+        get: operations["doctor"];
+    };
+    "/v1/email-verifications/consume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Verify an address with its link token, or its code */
+        post: operations["consumeVerification"];
+    };
+    "/v1/email-verifications/resend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Send the verification email again, if the address needs one */
+        post: operations["resendVerification"];
+    };
+    "/v1/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Follow the events, oldest first
+         * @description A support key may call this too.
+         */
+        get: operations["listEvents"];
+    };
+    "/v1/receipts/{receipt_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read a receipt, with what became of its token and its email
+         * @description A support key may call this too.
+         */
+        get: operations["getReceipt"];
+    };
+    "/v1/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Find users by an address, or a user, receipt or correlation id
+         * @description A support key may call this too.
+         */
+        post: operations["search"];
+    };
+    "/v1/stats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Count decisions, deliveries and uses by hour
+         * @description A support key may call this too.
+         */
+        get: operations["getStats"];
+    };
+    "/v1/suppressions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the addresses that bounced or complained, newest first
+         * @description A support key may call this too.
+         */
+        get: operations["listSuppressions"];
+    };
+    "/v1/suppressions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Let mail go to this entry's address again
+         * @description A support key may call this too.
+         */
+        delete: operations["liftSuppression"];
+    };
+    "/v1/tokens/inspect": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Learn what redeeming a link token would answer */
+        post: operations["inspectToken"];
+    };
+    "/v1/tokens/redeem": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Use a link token or a code, once */
+        post: operations["redeemToken"];
+    };
+    "/v1/users/batch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Create the users that are new, and change no other */
+        post: operations["importUsers"];
+    };
+    "/v1/users/lookup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Find the user whose present address this is
+         * @description A support key may call this too.
+         */
+        post: operations["lookUpUser"];
+    };
+    "/v1/users/{user_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read a user
+         * @description A support key may call this too.
+         */
+        get: operations["getUser"];
+        /** Create or update a user */
+        put: operations["putUser"];
+        /** Erase a user */
+        delete: operations["eraseUser"];
+    };
+    "/v1/users/{user_id}/revoke": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Revoke a user's live tokens */
+        post: operations["revokeTokens"];
+    };
+    "/v1/users/{user_id}/timeline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read a user's receipts, newest first, each with its events and its story
+         * @description A support key may call this too.
+         */
+        get: operations["getTimeline"];
+    };
+}
+export type webhooks = Record<string, never>;
+export interface components {
+    schemas: {
+        Acknowledgement: {
+            message: string;
+            status: string;
+        };
+        /**
+         * @description One ASCII mailbox, spelt as it was given. It deserializes unchecked, for stored rows only:
+         *     what a caller sends comes in through `in_field`.
+         * @example someone@example.com
+         */
+        Address: string;
+        AuthEmailRequest: {
+            /** @description A secret of the asking browser, which redeeming a reset or magic link will then need. */
+            binding?: string | null;
+            /** @description The end user's IP address, to count against the limit. */
+            client_ip?: string | null;
+            /** @example someone@example.com */
+            email?: string | null;
+            /** @description Any but `email_change_undo`, which a confirmed change sends by itself. */
+            flow: components["schemas"]["Flow"];
+            /** @description The application's own page. The token joins its query, or replaces `{token}`. */
+            link_url?: string | null;
+            /** @description A BCP 47 tag. */
+            locale?: string | null;
+            method?: components["schemas"]["Method"] | null;
+            /** @description For `email_change`. */
+            new_email?: string | null;
+            /** @description Where the confirm page leads afterwards. */
+            redirect_url?: string | null;
+            /** @description As `link_url`, for the undo email of an `email_change`. */
+            undo_link_url?: string | null;
+            user_id?: (string | number) | null;
+            /** @description Up to 20 strings of 200 characters, for the application's own templates. */
+            variables?: {
+                [key: string]: string;
+            } | null;
+        };
+        BatchRow: {
+            /** @example someone@example.com */
+            email: string;
+            suspended?: boolean | null;
+            user_id: string | number;
+            /** Format: date-time */
+            verified_at?: string | null;
+        };
+        Bucket: {
+            /** Format: int64 */
+            count: number;
+            /**
+             * Format: int32
+             * @description Null for the last, which has no bound.
+             */
+            up_to_seconds?: number | null;
+        };
+        Check: {
+            detail: string;
+            name: string;
+            /** @description Null when all is well. */
+            remedy?: string | null;
+            status: components["schemas"]["CheckStatus"];
+        };
+        CheckStatus: ("ok" | "warning" | "failed") | components["schemas"]["LaterValue"];
+        Code: ("invalid_request" | "invalid_email" | "redirect_not_allowed" | "invalid_token" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "idempotency_conflict" | "email_taken" | "email_mismatch" | "payload_too_large" | "unsupported_media_type" | "rate_limited" | "internal" | "unavailable") | components["schemas"]["LaterValue"];
+        /** @description Either `token`, or `email` and `code`. */
+        ConsumeRequest: {
+            code?: string | null;
+            email?: string | null;
+            token?: string | null;
+        };
+        Decision: ("queued" | "invalidated" | "suppressed_suspended" | "suppressed_already_verified" | "suppressed_email_taken" | "suppressed_address_policy" | "suppressed_undeliverable" | "suppressed_cooldown" | "suppressed_rate_limit") | components["schemas"]["LaterValue"];
+        DeliveryState: ("pending" | "sending" | "sent" | "delivered" | "bounced" | "complained" | "failed" | "skipped") | components["schemas"]["LaterValue"];
+        DeliveryStatus: {
+            reason?: string | null;
+            state: components["schemas"]["DeliveryState"];
+            tries: components["schemas"]["TryStatus"][];
+        };
+        DoctorReport: {
+            checks: components["schemas"]["Check"][];
+        };
+        Event: {
+            /**
+             * Format: uuid
+             * @description The `X-Request-Id` of the cause. For a delivery, that of the request for the email.
+             */
+            correlation_id: string;
+            /** Format: date-time */
+            created_at: string;
+            flow?: components["schemas"]["Flow"] | null;
+            /** Format: uuid */
+            id: string;
+            /** @description The decision, the refusal's reason, or the provider's. */
+            reason?: string | null;
+            /** Format: uuid */
+            receipt_id?: string | null;
+            type: components["schemas"]["EventType"];
+            user_id?: components["schemas"]["UserId"] | null;
+        };
+        EventPage: {
+            events: components["schemas"]["Event"][];
+            /** @description Always present: pass it as `after` to resume, now or later. */
+            next_cursor: string;
+        };
+        EventType: ("verification_requested" | "verification_consumed" | "verification_replayed" | "verification_rejected" | "user_verified" | "user_suspended" | "user_unsuspended" | "user_deleted" | "email_changed" | "email_change_undone" | "delivery_sent" | "delivery_deferred" | "delivery_delivered" | "delivery_bounced" | "delivery_complained" | "delivery_failed" | "delivery_skipped") | components["schemas"]["LaterValue"];
+        Flow: ("email_verification" | "password_reset" | "magic_link" | "email_change" | "email_change_undo") | components["schemas"]["LaterValue"];
+        Found: {
+            /** @description At most 100. */
+            user_ids: components["schemas"]["UserId"][];
+        };
+        Granted: {
+            /** @description The address that the email went to. */
+            email: components["schemas"]["Address"];
+            flow: components["schemas"]["Flow"];
+            /** @description Whether this use is what proved the address. */
+            newly_verified: boolean;
+            /** Format: uuid */
+            receipt_id: string;
+            redirect_url?: string | null;
+            user_id: components["schemas"]["UserId"];
+        };
+        Hour: {
+            decisions: {
+                [key: string]: number;
+            };
+            deliveries: {
+                [key: string]: number;
+            };
+            /** Format: date-time */
+            hour: string;
+            /** @description The rejected uses, by reason. */
+            rejections: {
+                [key: string]: number;
+            };
+            uses: {
+                [key: string]: number;
+            };
+        };
+        ImportResult: ("created" | "exists" | "refused") | components["schemas"]["LaterValue"];
+        ImportedBatch: {
+            results: components["schemas"]["ImportedRow"][];
+        };
+        ImportedRow: {
+            code?: components["schemas"]["Code"] | null;
+            detail?: string | null;
+            result: components["schemas"]["ImportResult"];
+            user_id?: components["schemas"]["UserId"] | null;
+        };
+        InspectRequest: {
+            binding?: string | null;
+            flow: components["schemas"]["Flow"];
+            token: string;
+        };
+        LastRefusal: {
+            /** Format: date-time */
+            at: string;
+            reason?: string | null;
+        };
+        /**
+         * @description What an email carries.
+         * @enum {string}
+         */
+        Method: "link" | "code" | "both";
+        Problem: {
+            /**
+             * Format: uuid
+             * @description The `X-Request-Id` of the request that was first given this answer.
+             */
+            correlation_id: string;
+            holder_state?: components["schemas"]["UserState"] | null;
+            holder_user_id?: components["schemas"]["UserId"] | null;
+            reason?: components["schemas"]["Reason"] | null;
+            /** Format: uuid */
+            receipt_id?: string | null;
+            user_id?: components["schemas"]["UserId"] | null;
+        } & {
+            code: components["schemas"]["Code"];
+            detail: string;
+            /** Format: int32 */
+            status: number;
+            title: string;
+        };
+        /** @description Why a link or a code was refused. */
+        Reason: ("unknown" | "expired" | "used" | "superseded" | "revoked" | "wrong_flow" | "wrong_code" | "too_many_tries" | "binding_mismatch" | "user_suspended" | "email_taken") | components["schemas"]["LaterValue"];
+        Receipt: {
+            /** Format: int32 */
+            attempt_number: number;
+            /**
+             * Format: uuid
+             * @description The `X-Request-Id` of the request that caused this receipt.
+             */
+            correlation_id: string;
+            /** Format: date-time */
+            created_at: string;
+            decision: components["schemas"]["Decision"];
+            did_you_mean?: string | null;
+            email: components["schemas"]["Address"];
+            flow: components["schemas"]["Flow"];
+            normalized_email: string;
+            /** @description The `rules` in force and the `facts` that they were applied to, or a revocation's `cause`. */
+            policy_snapshot: Record<string, unknown>;
+            /** Format: uuid */
+            receipt_id: string;
+            /** Format: int64 */
+            retry_after_seconds?: number | null;
+            /** Format: uuid */
+            supersedes_receipt_id?: string | null;
+            user_id: components["schemas"]["UserId"];
+        };
+        /** @description `token` and `delivery` are null unless the email was queued. */
+        ReceiptStatus: components["schemas"]["Receipt"] & {
+            delivery?: components["schemas"]["DeliveryStatus"] | null;
+            token?: components["schemas"]["TokenStatus"] | null;
+        };
+        /** @description Either `token`, or `code` with `user_id` or `email`. */
+        RedeemRequest: {
+            binding?: string | null;
+            /** @description The end user's IP address, to count against the limit. */
+            client_ip?: string | null;
+            code?: string | null;
+            /** @description The user's present address. */
+            email?: string | null;
+            flow: components["schemas"]["Flow"];
+            token?: string | null;
+            user_id?: (string | number) | null;
+        };
+        ResendRequest: {
+            /** @example someone@example.com */
+            email: string;
+        };
+        Revocation: {
+            /** @description Every flow but `email_change_undo` when absent. */
+            flows?: components["schemas"]["Flow"][] | null;
+        };
+        Revoked: {
+            revoked: number;
+        };
+        Search: {
+            /** @example someone@example.com */
+            query: string;
+        };
+        Stats: {
+            /** @description Oldest first. An hour in which nothing happened is left out. */
+            hours: components["schemas"]["Hour"][];
+            /** Format: date-time */
+            last_acceptance_at?: string | null;
+            last_refusal?: components["schemas"]["LastRefusal"] | null;
+            /**
+             * Format: double
+             * @description How long the oldest of those has waited since its request.
+             */
+            oldest_due_seconds: number;
+            /** @description From the request until the provider reported delivery. */
+            time_to_delivery: components["schemas"]["Bucket"][];
+            /** @description From the request until the provider took the email. */
+            time_to_send: components["schemas"]["Bucket"][];
+            /**
+             * Format: int64
+             * @description Emails that are queued and not yet sent.
+             */
+            waiting: number;
+        };
+        Suppression: {
+            /** Format: date-time */
+            created_at: string;
+            email?: components["schemas"]["Address"] | null;
+            /** Format: date-time */
+            expires_at?: string | null;
+            /** Format: uuid */
+            id: string;
+            reason: components["schemas"]["SuppressionReason"];
+            /** Format: uuid */
+            receipt_id: string;
+            user_id?: components["schemas"]["UserId"] | null;
+        };
+        SuppressionPage: {
+            next_cursor?: string | null;
+            suppressions: components["schemas"]["Suppression"][];
+        };
+        SuppressionReason: ("bounce" | "complaint") | components["schemas"]["LaterValue"];
+        Timeline: {
+            next_cursor?: string | null;
+            receipts: components["schemas"]["TimelineEntry"][];
+            /** @description Sentences about the user and this page as a whole. Their wording may change. */
+            summary: string[];
+            user: components["schemas"]["User"];
+        };
+        TimelineEntry: components["schemas"]["ReceiptStatus"] & {
+            events: components["schemas"]["Event"][];
+            /** @description The above in sentences. Their wording may change. */
+            story: string[];
+        };
+        TokenState: ("live" | "used" | "expired" | "superseded" | "revoked") | components["schemas"]["LaterValue"];
+        TokenStatus: {
+            /**
+             * Format: date-time
+             * @description When it was used, superseded or revoked.
+             */
+            ended_at?: string | null;
+            /** Format: date-time */
+            expires_at: string;
+            state: components["schemas"]["TokenState"];
+            /** Format: int32 */
+            wrong_tries: number;
+        };
+        TryOutcome: ("accepted" | "refused" | "unknown") | components["schemas"]["LaterValue"];
+        TryStatus: {
+            /** Format: date-time */
+            at: string;
+            outcome: components["schemas"]["TryOutcome"];
+            provider_message_id?: string | null;
+            reason?: string | null;
+        };
+        User: {
+            /** Format: date-time */
+            created_at: string;
+            email: components["schemas"]["Address"];
+            pending_email?: components["schemas"]["Address"] | null;
+            state: components["schemas"]["UserState"];
+            user_id: components["schemas"]["UserId"];
+            /** Format: date-time */
+            verified_at?: string | null;
+        };
+        UserBatch: {
+            /** @description Each row is judged by itself, so that a bad one stops no other. */
+            users: components["schemas"]["BatchRow"][];
+        };
+        UserId: string;
+        UserLookup: {
+            /** @example someone@example.com */
+            email: string;
+        };
+        UserState: ("unverified" | "verified" | "suspended") | components["schemas"]["LaterValue"];
+        UserUpdate: {
+            /**
+             * @description Required to create. A new address makes the user unverified and revokes their tokens.
+             * @example someone@example.com
+             */
+            email?: string | null;
+            suspended?: boolean | null;
+            verified?: boolean | null;
+        };
+        LaterValue: string & {};
+    };
+    responses: {
+        /** @description Not carried out; `code` says why */
+        Problem: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+    };
+    parameters: never;
+    requestBodies: never;
+    headers: never;
+    pathItems: never;
+}
+export type $defs = Record<string, never>;
+export interface operations {
+    health: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Acknowledgement"];
+                };
+            };
+        };
+    };
+    askForEmail: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AuthEmailRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipt"];
+                };
+            };
+        };
+    };
+    doctor: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DoctorReport"];
+                };
+            };
+        };
+    };
+    consumeVerification: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConsumeRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Acknowledgement"];
+                };
+            };
+        };
+    };
+    resendVerification: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ResendRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Acknowledgement"];
+                };
+            };
+        };
+    };
+    listEvents: {
+        parameters: {
+            query?: {
+                limit?: number;
+                after?: string;
+                type?: components["schemas"]["EventType"];
+                user_id?: string;
+                correlation_id?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EventPage"];
+                };
+            };
+        };
+    };
+    getReceipt: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                receipt_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReceiptStatus"];
+                };
+            };
+        };
+    };
+    search: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Search"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Found"];
+                };
+            };
+        };
+    };
+    getStats: {
+        parameters: {
+            query?: {
+                hours?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Stats"];
+                };
+            };
+        };
+    };
+    listSuppressions: {
+        parameters: {
+            query?: {
+                limit?: number;
+                after?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SuppressionPage"];
+                };
+            };
+        };
+    };
+    liftSuppression: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    inspectToken: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["InspectRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Granted"];
+                };
+            };
+        };
+    };
+    redeemToken: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RedeemRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Granted"];
+                };
+            };
+        };
+    };
+    importUsers: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UserBatch"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportedBatch"];
+                };
+            };
+        };
+    };
+    lookUpUser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UserLookup"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+        };
+    };
+    getUser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+        };
+    };
+    putUser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UserUpdate"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+            /** @description Success */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+        };
+    };
+    eraseUser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    revokeTokens: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                user_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Revocation"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Revoked"];
+                };
+            };
+        };
+    };
+    getTimeline: {
+        parameters: {
+            query?: {
+                limit?: number;
+                after?: string;
+            };
+            header?: never;
+            path: {
+                user_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Timeline"];
+                };
+            };
+        };
+    };
+}

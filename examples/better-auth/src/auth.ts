@@ -1,0 +1,31 @@
+import { randomBytes } from "node:crypto";
+
+import { counterfoil } from "@counterfoil/client/better-auth";
+import { betterAuth } from "better-auth";
+import { memoryAdapter } from "better-auth/adapters/memory";
+import { emailOTP, magicLink, organization } from "better-auth/plugins";
+
+export const site = new URL(process.env.SITE_URL ?? "http://127.0.0.1:3000");
+
+export const mail = counterfoil({
+  url: process.env.COUNTERFOIL_PUBLIC_URL ?? "http://127.0.0.1:8080",
+  apiKey: process.env.COUNTERFOIL_API_KEY ?? "",
+});
+
+// Everything is forgotten at a restart. A real site has a database and a secret that lasts.
+const tables = ["user", "session", "account", "verification", "organization", "member", "invitation"];
+
+export const auth = betterAuth({
+  baseURL: site.origin,
+  secret: randomBytes(32).toString("hex"),
+  database: memoryAdapter(Object.fromEntries(tables.map((table) => [table, []]))),
+  emailAndPassword: { enabled: true, requireEmailVerification: true },
+  emailVerification: { autoSignInAfterVerification: true },
+  user: { changeEmail: { enabled: true }, deleteUser: { enabled: true } },
+  plugins: [
+    mail,
+    magicLink({ sendMagicLink: mail.sendMagicLink }),
+    emailOTP({ sendVerificationOTP: mail.sendVerificationOTP }),
+    organization({ sendInvitationEmail: mail.invitationSender(({ id }) => `${site.origin}/?invitation=${id}`) }),
+  ],
+});
