@@ -10,6 +10,7 @@ from counterfoil import AsyncCounterfoil, Counterfoil
 from tests.browser.conftest import browser, new_browser, page
 from tests.harness.command import DevServer, dev
 from tests.harness.waiting import PATIENCE
+from tests.python import django_site
 
 __all__ = ["browser", "new_browser", "page"]
 
@@ -20,6 +21,12 @@ Connect = Callable[..., Counterfoil]
 def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[DevServer]:
     chosen = {"ALLOWED_REDIRECTS": "https://app.example.com", "RESPONSE_FLOOR": "10ms"}
     with dev(tmp_path_factory.mktemp("client") / "dev.log", chosen) as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def backend(tmp_path_factory: pytest.TempPathFactory) -> Iterator[django_site.Backend]:
+    with django_site.backend(tmp_path_factory.mktemp("django")) as running:
         yield running
 
 

@@ -1,0 +1,13 @@
+"""What became of each email. The page has been answered by then, so this is the way to find out.
+
+The sender is the flow's name, and each has the argument `email`.
+"""
+
+from django.dispatch import Signal
+
+# With `receipt`.
+email_queued = Signal()
+# With `receipt`, whose `decision` says why nothing was sent.
+email_held_back = Signal()
+# With `error`. After an `UnavailableError` the email may have been queued all the same.
+email_failed = Signal()

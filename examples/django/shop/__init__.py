@@ -1,0 +1,1 @@
+"""A Django site on django-allauth, whose emails Counterfoil sends."""

@@ -1,0 +1,1 @@
+"""The Django example, with headless mode, Django's own reset and probes added."""

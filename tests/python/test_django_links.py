@@ -1,0 +1,148 @@
+"""django-allauth's pages with links, and Django's own reset, in Chromium."""
+
+import json
+from collections.abc import Iterator
+
+import pytest
+from playwright.sync_api import Page, expect
+
+from tests.browser.example_site import NEW_PASSWORD, PASSWORD, new_address
+from tests.python.django_site import Backend, Shop, django_site, manage
+
+DAY = 24 * 3600
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory: pytest.TempPathFactory, backend: Backend) -> Iterator[Shop]:
+    with django_site(tmp_path_factory.mktemp("links"), backend) as running:
+        yield running
+
+
+def last_request(shop: Shop, email: str) -> dict[str, object]:
+    asked = [json.loads(body) for path, body in shop.relay.seen if path == "/v1/auth-emails"]
+    return dict([fields for fields in asked if fields["email"] == email][-1])
+
+
+def test_sign_up_reset_code_and_address_change(shop: Shop, page: Page) -> None:
+    email = shop.sign_up(page)
+    assert shop.lifetime(email, "email_verification") == 3 * DAY
+    assert last_request(shop, email)["verified"] is False
+
+    page.context.clear_cookies()
+    shop.send(page, "/accounts/password/reset/", email=email)
+    shop.follow_link(page, email, "password_reset")
+    asked = last_request(shop, email)
+    assert (asked["verified"], asked["client_ip"]) == (True, "127.0.0.1")
+    shop.send(page, password1=NEW_PASSWORD, password2=NEW_PASSWORD)
+    shop.next_email(email, "password_changed")
+    shop.sign_in(page, email, NEW_PASSWORD)
+
+    page.context.clear_cookies()
+    shop.send(page, "/accounts/login/code/", email=email)
+    shop.send(page, code=shop.next_code(email, "magic_link"))
+    shop.expect_signed_in(page, email)
+    assert shop.lifetime(email, "magic_link") == 180
+
+    moved = new_address()
+    shop.send(page, "/accounts/email/", email=moved)
+    shop.confirm_address(page, moved, "email_change")
+    shop.expect_signed_in(page, moved)
+    assert "Email Changed" in shop.next_seen("django", email)["subject"]
+
+    story = shop.explain(email).lower()
+    assert all(word in story for word in ("verification", "reset", "sign-in", "opened")), story
+    assert "opened" in shop.explain(moved)
+
+
+def test_djangos_own_reset(shop: Shop, page: Page) -> None:
+    email = shop.sign_up(page)
+    page.context.clear_cookies()
+    shop.send(page, "/plain/password_reset/", email=email)
+    shop.follow_link(page, email, "password_reset")
+    shop.send(page, new_password1=NEW_PASSWORD, new_password2=NEW_PASSWORD)
+    shop.sign_in(page, email, NEW_PASSWORD)
+    assert shop.lifetime(email, "password_reset") == 3 * DAY
+    assert last_request(shop, email)["client_ip"] == "127.0.0.1"
+
+
+def test_a_second_sign_up_gets_a_notice_in_the_browsers_language(shop: Shop, page: Page) -> None:
+    email = shop.sign_up(page)
+    page.context.clear_cookies()
+    page.context.add_cookies([{"name": "django_language", "value": "de", "url": shop.url}])
+    shop.send(page, "/accounts/signup/", email=email, password1=NEW_PASSWORD)
+    assert 'lang="de"' in shop.next_email(email, "account_exists")["html"]
+
+
+def test_no_page_waits_for_its_email(shop: Shop, page: Page) -> None:
+    known, unknown = shop.sign_up(page), f"slow.{new_address()}"
+    page.context.clear_cookies()
+    with shop.relay.held():
+        for path in ("/accounts/password/reset/", "/plain/password_reset/"):
+            answers = set()
+            for email in (known, unknown):
+                shop.send(page, path, email=email)
+                answers.add(page.locator("body").inner_text())
+            assert len(answers) == 1
+        receipts = shop.backend.client.iter_address_timeline(email=known)
+        assert [receipt["flow"] for receipt in receipts] == ["email_verification"]
+    shop.next_seen("email_queued", known, "password_reset")
+    assert "Unknown Account" in shop.next_seen("django", unknown)["subject"]
+
+
+def test_lost_answers_cause_one_email(shop: Shop, page: Page) -> None:
+    shop.relay.to_lose += ["/v1/auth-emails"] * 2
+    email = shop.sign_up(page)
+    assert shop.relay.to_lose == []
+    assert len(list(shop.backend.client.iter_address_timeline(email=email))) == 1
+
+
+def test_the_application_hears_of_an_outage(shop: Shop, page: Page) -> None:
+    email = new_address()
+    shop.relay.to_lose += ["/v1/auth-emails"] * 5
+    shop.send(page, "/accounts/signup/", email=email, password1=PASSWORD)
+    expect(page.get_by_role("heading")).to_have_text("Verify Your Email Address")
+    failure = shop.next_seen("email_failed", email, "email_verification")
+    assert failure["error"] == "UnavailableError"
+    assert "The email_verification email failed" in shop.process.output()
+    assert email not in shop.process.output()
+
+
+def test_the_application_hears_of_an_email_that_is_held_back(shop: Shop, page: Page) -> None:
+    email = new_address()
+    shop.backend.client.add_suppression(email=email)
+    shop.send(page, "/accounts/signup/", email=email, password1=PASSWORD)
+    held = shop.next_seen("email_held_back", email, "email_verification")
+    assert held["receipt"]["decision"] == "suppressed_undeliverable"
+
+
+def test_a_command_sends_after_its_commit_and_before_it_exits(shop: Shop) -> None:
+    kept, dropped = new_address(), new_address()
+    shop.shell(f"""
+from allauth.account.adapter import get_adapter
+from django.db import transaction
+for email in {[dropped, kept]}:
+    with transaction.atomic():
+        get_adapter().send_mail("mfa/email/totp_activated", email, {{}})
+        transaction.set_rollback(email == {dropped!r})
+""")
+    client = shop.backend.client
+    assert "Authenticator App Activated" in client.wait_for_email(to=kept, wait=60)["text"]
+    assert client.search(query=dropped).get("addresses", []) == []
+
+
+def test_deleting_a_user_erases_only_the_addresses_that_they_verified(
+    shop: Shop, page: Page
+) -> None:
+    email, claimed = shop.sign_up(page), new_address()
+    shop.send(page, "/accounts/email/", email=claimed)
+    shop.next_email(claimed, "email_change")
+    shop.shell(f"User.objects.get(email={email!r}).delete()")
+    assert not shop.backend.client.search(query=email).get("addresses")
+    assert shop.backend.client.search(query=claimed).get("addresses")
+
+
+def test_the_example_starts_as_it_is_and_a_missing_key_stops_it(shop: Shop) -> None:
+    env = {**shop.env, "DJANGO_SETTINGS_MODULE": "shop.settings"}
+    assert manage("check", env=env).returncode == 0
+    refused = manage("check", env=env | {"APP_COUNTERFOIL_KEY": ""})
+    assert "COUNTERFOIL_API_KEY is not set" in refused.stderr
