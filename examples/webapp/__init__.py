@@ -1,4 +1,4 @@
-"""A small site whose sign-up, reset, magic link and address change run on Counterfoil."""
+"""A small site whose account emails all go through Counterfoil."""
 
 import logging
 import re
@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException, ServiceUnavailable, TooManyReques
 
 from counterfoil import InvalidEmailError, RateLimitedError, UnavailableError
 
-from . import account, browser, links, service, sign_in, store
+from . import account, browser, deletion, links, service, sign_in, store, team
 
 
 def create_app() -> Flask:
@@ -22,6 +22,8 @@ def create_app() -> Flask:
         MAX_CONTENT_LENGTH=8192,
         # Strict would withhold the cookie, and so the binding, from a click in a mail client.
         SESSION_COOKIE_SAMESITE="Lax",
+        # Otherwise a slow answer could bring an older cookie back.
+        SESSION_REFRESH_EACH_REQUEST=False,
     )
     app.config.from_prefixed_env("APP", loads=str)
     for name in ("SECRET_KEY", "COUNTERFOIL_KEY"):
@@ -32,7 +34,7 @@ def create_app() -> Flask:
     service.install(app)
     store.install(app)
     browser.install(app)
-    for pages in (sign_in.pages, links.pages, account.pages):
+    for pages in (sign_in.pages, links.pages, account.pages, team.pages, deletion.pages):
         app.register_blueprint(pages)
     app.register_error_handler(HTTPException, error_page)
     app.register_error_handler(InvalidEmailError, invalid_email)

@@ -3,7 +3,7 @@
 from flask import Blueprint, g, render_template, request
 from flask.typing import ResponseReturnValue
 
-from . import addresses, browser, logins, passwords, service, store
+from . import addresses, browser, logins, notices, passwords, service, store
 from .service import page_url
 
 pages = Blueprint("account", __name__)
@@ -51,6 +51,10 @@ def change_password() -> ResponseReturnValue:
     service.client().revoke_tokens(g.login.user_id)
     if not store.change_password(g.login, new_hash, browser.form_key(), old_hash):
         return browser.go("sign_in.password", "You were signed out, so nothing was changed.")
+    if old_hash:
+        notices.send("password_changed", g.login.user_id)
+    else:
+        notices.send("sign_in_method_changed", g.login.user_id, change="A password was added")
     return browser.go(".show", "Your password has been changed.")
 
 

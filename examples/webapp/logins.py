@@ -8,7 +8,9 @@ from werkzeug import Response
 from counterfoil import InvalidTokenError, NotFoundError
 from counterfoil.types import Flow, Granted
 
-from . import browser, service, store
+from . import browser, notices, service, store
+
+_REPLACE_THE_PASSWORD = ("password_reset", "email_change_undo")
 
 
 def require() -> Response | None:
@@ -27,7 +29,7 @@ def require() -> Response | None:
     return None
 
 
-def enter(login: store.Login, message: str | None = None) -> Response:
+def enter(login: store.Login, message: str | None = None, *, quietly: bool = False) -> Response:
     if not store.find_login(login.id):
         return browser.go("sign_in.password", "You have been signed out since. Sign in again.")
     # Once the cookie is replaced, nobody could sign out of the earlier login.
@@ -35,6 +37,7 @@ def enter(login: store.Login, message: str | None = None) -> Response:
         store.log_out(session["login"])
     # The other secrets stay: the second half of a double click still needs them.
     session["login"] = login.id
+    notices.signed_in(login.user_id, quietly=quietly)
     return browser.go("account.show", message)
 
 
@@ -47,7 +50,7 @@ def redeem_link(flow: Flow, token: str, binding: str | None = None) -> Granted:
     # The second half of a double click is refused here, and then granted below.
     with suppress(InvalidTokenError):
         offer = service.client().inspect_token(flow=flow, token=token, binding=binding)
-        if flow in ("password_reset", "email_change_undo") or offer["newly_verified"]:
+        if flow in _REPLACE_THE_PASSWORD or offer["newly_verified"]:
             store.expect_grant(offer)
     return service.redeem(flow=flow, token=token, binding=binding)
 
@@ -56,7 +59,11 @@ def enter_by_grant(
     grant: Granted, new_hash: str | None = None, message: str | None = None
 ) -> Response:
     settle(str(grant["user_id"]), but=grant["receipt_id"])
-    return enter(store.log_in_by_grant(grant, new_hash), message)
+    login = store.log_in_by_grant(grant, new_hash)
+    if grant["flow"] in _REPLACE_THE_PASSWORD:
+        notices.send("password_changed", login.user_id)
+    # A first sign-in is no news, and nor is one that comes with a notice of its own.
+    return enter(login, message, quietly=grant["flow"] != "magic_link" or grant["newly_verified"])
 
 
 def settle(user_id: str, but: str | None = None) -> None:

@@ -24,8 +24,8 @@ def sign_up() -> ResponseReturnValue:
         link_url = page_url("links.email_verification")
         service.ask(flow="email_verification", email=email, link_url=link_url)
     else:
-        # Someone who has an account already gets a way back into it, behind the same page.
-        service.ask(flow="password_reset", email=email, link_url=page_url("links.password_reset"))
+        # Someone who has an account already is told so by email, behind the same page.
+        service.ask(flow="account_exists", email=email, link_url=page_url(".forgot"))
     return asked(".check_email")
 
 

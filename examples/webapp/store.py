@@ -1,4 +1,4 @@
-"""Passwords and logins, in SQLite. Addresses stay in Counterfoil, so no copy can go stale."""
+"""Passwords, logins and teams, in SQLite. Addresses stay in Counterfoil, so none can go stale."""
 
 import secrets
 import sqlite3
@@ -31,6 +31,12 @@ CREATE TABLE IF NOT EXISTS password_changes (
     old_hash TEXT,
     expires_at TEXT NOT NULL DEFAULT (datetime('now', '+1 minute'))
 );
+CREATE TABLE IF NOT EXISTS members (
+    team_id TEXT NOT NULL,
+    user_id TEXT NOT NULL CHECK (user_id <> team_id),
+    PRIMARY KEY (team_id, user_id)
+);
+CREATE INDEX IF NOT EXISTS members_by_user ON members (user_id);
 """
 
 _STOP_EXPECTING = "DELETE FROM expected_grants WHERE user_id = ? AND receipt_id = ?"
@@ -50,24 +56,24 @@ def install(app: Flask) -> None:
 
 def find_login(login_id: str) -> Login | None:
     query = "SELECT id, user_id FROM logins WHERE id = ? AND expires_at > datetime('now')"
-    row = database().execute(query, (login_id,)).fetchone()
+    row = _database().execute(query, (login_id,)).fetchone()
     return Login(*row) if row else None
 
 
 def has_signed_in(user_id: str) -> bool:
     query = "SELECT 1 FROM accounts WHERE user_id = ?"
-    return bool(database().execute(query, (user_id,)).fetchone() or password_hash(user_id))
+    return bool(_database().execute(query, (user_id,)).fetchone() or password_hash(user_id))
 
 
 def password_hash(user_id: str) -> str | None:
-    row = database().execute("SELECT hash FROM passwords WHERE user_id = ?", (user_id,)).fetchone()
+    row = _database().execute("SELECT hash FROM passwords WHERE user_id = ?", (user_id,)).fetchone()
     return row[0] if row else None
 
 
 def log_in_by_password(user_id: str, checked_hash: str) -> Login:
     """The login opens nothing if a reset came while the hash was checked."""
     login = Login(secrets.token_urlsafe(), user_id)
-    with database() as db:
+    with _database() as db:
         db.execute(
             "INSERT INTO logins (id, user_id)"
             " SELECT ?, user_id FROM passwords WHERE user_id = ? AND hash = ?",
@@ -82,7 +88,7 @@ def log_in_by_grant(grant: Granted, new_hash: str | None = None) -> Login:
     Otherwise the abandoned half of a double click could end the login of the other half.
     """
     receipt_id, login = grant["receipt_id"], Login(secrets.token_urlsafe(), str(grant["user_id"]))
-    with database() as db:
+    with _database() as db:
         db.execute(_STOP_EXPECTING, (login.user_id, receipt_id))
         claim = "INSERT OR IGNORE INTO grants VALUES (?, ?)"
         if db.execute(claim, (receipt_id, login.id)).rowcount:
@@ -101,7 +107,7 @@ def log_in_by_grant(grant: Granted, new_hash: str | None = None) -> Login:
 
 
 def expect_grant(offer: Granted) -> None:
-    with database() as db:
+    with _database() as db:
         db.execute(
             "INSERT OR IGNORE INTO expected_grants SELECT :user_id, :receipt_id"
             " WHERE NOT EXISTS (SELECT 1 FROM grants WHERE receipt_id = :receipt_id)",
@@ -110,25 +116,24 @@ def expect_grant(offer: Granted) -> None:
 
 
 def expected_grants(user_id: str) -> list[str]:
-    query = "SELECT receipt_id FROM expected_grants WHERE user_id = ?"
-    return [receipt_id for (receipt_id,) in database().execute(query, (user_id,))]
+    return _column("SELECT receipt_id FROM expected_grants WHERE user_id = ?", user_id)
 
 
 def stop_expecting(receipt_id: str, user_id: str, *, was_granted: bool) -> None:
     """Does nothing if the grant has arrived meanwhile, since the password is then the new one."""
-    with database() as db:
+    with _database() as db:
         if db.execute(_STOP_EXPECTING, (user_id, receipt_id)).rowcount and was_granted:
             _lock_out(db, user_id)
 
 
 def lock_out(user_id: str) -> None:
-    with database() as db:
+    with _database() as db:
         _lock_out(db, user_id)
 
 
 def change_password(login: Login, new_hash: str, form_key: str, old_hash: str | None) -> bool:
     """Ends the user's other logins. False if a reset has just ended this one."""
-    with database() as db:
+    with _database() as db:
         db.execute("DELETE FROM password_changes WHERE expires_at <= datetime('now')")
         if not _set_password(db, login, new_hash):
             return False
@@ -146,13 +151,38 @@ def password_hash_before(login: Login, form_key: str) -> str | None:
         " WHERE login_id = ? AND form_key = ? AND expires_at > datetime('now')"
         " UNION ALL SELECT hash FROM passwords WHERE user_id = ?"
     )
-    row = database().execute(query, (login.id, form_key, login.user_id)).fetchone()
+    row = _database().execute(query, (login.id, form_key, login.user_id)).fetchone()
     return row[0] if row else None
 
 
 def log_out(login_id: str) -> None:
-    with database() as db:
+    with _database() as db:
         db.execute("DELETE FROM logins WHERE id = ?", (login_id,))
+
+
+def join(team_id: str, user_id: str) -> None:
+    with _database() as db:
+        db.execute("INSERT OR IGNORE INTO members VALUES (?, ?)", (team_id, user_id))
+
+
+def members_of(team_id: str) -> list[str]:
+    return _column("SELECT user_id FROM members WHERE team_id = ? ORDER BY rowid", team_id)
+
+
+def teams_of(user_id: str) -> list[str]:
+    return _column("SELECT team_id FROM members WHERE user_id = ? ORDER BY rowid", user_id)
+
+
+def forget(user_id: str) -> None:
+    with _database() as db:
+        _lock_out(db, user_id)
+        db.execute("DELETE FROM members WHERE ? IN (team_id, user_id)", (user_id,))
+        db.execute("DELETE FROM expected_grants WHERE user_id = ?", (user_id,))
+        db.execute("DELETE FROM accounts WHERE user_id = ?", (user_id,))
+
+
+def _column(query: str, parameter: str) -> list[str]:
+    return [value for (value,) in _database().execute(query, (parameter,))]
 
 
 def _set_password(db: sqlite3.Connection, login: Login, new_hash: str) -> bool:
@@ -168,7 +198,7 @@ def _lock_out(db: sqlite3.Connection, user_id: str) -> None:
     db.execute("DELETE FROM passwords WHERE user_id = ?", (user_id,))
 
 
-def database() -> sqlite3.Connection:
+def _database() -> sqlite3.Connection:
     if "database" not in g:
         g.database = sqlite3.connect(current_app.config["DATABASE"], timeout=30)
         g.database.execute("PRAGMA foreign_keys = ON")
