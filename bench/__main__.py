@@ -15,15 +15,19 @@ from bench.scenarios import (
     ask,
     burst,
     cold_start,
+    connections,
     consume,
     drain,
     footprint,
     importing,
     latency,
+    outage,
     overload,
+    stuck,
     support,
     timing,
     tune,
+    urgent,
 )
 from bench.sizes import FULL, QUICK
 
@@ -37,6 +41,10 @@ BY_DEFAULT = {
     "latency": latency,
     "drain": drain,
     "burst": burst,
+    "stuck": stuck,
+    "urgent": urgent,
+    "connections": connections,
+    "outage": outage,
     "import": importing,
     "timing": timing,
     "overload": overload,
@@ -68,6 +76,8 @@ def main() -> int:
     profile = "debug" if arguments.debug else "release"
     if not arguments.no_build:
         builds.build_command(profile)
+        if "urgent" in names:
+            builds.build_command(profile, "sender")
         if "cold-start" in names:
             builds.build_functions()
 

@@ -32,6 +32,10 @@ class Ses(ThreadingHTTPServer):
             self.arrivals.append(now)
             return True
 
+    def arrival_of(self, receipt_id: str) -> float | None:
+        with self._lock:
+            return dict(zip(self.receipt_ids, self.arrivals, strict=True)).get(receipt_id)
+
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"

@@ -1,3 +1,5 @@
+-- Only the release with format 1 calls this, since it numbers a try by reading all the earlier ones.
+-- Later releases call open_outbox.
 -- With `receipt_ids`, waits for those rows. Otherwise takes up to `most` due rows that nobody holds.
 CREATE OR REPLACE FUNCTION counterfoil.open_deliveries(q jsonb) RETURNS json LANGUAGE plpgsql
 SET lock_timeout = '2s' SET plan_cache_mode = force_generic_plan

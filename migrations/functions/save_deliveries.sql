@@ -6,10 +6,13 @@ DECLARE
 BEGIN
     UPDATE counterfoil.outbox o SET
         state = n.state, reason = n.reason, due_at = n.due_at, pushed_at = NULL,
-        nonce = CASE WHEN n.state IN ('pending', 'sending') THEN o.nonce END
+        nonce = CASE WHEN n.state IN ('pending', 'sending') THEN o.nonce END,
+        domain = CASE WHEN n.state IN ('pending', 'sending') THEN coalesce(o.domain, n.domain) END,
+        lane = CASE WHEN n.state = 'sending' AND o.lane <> 'held' THEN 'retry' ELSE o.lane END,
+        passed_over = nullif(n.passed_over, '{}'), blocked_by = nullif(n.blocked_by, '{}')
     FROM jsonb_to_recordset(c->'moves') AS n(
         receipt_id uuid, leaves counterfoil.delivery_state, state counterfoil.delivery_state,
-        reason text, due_at timestamptz)
+        reason text, due_at timestamptz, domain text, passed_over text[], blocked_by text[])
     WHERE o.receipt_id = n.receipt_id AND o.state = n.leaves;
     GET DIAGNOSTICS moved = ROW_COUNT;
     IF moved <> jsonb_array_length(c->'moves') THEN
@@ -17,8 +20,8 @@ BEGIN
     END IF;
 
     INSERT INTO counterfoil.delivery_tries (
-        receipt_id, number, at, outcome, reason, provider_message_id, feedback)
-    SELECT receipt_id, number, at, outcome, reason, provider_message_id, feedback
+        receipt_id, number, at, transport, outcome, reason, provider_message_id, feedback)
+    SELECT receipt_id, number, at, transport, outcome, reason, provider_message_id, feedback
     FROM jsonb_populate_recordset(NULL::counterfoil.delivery_tries, c->'tries')
     ON CONFLICT (receipt_id, number) DO UPDATE SET
         outcome = excluded.outcome, reason = excluded.reason,
@@ -36,7 +39,29 @@ BEGIN
     IF c->'events' <> '[]' THEN
         PERFORM counterfoil.write_events(c->'events');
     END IF;
-    IF c->>'next_slot' IS NOT NULL THEN
-        UPDATE counterfoil.send_pace SET next_slot = (c->>'next_slot')::timestamptz WHERE only_row;
+    IF c->>'next_slot' IS NOT NULL OR c->'fallback_slots' <> '{}' THEN
+        UPDATE counterfoil.send_pace SET
+            next_slot = coalesce((c->>'next_slot')::timestamptz, next_slot),
+            fallback_slots = fallback_slots || coalesce(c->'fallback_slots', '{}')
+        WHERE only_row;
+    END IF;
+    IF c->'circuits' <> '{}' THEN
+        PERFORM counterfoil.save_circuits(c->'circuits');
+    END IF;
+    IF c->'slow_domains' <> '[]' THEN
+        INSERT INTO counterfoil.slow_domains (domain, slow_at)
+        SELECT jsonb_array_elements_text(c->'slow_domains'), clock_timestamp()
+        ON CONFLICT (domain) DO UPDATE SET slow_at = excluded.slow_at;
+    END IF;
+    IF c @> '{"tells_of_pause": true}' THEN
+        UPDATE counterfoil.outbox SET lane = 'paused', reason = coalesce(reason, 'transport_paused')
+        WHERE receipt_id = ANY (ARRAY(
+            SELECT o.receipt_id FROM counterfoil.outbox o
+            WHERE o.state <= 'sending' AND o.lane = 'first' AND o.due_at <= clock_timestamp()
+            ORDER BY o.priority, o.due_at LIMIT 1000 FOR NO KEY UPDATE SKIP LOCKED));
+    END IF;
+    IF c->'unreadable' <> '[]' THEN
+        UPDATE counterfoil.outbox SET due_at = clock_timestamp() + interval '10 seconds'
+        WHERE receipt_id = ANY (ARRAY(SELECT jsonb_array_elements_text(c->'unreadable')::uuid));
     END IF;
 END $$;

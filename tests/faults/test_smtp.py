@@ -92,13 +92,14 @@ def sender(database_url: str, tmp_path: Path) -> Sender:
     return Sender(database_url, tmp_path / "serve.log", issue_certificates(tmp_path / "trusted"))
 
 
-def assert_refused_and_still_waiting(api: Api, receipt_id: str) -> None:
+def assert_refused_and_still_waiting(api: Api, receipt_id: str, reason: str) -> None:
     def first_result() -> Json | None:
         delivery: Json = api.receipt(receipt_id)["delivery"]
         return delivery if delivery["tries"] and delivery["state"] != "sending" else None
 
     delivery = wait_for("a try to end", first_result)
     assert (delivery["state"], delivery["tries"][0]["outcome"]) == ("pending", "refused")
+    assert delivery["tries"][0]["reason"] == reason
 
 
 @pytest.mark.parametrize("form", [STARTTLS, SMTPS], ids=["starttls", "smtps"])
@@ -119,8 +120,22 @@ class TestEncryptedConnection:
             mail_server(form, stranger.server_context()) as server,
             sender.sending_to(server.url(form)) as (api, receipt_id),
         ):
-            assert_refused_and_still_waiting(api, receipt_id)
+            assert_refused_and_still_waiting(api, receipt_id, "tls_certificate_untrusted")
         assert (server.logins, server.received) == (0, [])
+
+    def test_trusts_every_authority_in_the_ca_file(
+        self, sender: Sender, form: str, tmp_path: Path
+    ) -> None:
+        other, private = (issue_certificates(tmp_path / name) for name in ("other", "private"))
+        bundle = tmp_path / "bundle.pem"
+        bundle.write_text(other.authority.read_text() + private.authority.read_text())
+        option = f"{'&' if '?' in form else '?'}ca={quote(str(bundle))}"
+        with (
+            mail_server(form, private.server_context()) as server,
+            sender.sending_to(server.url(form) + option) as (api, receipt_id),
+        ):
+            api.wait_for_delivery(receipt_id, "sent")
+        assert server.received == [([RECIPIENT], True)]
 
     def test_refuses_another_hosts_certificate(
         self, database_url: str, form: str, tmp_path: Path
@@ -131,7 +146,7 @@ class TestEncryptedConnection:
             mail_server(form, elsewhere.server_context()) as server,
             sender.sending_to(server.url(form)) as (api, receipt_id),
         ):
-            assert_refused_and_still_waiting(api, receipt_id)
+            assert_refused_and_still_waiting(api, receipt_id, "tls_certificate_wrong_host")
         assert (server.logins, server.received) == (0, [])
 
 
@@ -140,7 +155,7 @@ def test_required_tls_never_falls_back_to_plain_text(sender: Sender) -> None:
         mail_server(STARTTLS, tls=None) as server,
         sender.sending_to(server.url(STARTTLS)) as (api, receipt_id),
     ):
-        assert_refused_and_still_waiting(api, receipt_id)
+        assert_refused_and_still_waiting(api, receipt_id, "tls_failed")
     assert (server.logins, server.received) == (0, [])
 
 
@@ -148,7 +163,7 @@ def test_an_email_waits_until_the_password_is_right(sender: Sender) -> None:
     with mail_server(STARTTLS, sender.trusted.server_context()) as server:
         server.password = "changed without telling anyone"
         with sender.sending_to(server.url(STARTTLS)) as (api, receipt_id):
-            assert_refused_and_still_waiting(api, receipt_id)
+            assert_refused_and_still_waiting(api, receipt_id, "smtp_login_failed")
             server.password = PASSWORD
             api.wait_for_delivery(receipt_id, "sent")
     assert server.received == [([RECIPIENT], True)]

@@ -25,6 +25,7 @@ _PUBLIC_ROUTES = {
     "/v1/email-verifications/consume": "consume",
     "/confirm": "consume",
     "/healthz": "consume",
+    "/livez": "consume",
     "/v1/email-verifications/resend": "resend",
     "/confirm/resend": "resend",
 }

@@ -33,6 +33,12 @@ def test_a_backlog_longer_than_one_batch_is_pushed_whole(functions: Deployment) 
     assert poll(functions) == sorted(receipt["receipt_id"] for receipt in receipts)
 
 
+def test_a_large_backlog_gets_a_hundred_signals_a_run(functions: Deployment) -> None:
+    for n in range(110):
+        functions.api.ask(user_id=n, email=f"{n}.{functions.address}")
+    assert len(poll(functions)) == 100
+
+
 def test_mail_leaves_once_the_queue_is_back(functions: Deployment) -> None:
     receipt_id = functions.ask()
     functions.env["AWS_ENDPOINT_URL_SQS"] = f"http://127.0.0.1:{free_port()}"

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from email.header import decode_header, make_header
 from urllib.parse import unquote
 
 import pytest
@@ -52,6 +53,15 @@ def test_an_email_carries_its_headers_tags_and_configuration_set(
     links = re.findall(r"<a\s[^>]*>", send["Content"]["Simple"]["Body"]["Html"]["Data"])
     assert links
     assert all("ses:no-track" in link for link in links)
+
+
+def test_a_subject_reaches_ses_in_ascii(functions: Deployment, ses: Ses) -> None:
+    functions.settings["PRODUCT_NAME"] = "Bücher 書店"
+    functions.ask_and_send()
+
+    subject = ses.sends()[0]["Content"]["Simple"]["Subject"]["Data"]
+    assert subject.isascii()
+    assert "Bücher 書店" in str(make_header(decode_header(subject)))
 
 
 @pytest.mark.parametrize(

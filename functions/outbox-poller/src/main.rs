@@ -1,4 +1,4 @@
-//! Each minute, pushes the emails that are due to the queue. It alone is enough to deliver them all.
+//! Each minute, signals the emails that are due to the queue. It alone is enough to deliver them all.
 
 use std::process::ExitCode;
 

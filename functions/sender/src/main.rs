@@ -1,11 +1,12 @@
-//! Sends the emails that a batch of SQS messages names.
+//! Takes a batch of SQS messages as a signal to send whatever is due, the most urgent first.
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use counterfoil_lambda::{run, serve_events, start_app};
-use counterfoil_shared::queue::QueueMessage;
+use counterfoil_shared::queue::{Queue, QueueMessage};
 use counterfoil_shared::use_cases::deliver::Sender;
+use counterfoil_shared::workers::send_on_signal;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -26,18 +27,19 @@ fn main() -> ExitCode {
     run(async {
         let (app, origin) = start_app()?;
         let app = Arc::new(app);
-        let sender = Sender::new(Arc::clone(&app), origin).await;
+        let sender = Arc::new(Sender::new(Arc::clone(&app), origin).await);
+        let queue = match app.settings.process.queue_url.clone() {
+            Some(url) => Some(Queue::connect(url).await),
+            None => None,
+        };
         // Each reported failure moves a message towards the dead-letter queue. So an email that
         // the provider put off is acknowledged, and its retry is left to the outbox.
         serve_events(&app.settings, async |batch: Batch, deadline| {
-            let (mut receipt_ids, mut failures) = (Vec::new(), Vec::new());
-            for record in batch.records {
-                match serde_json::from_str(&record.body) {
-                    Ok(QueueMessage { receipt_id }) => receipt_ids.push(receipt_id),
-                    Err(_) => failures.push(json!({ "itemIdentifier": record.message_id })),
-                }
-            }
-            sender.send_named(receipt_ids, deadline).await?;
+            let failures: Vec<_> = (batch.records.iter())
+                .filter(|record| serde_json::from_str::<QueueMessage>(&record.body).is_err())
+                .map(|record| json!({ "itemIdentifier": record.message_id }))
+                .collect();
+            send_on_signal(&sender, queue.as_ref(), deadline).await?;
             Ok(json!({ "batchItemFailures": failures }))
         })
         .await

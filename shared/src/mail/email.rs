@@ -4,9 +4,11 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::delivery::{Job, Mailed};
+use counterfoil_rules::keys::Key;
 use lettre::message::Mailbox;
 use uuid::Uuid;
 
+use super::reports::{self, Provider};
 use super::templates::{EmailFacts, RenderedEmail, Templates};
 
 /// 45 bytes make an encoded word of 72 characters, and RFC 2047 allows 75.
@@ -25,10 +27,12 @@ pub(crate) struct Email {
     pub from: Mailbox,
     pub to: Address,
     pub content: RenderedEmail,
+    /// Makes the header by which a bounce message is believed.
+    report_key: Key,
 }
 
 impl Email {
-    pub fn compose(templates: &Templates, origin: &Origin, job: &Job) -> Self {
+    pub fn compose(templates: &Templates, origin: &Origin, job: &Job, current_key: &Key) -> Self {
         let delivery = &job.delivery;
         let options = &delivery.options;
         let Mailed { link, code } = Mailed::of(job, &origin.public_url);
@@ -57,6 +61,8 @@ impl Email {
             from: origin.from.clone(),
             to: delivery.email.clone(),
             content,
+            // The credential's key, so that every copy is the same even across a rotation.
+            report_key: derived.map_or(current_key, |from| &from.key).clone(),
         }
     }
 
@@ -65,13 +71,15 @@ impl Email {
         format!("<{}@{}>", self.receipt_id, self.from.email.domain())
     }
 
-    pub fn extra_headers(&self) -> [(&'static str, String); 3] {
-        [
+    pub fn extra_headers(&self, provider: Option<Provider>) -> Vec<(&'static str, String)> {
+        let mut headers = vec![
             ("X-Receipt-Id", self.receipt_id.to_string()),
             // Without one of its own, Gmail folds a new email under an older one with that subject.
             ("References", format!("<thread.{}@{}>", self.receipt_id, self.from.email.domain())),
             ("Auto-Submitted", "auto-generated".into()),
-        ]
+        ];
+        headers.extend(reports::headers(self.receipt_id, &self.report_key, provider));
+        headers
     }
 }
 

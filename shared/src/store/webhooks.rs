@@ -6,6 +6,7 @@ use counterfoil_rules::events::{Event, EventType};
 use serde::Deserialize;
 
 use super::db::{Db, DbError};
+use crate::telemetry::metrics::{self, Counter};
 
 const TAKEN_AT_ONCE: i64 = 1000;
 const RETRIED_FOR: &str = "interval '3 days'";
@@ -62,6 +63,21 @@ pub(crate) async fn remove(db: &Db, push: &Push) -> Result<(), DbError> {
 pub(crate) async fn put_off(db: &Db, push: &Push, wait: Duration) -> Result<(), DbError> {
     let sql = "UPDATE counterfoil.webhook_deliveries SET due_at = now() + make_interval(secs => $2) WHERE position = $1";
     db.execute(sql, &[&push.position, &wait.as_secs_f64()]).await.map(drop)
+}
+
+/// Drops up to `most` that are past their three days, whether or not anything still sends them.
+pub(crate) async fn sweep(db: &Db, most: i64) -> Result<u64, DbError> {
+    // Rows are made in the order of their positions, so the oldest are at the start of the key.
+    let sql = format!(
+        "DELETE FROM counterfoil.webhook_deliveries WHERE position = ANY (ARRAY(
+            SELECT position FROM (
+                SELECT position, created_at FROM counterfoil.webhook_deliveries
+                ORDER BY position LIMIT $1) oldest
+            WHERE created_at < now() - {RETRIED_FOR}))"
+    );
+    let swept = db.execute(&sql, &[&most]).await?;
+    (0..swept).for_each(|_| metrics::count(Counter::WebhookAbandoned));
+    Ok(swept)
 }
 
 pub(crate) async fn count_failing(db: &Db) -> Result<u64, DbError> {

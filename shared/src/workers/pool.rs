@@ -8,13 +8,14 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::store::db::DbError;
+use crate::telemetry::metrics;
 use crate::use_cases::found::Found;
 
 /// How soon work is noticed that another process queued, or whose retry has come due.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(250);
 const AFTER_A_FAILURE: Duration = Duration::from_secs(1);
 
-/// Keeps up to `most` jobs running, so that a slow one holds up no other.
+/// Keeps up to `most` jobs running, so that a slow one holds up no other. `find` is told how many are.
 pub(super) async fn keep_busy<Job, Finding, Working>(
     worker: &str,
     most: usize,
@@ -33,17 +34,26 @@ pub(super) async fn keep_busy<Job, Finding, Working>(
             running.join_next().await;
             continue;
         }
-        let found = find(most - running.len()).await.unwrap_or_else(|error| {
+        let found = find(running.len()).await.unwrap_or_else(|error| {
+            //M metrics::count_worker_failure(worker);
             tracing::warn!(worker, cause = %error, "cannot look for work");
             Found { jobs: Vec::new(), more: true, pause: AFTER_A_FAILURE }
         });
         running.extend(found.jobs.into_iter().map(&work));
-        if !found.pause.is_zero() {
-            stop.run_until_cancelled(sleep(found.pause)).await;
-        } else if !found.more {
-            stop.run_until_cancelled(tokio::time::timeout(LOOK_AGAIN_AFTER, waker.notified()))
-                .await;
-        }
+        stop.run_until_cancelled(rest(found.more, found.pause, &mut running, waker)).await;
     }
     while running.join_next().await.is_some() {}
+}
+
+/// Until it is worth looking for work again. A job that ends may leave room for another, or be due again.
+pub(super) async fn rest(more: bool, pause: Duration, running: &mut JoinSet<()>, waker: &Notify) {
+    if !pause.is_zero() {
+        sleep(pause).await;
+    } else if !more {
+        tokio::select! {
+            () = sleep(LOOK_AGAIN_AFTER) => {}
+            () = waker.notified() => {}
+            Some(_) = running.join_next() => {}
+        }
+    }
 }

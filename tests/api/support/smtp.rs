@@ -1,5 +1,6 @@
 //! A mail server that misbehaves on request.
 
+use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::sync::{Arc, LazyLock, Mutex};
 
@@ -14,15 +15,32 @@ pub enum Behaviour {
     /// Answers the recipient with this status, and quotes the address as real servers do.
     RefuseRecipient(&'static str),
     RefuseSender(&'static str),
+    /// Takes the whole message, then answers with this.
+    RefuseMessage(&'static str),
+    HangAtRecipient,
     /// Takes the whole message, then never says whether it did.
     HangAfterData,
+}
+
+/// What the server has seen besides the emails themselves.
+#[derive(Clone, Default)]
+pub struct Traffic {
+    pub greetings: Vec<String>,
+    pub senders: Vec<String>,
+    /// Of every try, whatever became of it.
+    pub recipients: Vec<String>,
+    pub connections_refused: usize,
 }
 
 struct State {
     behaviour: Behaviour,
     /// Behaviours for one message each, used up before the standing one.
     upcoming: Vec<Behaviour>,
+    by_domain: HashMap<String, Behaviour>,
+    most_connections: usize,
+    connections: usize,
     received: Vec<Email>,
+    traffic: Traffic,
 }
 
 pub struct Smtp {
@@ -35,8 +53,15 @@ impl Smtp {
     /// Holds a port but refuses connections until `open`.
     pub fn closed() -> Self {
         let socket = bound_socket();
-        let state =
-            State { behaviour: Behaviour::Accept, upcoming: Vec::new(), received: Vec::new() };
+        let state = State {
+            behaviour: Behaviour::Accept,
+            upcoming: Vec::new(),
+            by_domain: HashMap::new(),
+            most_connections: usize::MAX,
+            connections: 0,
+            received: Vec::new(),
+            traffic: Traffic::default(),
+        };
         Self {
             address: socket.local_addr().unwrap(),
             unopened: Mutex::new(Some(socket)),
@@ -44,12 +69,18 @@ impl Smtp {
         }
     }
 
+    pub fn opened() -> Self {
+        let server = Self::closed();
+        server.open();
+        server
+    }
+
     pub fn open(&self) {
         let listener = self.unopened.lock().unwrap().take().unwrap().listen(128).unwrap();
         let state = self.state.clone();
         tokio::spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
-                tokio::spawn(converse(stream, state.clone()));
+                tokio::spawn(admit(stream, state.clone()));
             }
         });
     }
@@ -66,8 +97,22 @@ impl Smtp {
         self.state.lock().unwrap().upcoming.insert(0, behaviour);
     }
 
+    /// For recipients at this domain, in place of any other behaviour.
+    pub fn for_domain(&self, domain: &str, behaviour: Behaviour) {
+        self.state.lock().unwrap().by_domain.insert(domain.to_owned(), behaviour);
+    }
+
+    /// Greets any further connection with 421.
+    pub fn limit_connections(&self, most: usize) {
+        self.state.lock().unwrap().most_connections = most;
+    }
+
     pub fn received(&self) -> Vec<Email> {
         self.state.lock().unwrap().received.clone()
+    }
+
+    pub fn traffic(&self) -> Traffic {
+        self.state.lock().unwrap().traffic.clone()
     }
 }
 
@@ -83,7 +128,27 @@ fn bound_socket() -> TcpSocket {
     socket
 }
 
-async fn converse(stream: TcpStream, state: Arc<Mutex<State>>) -> std::io::Result<()> {
+async fn admit(mut stream: TcpStream, state: Arc<Mutex<State>>) -> std::io::Result<()> {
+    let has_room = {
+        let mut state = state.lock().unwrap();
+        let has_room = state.connections < state.most_connections;
+        state.connections += usize::from(has_room);
+        state.traffic.connections_refused += usize::from(!has_room);
+        has_room
+    };
+    if !has_room {
+        return stream.write_all(b"421 4.7.0 Too many connections\r\n").await;
+    }
+    let ended = converse(stream, &state).await;
+    state.lock().unwrap().connections -= 1;
+    ended
+}
+
+fn in_brackets(line: &str) -> &str {
+    &line[line.find('<').unwrap() + 1..line.rfind('>').unwrap()]
+}
+
+async fn converse(stream: TcpStream, state: &Mutex<State>) -> std::io::Result<()> {
     stream.set_nodelay(true)?;
     let (reader, mut writer) = stream.into_split();
     let mut lines = BufReader::new(reader).lines();
@@ -92,9 +157,13 @@ async fn converse(stream: TcpStream, state: Arc<Mutex<State>>) -> std::io::Resul
     writer.write_all(b"220 mail.test ESMTP\r\n").await?;
     while let Some(line) = lines.next_line().await? {
         let reply = match line.get(..4).unwrap_or_default().to_uppercase().as_str() {
-            "EHLO" => "250-mail.test\r\n250 8BITMIME".to_owned(),
+            "EHLO" => {
+                state.lock().unwrap().traffic.greetings.push(line[5..].to_owned());
+                "250-mail.test\r\n250 8BITMIME".to_owned()
+            }
             "MAIL" => {
                 let mut state = state.lock().unwrap();
+                state.traffic.senders.push(in_brackets(&line).to_owned());
                 behaviour = state.upcoming.pop().unwrap_or(state.behaviour);
                 recipients.clear();
                 match behaviour {
@@ -103,10 +172,15 @@ async fn converse(stream: TcpStream, state: Arc<Mutex<State>>) -> std::io::Resul
                 }
             }
             "RCPT" => {
-                let recipient = &line[line.find('<').unwrap() + 1..line.rfind('>').unwrap()];
+                let recipient = in_brackets(&line);
                 recipients.push(recipient.to_owned());
+                let mut state = state.lock().unwrap();
+                state.traffic.recipients.push(recipient.to_owned());
+                let domain = recipient.split_once('@').unwrap().1;
+                behaviour = state.by_domain.get(domain).copied().unwrap_or(behaviour);
                 match behaviour {
                     Behaviour::RefuseRecipient(status) => format!("{status} <{recipient}>"),
+                    Behaviour::HangAtRecipient => continue,
                     _ => "250 2.1.5 Ok".to_owned(),
                 }
             }
@@ -122,12 +196,15 @@ async fn converse(stream: TcpStream, state: Arc<Mutex<State>>) -> std::io::Resul
                         }
                     }
                 }
-                state.lock().unwrap().received.push(Email::parse(&recipients, &message));
-                if let Behaviour::HangAfterData = behaviour {
-                    while lines.next_line().await?.is_some() {}
-                    return Ok(());
+                if let Behaviour::RefuseMessage(status) = behaviour {
+                    status.to_owned()
+                } else {
+                    state.lock().unwrap().received.push(Email::parse(&recipients, &message));
+                    if let Behaviour::HangAfterData = behaviour {
+                        continue;
+                    }
+                    "250 2.0.0 Ok: queued as 4F2A9C".to_owned()
                 }
-                "250 2.0.0 Ok: queued as 4F2A9C".to_owned()
             }
             "RSET" | "NOOP" => "250 2.0.0 Ok".to_owned(),
             "QUIT" => return writer.write_all(b"221 2.0.0 Bye\r\n").await,

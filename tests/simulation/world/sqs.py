@@ -45,7 +45,7 @@ class Queue:
             )
             match mishap:
                 case None:
-                    self._show(body, after=0)
+                    self._show(body, after=entry.get("DelaySeconds", 0))
                 case Mishap.DOUBLE:
                     # In the same batch, to another sender during the send, and long after it.
                     for delay in (0, 0, 0.01, 1):

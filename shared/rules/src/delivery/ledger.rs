@@ -1,11 +1,15 @@
 //! One delivery, and the steps that every transition is made of. Each step changes the delivery in
 //! memory, and adds what has to be written to a `Ledger`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::DeliveryState::*;
+use super::circuit::Circuits;
+use super::fairness::Lane;
 use super::feedback::ReportKind;
 use super::{DeliveryReason, DeliveryState, TryOutcome};
 use crate::addresses::Address;
@@ -35,7 +39,21 @@ pub struct Delivery {
     pub(super) nonce: Option<Digest>,
     pub(super) due_at: Timestamp,
     pub(super) user_id: Option<UserId>,
+    /// Without those that were refused before this was read, of which there can be thousands.
     pub(super) tries: Vec<Try>,
+    #[serde(default)]
+    pub(super) tries_made: u32,
+    #[serde(default)]
+    pub(super) lane: Lane,
+    /// The lower, the more urgent.
+    #[serde(default)]
+    pub(super) priority: i64,
+    /// The transports that have failed it since it last waited.
+    #[serde(default)]
+    pub(super) passed_over: Vec<String>,
+    /// The transports that will never take it.
+    #[serde(default)]
+    pub(super) blocked_by: Vec<String>,
 }
 
 /// What the sender needs to know of an email's token.
@@ -51,6 +69,8 @@ pub(super) struct Try {
     pub receipt_id: Uuid,
     pub number: u32,
     pub at: Timestamp,
+    /// `None` for a try of the release with one transport.
+    pub transport: Option<String>,
     pub outcome: TryOutcome,
     pub reason: Option<DeliveryReason>,
     pub provider_message_id: Option<String>,
@@ -75,7 +95,15 @@ pub struct Ledger {
     pub(super) tries: Vec<Try>,
     suppressions: Vec<NewSuppression>,
     pub events: Vec<TimedEvent>,
-    pub next_slot: Option<Timestamp>,
+    /// The first transport's pace, and the others' by name.
+    pub(super) next_slot: Option<Timestamp>,
+    pub(super) fallback_slots: BTreeMap<String, Timestamp>,
+    pub circuits: Circuits,
+    pub(super) slow_domains: BTreeSet<String>,
+    /// Whether to give the untried emails that wait the reason `transport_paused`.
+    pub(super) tells_of_pause: bool,
+    /// Rows that a later release wrote. They go to the back of their queue.
+    pub unreadable: Vec<Uuid>,
 }
 
 #[derive(Serialize)]
@@ -85,6 +113,9 @@ struct Move {
     state: DeliveryState,
     reason: Option<DeliveryReason>,
     due_at: Timestamp,
+    domain: String,
+    passed_over: Vec<String>,
+    blocked_by: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -104,15 +135,24 @@ impl Ledger {
             suppressions: Vec::new(),
             events: Vec::new(),
             next_slot: None,
+            fallback_slots: BTreeMap::new(),
+            circuits: Circuits::default(),
+            slow_domains: BTreeSet::new(),
+            tells_of_pause: false,
+            unreadable: Vec::new(),
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.moves.is_empty() && self.tries.is_empty()
+        self.moves.is_empty() && self.tries.is_empty() && self.unreadable.is_empty() && !self.tells_of_pause
     }
 }
 
 impl Delivery {
+    pub(super) fn domain(&self) -> String {
+        self.email.parts().1.to_ascii_lowercase()
+    }
+
     pub(super) fn end(
         &mut self,
         ledger: &mut Ledger,
@@ -135,10 +175,8 @@ impl Delivery {
         state: DeliveryState,
         reason: Option<&DeliveryReason>,
     ) {
-        let leaves = ledger
-            .moves
-            .pop_if(|last| last.receipt_id == self.receipt_id)
-            .map_or(self.state, |last| last.leaves);
+        let earlier = ledger.moves.iter().rposition(|it| it.receipt_id == self.receipt_id);
+        let leaves = earlier.map_or(self.state, |place| ledger.moves.remove(place).leaves);
         (self.state, self.reason) = (state, reason.cloned());
         ledger.moves.push(Move {
             receipt_id: self.receipt_id,
@@ -146,6 +184,9 @@ impl Delivery {
             state,
             reason: self.reason.clone(),
             due_at: self.due_at,
+            domain: self.domain(),
+            passed_over: self.passed_over.clone(),
+            blocked_by: self.blocked_by.clone(),
         });
     }
 

@@ -19,10 +19,11 @@ pub struct Pace {
 
 impl Pace {
     pub fn new(rate: Limit, next_slot: Timestamp, now: Timestamp) -> Self {
-        Self {
-            interval: rate.window.mul_f64(SLACK / rate.count as f64),
-            next_slot: next_slot.max(now),
-        }
+        let interval = rate.window.mul_f64(SLACK / rate.count as f64);
+        // No reservation at this rate reaches further. One that does was made at a slower rate, or
+        // before the clock was stepped back.
+        let is_current = (now..=now + HORIZON + interval).contains(&next_slot);
+        Self { interval, next_slot: if is_current { next_slot } else { now } }
     }
 
     pub fn reserve(&mut self, now: Timestamp) -> Option<Timestamp> {

@@ -10,6 +10,9 @@ named_enum! {
         ConnectionFailed = "connection_failed",
         ConnectionLost = "connection_lost",
         TlsFailed = "tls_failed",
+        TlsCertificateUntrusted = "tls_certificate_untrusted",
+        TlsCertificateExpired = "tls_certificate_expired",
+        TlsCertificateWrongHost = "tls_certificate_wrong_host",
         SmtpLoginFailed = "smtp_login_failed",
         MessageNotBuilt = "message_not_built",
         SesThrottled = "ses_throttled",
@@ -18,6 +21,12 @@ named_enum! {
         SesNotConfigured = "ses_not_configured",
         SesInvalidAddress = "ses_invalid_address",
         OutcomeUnknown = "outcome_unknown",
+        /// No transport that could take the email works.
+        TransportPaused = "transport_paused",
+        /// The recipient's domain is slow, so its mail gets only a share of the connections.
+        DomainSlow = "domain_slow",
+        /// Every transport in the settings has blocked the email.
+        NoTransportLeft = "no_transport_left",
         /// The key that makes the email's link has been removed.
         KeyMissing = "key_missing",
         /// The flow is from a later release, or is no longer declared.

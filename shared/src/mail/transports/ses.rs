@@ -1,23 +1,24 @@
 //! Amazon SES, through its v2 API.
 
 use std::error::Error;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use aws_sdk_sesv2::Client;
+use aws_sdk_sesv2::config::retry::RetryConfig;
 use aws_sdk_sesv2::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_sesv2::types::{
     Body, Content, Destination, EmailContent, Message, MessageHeader, MessageTag,
 };
+use aws_sdk_sesv2::{Client, Config};
 use counterfoil_rules::addresses::Address;
-use counterfoil_rules::delivery::{DeliveryReason, KnownReason, SendResult};
+use counterfoil_rules::delivery::{DeliveryReason, KnownReason, SendResult, Suspect};
 use counterfoil_rules::limits::Limit;
 use counterfoil_rules::named_enum;
 use futures_util::future::BoxFuture;
 use lettre::message::Mailbox;
-use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use super::{Health, Transport};
+use super::{Attempt, Health, Transport};
 use crate::mail::email::{Email, encoded_words};
 use crate::mail::provider_codes::snake_case;
 
@@ -25,6 +26,7 @@ use crate::mail::provider_codes::snake_case;
 const SAFE_RATE: Limit = Limit { count: 1, window: Duration::from_secs(1) };
 const RATE_KEPT_FOR: Duration = Duration::from_mins(5);
 const RATE_ASKED_AGAIN_AFTER: Duration = Duration::from_secs(10);
+const FIRST_RATE_AWAITED_FOR: Duration = Duration::from_secs(2);
 
 named_enum! {
     /// Whether SES's own suppression list applies to what Counterfoil sends.
@@ -40,11 +42,17 @@ pub(crate) struct SesOptions {
     pub suppression_list: SuppressionList,
 }
 
+#[derive(Clone)]
 pub(crate) struct Ses {
     client: Client,
     options: SesOptions,
-    /// And until when it holds.
-    rate: Mutex<(Limit, Instant)>,
+    rate: Arc<Mutex<KnownRate>>,
+}
+
+struct KnownRate {
+    limit: Limit,
+    /// `None` until SES has first been asked.
+    ask_again_at: Option<Instant>,
 }
 
 pub(crate) struct SesAccount {
@@ -59,7 +67,7 @@ impl Ses {
         Self {
             client: Client::new(&crate::aws::config(timeout).await),
             options,
-            rate: Mutex::new((SAFE_RATE, Instant::now())),
+            rate: Arc::new(Mutex::new(KnownRate { limit: SAFE_RATE, ask_again_at: None })),
         }
     }
 
@@ -74,14 +82,14 @@ impl Ses {
             MessageTag::builder().name(name).value(value).build().expect(COMPLETE)
         };
         let message = Message::builder()
-            .subject(content(&email.content.subject))
+            .subject(content(&ascii_subject(&email.content.subject)))
             .body(
                 Body::builder()
                     .text(content(&email.content.text))
                     .html(content(&email.content.html))
                     .build(),
             )
-            .set_headers(Some(email.extra_headers().map(header).into()));
+            .set_headers(Some(email.extra_headers(None).into_iter().map(header).collect()));
         let request = (self.client.send_email())
             .from_email_address(ascii_sender(&email.from))
             .destination(Destination::builder().to_addresses(email.to.as_str()).build())
@@ -89,27 +97,49 @@ impl Ses {
             .email_tags(tag("receipt_id", email.receipt_id.to_string()))
             .email_tags(tag("try", email.try_number.to_string()))
             .set_configuration_set_name(self.options.configuration_set.clone());
-        match request.send().await {
+        // SES takes no idempotency token, so the SDK's retries would turn one timeout into three emails.
+        let only_once = Config::builder().retry_config(RetryConfig::disabled());
+        match request.customize().config_override(only_once).send().await {
             Ok(answer) => SendResult::Accepted { message_id: answer.message_id },
             Err(error) => classify(&error),
         }
     }
 
+    /// Asks in the background, so that an SES which hangs holds up no other transport.
     async fn send_rate(&self) -> Limit {
-        let mut known = self.rate.lock().await;
-        if known.1 <= Instant::now() {
-            *known = match self.account().await.map(|account| account.rate) {
-                Ok(Some(rate)) => (rate, Instant::now() + RATE_KEPT_FOR),
-                other => {
-                    tracing::warn!(
-                        cause = other.err().map(tracing::field::display),
-                        "SES gave no send rate; keeping the last one, or 1/1s"
-                    );
-                    (known.0, Instant::now() + RATE_ASKED_AGAIN_AFTER)
-                }
-            };
+        let now = Instant::now();
+        let (is_first, is_stale) = {
+            let mut known = self.known_rate();
+            let (is_first, is_stale) = (known.ask_again_at.is_none(), known.ask_again_at <= Some(now));
+            if is_stale {
+                known.ask_again_at = Some(now + RATE_ASKED_AGAIN_AFTER);
+            }
+            (is_first, is_stale)
+        };
+        if is_stale {
+            let asking = tokio::spawn(self.clone().ask_for_rate());
+            if is_first {
+                drop(tokio::time::timeout(FIRST_RATE_AWAITED_FOR, asking).await);
+            }
         }
-        known.0
+        self.known_rate().limit
+    }
+
+    async fn ask_for_rate(self) {
+        match self.account().await.map(|account| account.rate) {
+            Ok(Some(limit)) => {
+                let ask_again_at = Some(Instant::now() + RATE_KEPT_FOR);
+                *self.known_rate() = KnownRate { limit, ask_again_at };
+            }
+            other => tracing::warn!(
+                cause = other.err().map(tracing::field::display),
+                "SES gave no send rate; keeping the last one, or 1/1s"
+            ),
+        }
+    }
+
+    fn known_rate(&self) -> std::sync::MutexGuard<'_, KnownRate> {
+        self.rate.lock().expect("no holder panics")
     }
 
     async fn account(&self) -> Result<SesAccount, DeliveryReason> {
@@ -129,12 +159,12 @@ impl Ses {
     }
 
     /// An address may be sent from if it is verified, or its domain, or a domain above that.
-    async fn is_verified(&self, sender: &Mailbox) -> Result<bool, DeliveryReason> {
-        let domains = std::iter::successors(Some(sender.email.domain()), |name| {
+    async fn is_verified(&self, sender: &lettre::Address) -> Result<bool, DeliveryReason> {
+        let domains = std::iter::successors(Some(sender.domain()), |name| {
             Some(name.split_once('.')?.1)
         });
         let identities: Vec<&str> =
-            domains.filter(|name| name.contains('.')).chain([sender.email.as_ref()]).collect();
+            domains.filter(|name| name.contains('.')).chain([sender.as_ref()]).collect();
         for identity in identities {
             match self.client.get_email_identity().email_identity(identity).send().await {
                 Ok(found) if found.verified_for_sending_status() => return Ok(true),
@@ -163,30 +193,31 @@ impl Ses {
 }
 
 impl Transport for Ses {
-    fn send<'a>(&'a self, email: &'a Email) -> BoxFuture<'a, SendResult> {
-        Box::pin(self.send_email(email))
+    fn send<'a>(&'a self, email: &'a Email) -> BoxFuture<'a, Attempt> {
+        // SES answers before it calls the recipient's server.
+        Box::pin(async { Attempt { result: self.send_email(email).await, domain_was_slow: false } })
     }
 
     fn rate(&self) -> BoxFuture<'_, Option<Limit>> {
         Box::pin(async { Some(self.send_rate().await) })
     }
 
+    fn connection_limit(&self) -> Option<usize> {
+        None
+    }
+
+    fn close_idle(&self, _: Duration) {}
+
     fn confirms_sends(&self) -> bool {
         self.options.configuration_set.is_some()
     }
 
-    fn check<'a>(
-        &'a self,
-        sender: Option<&'a Mailbox>,
-    ) -> BoxFuture<'a, Result<Health, DeliveryReason>> {
-        Box::pin(async move {
-            let account = self.account().await?;
-            let sender_verified = match sender {
-                Some(sender) => Some(self.is_verified(sender).await),
-                None => None,
-            };
-            Ok(Health::Ses { account, sender_verified })
-        })
+    fn check(&self) -> BoxFuture<'_, Result<Health, DeliveryReason>> {
+        Box::pin(async { self.account().await.map(Health::Ses) })
+    }
+
+    fn accepts_sender<'a>(&'a self, sender: &'a lettre::Address) -> BoxFuture<'a, Result<bool, DeliveryReason>> {
+        Box::pin(self.is_verified(sender))
     }
 
     fn lift_suppression<'a>(
@@ -202,6 +233,11 @@ impl Transport for Ses {
     }
 }
 
+/// The API takes only 7-bit ASCII in a subject.
+fn ascii_subject(subject: &str) -> String {
+    if subject.is_ascii() { subject.to_owned() } else { encoded_words(subject) }
+}
+
 fn ascii_sender(sender: &Mailbox) -> String {
     match &sender.name {
         Some(name) if !name.is_ascii() => format!("{} <{}>", encoded_words(name), sender.email),
@@ -210,22 +246,18 @@ fn ascii_sender(sender: &Mailbox) -> String {
 }
 
 fn reason<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>) -> DeliveryReason {
-    match classify(error) {
-        SendResult::Deferred(reason)
-        | SendResult::Rejected(reason)
-        | SendResult::Bounced(reason)
-        | SendResult::Unknown(reason) => reason,
-        SendResult::Accepted { .. } => unreachable!("an error is never an acceptance"),
-    }
+    classify(error).reason().expect("an error is never an acceptance").clone()
 }
 
 /// Most refusals are the operator's to mend, so they are retried. Only a bad recipient is final.
 fn classify<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>) -> SendResult {
+    let faulted = |reason| SendResult::Faulted(reason, Suspect::Transport);
+    let unknown = |reason| SendResult::Unknown(reason, Suspect::Transport);
     let status = match error {
         SdkError::ServiceError(answer) => answer.raw().status().as_u16(),
-        SdkError::TimeoutError(_) => return SendResult::Unknown(KnownReason::Timeout.into()),
+        SdkError::TimeoutError(_) => return unknown(KnownReason::Timeout.into()),
         SdkError::ConstructionFailure(_) => {
-            return SendResult::Deferred(KnownReason::SesNotConfigured.into());
+            return faulted(KnownReason::SesNotConfigured.into());
         }
         SdkError::DispatchFailure(failure) => {
             let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
@@ -233,16 +265,16 @@ fn classify<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>) -> S
                 .find_map(|cause| cause.downcast_ref::<hyper_util::client::legacy::Error>())
             {
                 Some(http) if http.is_connect() => {
-                    SendResult::Deferred(KnownReason::ConnectionFailed.into())
+                    faulted(KnownReason::ConnectionFailed.into())
                 }
                 // No credentials or no region: the request never reached the HTTP client.
                 None if failure.is_other() || failure.is_user() => {
-                    SendResult::Deferred(KnownReason::SesNotConfigured.into())
+                    faulted(KnownReason::SesNotConfigured.into())
                 }
-                _ => SendResult::Unknown(KnownReason::ConnectionLost.into()),
+                _ => unknown(KnownReason::ConnectionLost.into()),
             };
         }
-        _ => return SendResult::Unknown(KnownReason::ConnectionLost.into()),
+        _ => return unknown(KnownReason::ConnectionLost.into()),
     };
     let text = error.message().unwrap_or_default().to_ascii_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
@@ -250,10 +282,11 @@ fn classify<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>) -> S
     let by_code =
         DeliveryReason::named(format!("ses_{}", code.unwrap_or_else(|| format!("http_{status}"))));
     match status {
-        400..500 if says(&["daily"]) => SendResult::Deferred(KnownReason::SesDailyQuota.into()),
-        429 => SendResult::Deferred(KnownReason::SesThrottled.into()),
+        400..500 if says(&["daily"]) => faulted(KnownReason::SesDailyQuota.into()),
+        429 => faulted(KnownReason::SesThrottled.into()),
+        // In the sandbox it can be the recipient who is not verified.
         400 if says(&["not verified"]) => {
-            SendResult::Deferred(KnownReason::SesIdentityNotVerified.into())
+            SendResult::Faulted(KnownReason::SesIdentityNotVerified.into(), Suspect::TransportOrDomain)
         }
         400 if says(&[
             "illegal address",
@@ -265,7 +298,7 @@ fn classify<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>) -> S
         {
             SendResult::Rejected(KnownReason::SesInvalidAddress.into())
         }
-        400..500 | 503 => SendResult::Deferred(by_code),
-        _ => SendResult::Unknown(by_code),
+        400..500 | 503 => faulted(by_code),
+        _ => unknown(by_code),
     }
 }

@@ -1,146 +1,163 @@
 //! Claim, send, record. No transaction is open while the provider is called.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 
-use counterfoil_rules::delivery::{Claim, Job, LEASE_TIMEOUTS, Pace, SendResult, SendingRules};
+use counterfoil_rules::delivery::{
+    Finished, Job, LEASE_TIMEOUTS, Obstacle, Outlet, Pace, SLOW_FOR, SendResult, SendingRules,
+    Share, dispatch,
+};
 use futures_util::future::join_all;
 use tokio::time::{Instant, sleep};
-use uuid::Uuid;
 
+use super::channel::{Channel, Slot};
 use crate::mail::email::{Email, Origin};
-use crate::mail::transports::Transport;
+use crate::mail::transports::{Attempt, KEPT_IDLE, TransportChoice};
 use crate::store::db::{Batcher, DbError};
-use crate::store::deliveries;
-use crate::store::deliveries::Selection;
+use crate::store::deliveries::{self, Claim, Selection};
 use crate::telemetry::logs::millis_since;
+use crate::telemetry::metrics::{self, Counter};
 use crate::use_cases::app::App;
-use crate::use_cases::found::Found;
 
 const RECORD_AGAIN_AFTER: Duration = Duration::from_millis(300);
 
 pub struct Sender {
-    app: Arc<App>,
+    pub(crate) app: Arc<App>,
     origin: Origin,
-    transport: Box<dyn Transport>,
+    channels: Vec<Channel>,
+    /// The transport that new mail went to at the last claim.
+    preferred: AtomicUsize,
+    leased: AtomicU64,
     recording: Batcher<Finished, ()>,
 }
 
-#[derive(Clone)]
-struct Finished {
-    receipt_id: Uuid,
-    try_number: u32,
-    result: SendResult,
+pub(crate) struct Leased {
+    job: Job,
+    turn: Instant,
+    _slot: Slot,
 }
 
+/// What one claim came to.
 #[derive(Default)]
-struct Claimed {
-    jobs: Vec<Job>,
-    /// Those that the pace had no room for, and how long until it may have.
-    waiting: Vec<Uuid>,
-    pause: Duration,
-    examined: usize,
+pub(crate) struct Round {
+    pub leased: Vec<Leased>,
+    /// Whether claiming again at once could find more.
+    pub more: bool,
+    pub obstacle: Option<Obstacle>,
 }
 
 impl Sender {
     pub async fn new(app: Arc<App>, origin: Origin) -> Self {
-        let transports = &app.settings.transports;
-        Self {
-            transport: transports.choice.connect(transports.send_timeout).await,
-            origin,
-            app,
-            recording: Batcher::default(),
-        }
-    }
-
-    /// Sends those of these emails that are due. What the pace has no room for before `deadline`
-    /// stays in the outbox, for the poller to bring back.
-    pub async fn send_named(
-        &self,
-        mut receipt_ids: Vec<Uuid>,
-        deadline: Instant,
-    ) -> Result<(), DbError> {
-        let settings = &self.app.settings.transports;
-        while !receipt_ids.is_empty() {
-            let later = receipt_ids.split_off(receipt_ids.len().min(settings.send_concurrency));
-            let claimed = self.claim(Selection::ReceiptIds(&receipt_ids)).await?;
-            let resume = Instant::now() + claimed.pause;
-            join_all(claimed.jobs.into_iter().map(|job| self.send(job))).await;
-            if resume.max(Instant::now()) + settings.send_timeout * LEASE_TIMEOUTS > deadline {
-                break;
+        let (settings, mut channels) = (&app.settings.transports, Vec::new());
+        for entry in &settings.entries {
+            if matches!(&entry.choice, TransportChoice::Smtp(server) if server.exposes_its_login()) {
+                let advice = "the SMTP login crosses the network unencrypted; add tls=required";
+                tracing::warn!(transport = entry.name, "{advice}");
             }
-            tokio::time::sleep_until(resume).await;
-            receipt_ids = [claimed.waiting, later].concat();
+            let timeout = settings.send_timeout;
+            channels.push(Channel::connect(&entry.choice, entry.rate, entry.connections, timeout).await);
         }
-        Ok(())
+        let (preferred, leased) = Default::default();
+        Self { app, origin, channels, preferred, leased, recording: Batcher::default() }
     }
 
-    /// Leases up to `most` of the emails that are due.
-    pub(crate) async fn find(&self, most: usize) -> Result<Found<Job>, DbError> {
-        let claimed = self.claim(Selection::Most(most)).await?;
-        Ok(Found { jobs: claimed.jobs, more: claimed.examined == most, pause: claimed.pause })
+    pub(crate) fn lease(&self) -> Duration {
+        self.app.settings.transports.send_timeout * LEASE_TIMEOUTS
     }
 
-    fn rules(&self) -> SendingRules<'_> {
+    pub(crate) fn close_idle(&self, idle_for: Duration) {
+        self.channels.iter().for_each(|channel| channel.transport.close_idle(idle_for));
+    }
+
+    /// Leases as many of the emails that are due as there is room for. One caller at a time.
+    pub(crate) async fn claim(&self) -> Result<Round, DbError> {
+        self.close_idle(KEPT_IDLE);
+        let Some(claim) = self.room() else { return Ok(Round::default()) };
+        let rates = join_all(self.channels.iter().map(Channel::rate)).await;
+        let names = self.app.settings.transports.names();
+        let selection = Selection::Due { claim: &claim, transports: &names };
+        let paced = rates.iter().any(Option::is_some);
+        let (done, has_moved) = deliveries::transact(&self.app.db, selection, paced, |opened, ledger| {
+            let outlet = |(place, channel): (usize, &Channel)| {
+                let stored = match place {
+                    0 => opened.next_slot,
+                    _ => opened.fallback_slots.get(names[place]).copied(),
+                };
+                let pace = rates[place].map(|rate| Pace::new(rate, stored.unwrap_or_default(), ledger.now));
+                Outlet { slots: channel.slots(), busy: channel.busy(), pace }
+            };
+            let mut outlets: Vec<_> = self.channels.iter().enumerate().map(outlet).collect();
+            let turn = self.leased.load(Relaxed);
+            (dispatch(opened.deliveries, &mut outlets, turn, ledger, self.rules(&names)), opened.has_moved)
+        })
+        .await?;
+
+        self.preferred.store(done.preferred.unwrap_or_default(), Relaxed);
+        self.leased.fetch_add(done.jobs.len() as u64, Relaxed);
+        let occupy = |job: Job| Leased {
+            _slot: self.channels[job.transport].occupy(job.share.clone()),
+            turn: Instant::now() + job.wait,
+            job,
+        };
+        Ok(Round {
+            more: has_moved || done.has_cleared || done.jobs.len() >= claim.most,
+            obstacle: done.obstacle,
+            leased: done.jobs.into_iter().map(occupy).collect(),
+        })
+    }
+
+    /// `None` if no transport has any. While only a spare one has, a few are looked at for it.
+    fn room(&self) -> Option<Claim> {
+        let preferred = &self.channels[self.preferred.load(Relaxed)];
+        let slow_domain = |share| match share {
+            Share::SlowDomain(domain) => Some(domain),
+            Share::FirstTries | Share::Retries => None,
+        };
+        self.channels.iter().any(|channel| channel.free_slots() > 0).then(|| Claim {
+            most: preferred.free_slots().max(1),
+            domain_share: Share::of_a_slow_domain(preferred.slots()),
+            busy_domains: preferred.busy().into_iter().filter_map(slow_domain).collect(),
+            slow_seconds: SLOW_FOR.as_secs_f64(),
+        })
+    }
+
+    fn rules<'a>(&'a self, transports: &'a [&'a str]) -> SendingRules<'a> {
         SendingRules {
             flows: self.app.flows(),
             keys: &self.app.keys,
             send_timeout: self.app.settings.transports.send_timeout,
-            expects_feedback: self.transport.confirms_sends(),
+            transports,
         }
     }
 
-    async fn claim(&self, selection: Selection<'_>) -> Result<Claimed, DbError> {
-        let settings = &self.app.settings.transports;
-        let rate = match settings.send_rate {
-            Some(chosen) => chosen,
-            None => self.transport.rate().await,
-        };
-        deliveries::transact(&self.app.db, selection, rate.is_some(), |opened, ledger| {
-            let mut pace =
-                rate.zip(opened.next_slot).map(|(rate, slot)| Pace::new(rate, slot, ledger.now));
-            let mut claimed = Claimed { examined: opened.deliveries.len(), ..Claimed::default() };
-            for delivery in opened.deliveries {
-                match delivery.claim(ledger, pace.as_mut(), self.rules()) {
-                    Claim::Leased(job) => claimed.jobs.push(*job),
-                    Claim::Waiting(receipt_id) => claimed.waiting.push(receipt_id),
-                    Claim::Passed => {}
-                }
-            }
-            ledger.next_slot = pace.as_ref().map(|pace| pace.next_slot);
-            if let Some(pace) = pace.filter(|_| !claimed.waiting.is_empty()) {
-                claimed.pause = pace.wait(ledger.now);
-            }
-            claimed
-        })
-        .await
-    }
-
-    pub(crate) async fn send(&self, job: Job) {
-        let (timeout, turn) =
-            (self.app.settings.transports.send_timeout, Instant::now() + job.wait);
-        let email = Email::compose(&self.app.templates, &self.origin, &job);
+    pub(crate) async fn send(self: Arc<Self>, leased: Leased) {
+        let (job, turn) = (&leased.job, leased.turn);
+        let email = Email::compose(&self.app.templates, &self.origin, job, self.app.keys.current());
         if !job.wait.is_zero() {
             tokio::time::sleep_until(turn).await;
         }
-        let result = self.transport.send(&email).await;
-        let (outcome, reason) = match &result {
-            SendResult::Accepted { .. } => ("accepted", None),
-            SendResult::Deferred(reason) => ("deferred", Some(reason)),
-            SendResult::Rejected(reason) => ("rejected", Some(reason)),
-            SendResult::Bounced(reason) => ("bounced", Some(reason)),
-            SendResult::Unknown(reason) => ("unknown", Some(reason)),
-        };
+        let transport = &self.channels[job.transport].transport;
+        let Attempt { result, domain_was_slow } = transport.send(&email).await;
         let (receipt_id, try_number) = (email.receipt_id, email.try_number);
-        let request_id = job.delivery.correlation_id;
-        tracing::info!(%request_id, %receipt_id, try_number, outcome, reason = reason.map(tracing::field::display), latency_ms = millis_since(turn), "send");
+        let finished = Finished {
+            receipt_id,
+            try_number,
+            transport: self.app.settings.transports.entries[job.transport].name.clone(),
+            result,
+            domain_was_slow,
+            probed_at: job.is_probe.then_some(job.at),
+            expects_feedback: transport.confirms_sends(),
+            jitter: rand::random(),
+        };
+        observe(job, &finished, turn);
 
         // A result that is lost becomes a second email, so it is offered for as long as the lease lasts.
-        let finished = Finished { receipt_id, try_number, result };
         while let Err(error) =
             self.recording.submit(finished.clone(), |batch| self.record(batch)).await
         {
-            if turn.elapsed() > timeout * LEASE_TIMEOUTS {
+            if turn.elapsed() > self.lease() {
                 return tracing::error!(%receipt_id, try_number, cause = %error, "the result of a send was not recorded");
             }
             sleep(RECORD_AGAIN_AFTER).await;
@@ -148,29 +165,58 @@ impl Sender {
     }
 
     async fn record(&self, batch: Vec<Finished>) -> Result<Vec<()>, DbError> {
+        let names = self.app.settings.transports.names();
         let receipt_ids: Vec<_> = batch.iter().map(|finished| finished.receipt_id).collect();
-        deliveries::transact(
-            &self.app.db,
-            Selection::ReceiptIds(&receipt_ids),
-            false,
-            |opened, ledger| {
-                for mut delivery in opened.deliveries {
-                    let receipt_id = delivery.receipt_id;
-                    for finished in
-                        batch.iter().filter(|finished| finished.receipt_id == receipt_id)
-                    {
-                        delivery.record(
-                            ledger,
-                            finished.try_number,
-                            &finished.result,
-                            rand::random(),
-                            self.rules(),
-                        );
-                    }
+        let used: Vec<_> = (names.iter().copied())
+            .filter(|name| batch.iter().any(|finished| finished.transport == *name))
+            .collect();
+        // Where an email goes next depends on the pauses of the other transports too.
+        let moves_on = batch.iter().any(|finished| finished.result.moves_on());
+        let selection = Selection::Tried {
+            receipt_ids: &receipt_ids,
+            transports: if moves_on { &names } else { &used },
+            has_failures: batch.iter().any(|finished| finished.result.is_failure()),
+        };
+        let pauses = deliveries::transact(&self.app.db, selection, false, |opened, ledger| {
+            let before: Vec<_> = used.iter().map(|name| ledger.circuits.is_paused(name)).collect();
+            let mut deliveries = opened.deliveries;
+            // In the order in which they ended, since a success cancels the failures before it.
+            for finished in &batch {
+                if let Some(delivery) = deliveries.iter_mut().find(|it| it.receipt_id == finished.receipt_id) {
+                    delivery.record(ledger, finished, self.rules(&names));
                 }
-                vec![(); batch.len()]
-            },
-        )
-        .await
+            }
+            before.into_iter().zip(used.iter().map(|name| ledger.circuits.is_paused(name))).collect::<Vec<_>>()
+        })
+        .await?;
+        for (transport, (was_paused, is_paused)) in used.into_iter().zip(pauses) {
+            match (was_paused, is_paused) {
+                (false, true) => tracing::warn!(transport, "a transport keeps failing, and is paused"),
+                (true, false) => tracing::info!(transport, "a transport works again"),
+                _ => {}
+            }
+            if is_paused {
+                //M metrics::count(Counter::TransportPauses);
+            }
+        }
+        Ok(vec![(); batch.len()])
+    }
+}
+
+fn observe(job: &Job, finished: &Finished, began: Instant) {
+    let Finished { receipt_id, try_number, transport, result, .. } = finished;
+    let outcome = match result {
+        SendResult::Accepted { .. } => "accepted",
+        SendResult::Deferred(_) | SendResult::Crowded(_) | SendResult::Faulted(..) => "deferred",
+        SendResult::Rejected(_) | SendResult::Blocked(_) => "rejected",
+        SendResult::Bounced(_) => "bounced",
+        SendResult::Unknown(..) => "unknown",
+    };
+    let (request_id, reason) = (job.delivery.correlation_id, result.reason().map(tracing::field::display));
+    tracing::info!(%request_id, %receipt_id, try_number, transport, outcome, reason, latency_ms = millis_since(began), "send");
+    //M metrics::count_try(transport, result.outcome().name(), began.elapsed());
+    if let SendResult::Accepted { .. } = result {
+        let queued_for = job.at.duration_since(job.delivery.created_at).unsigned_abs();
+        //M metrics::observe_time_to_send(job.flow.name.as_str(), transport, queued_for + began.elapsed());
     }
 }

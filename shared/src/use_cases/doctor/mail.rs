@@ -1,56 +1,143 @@
-//! Whether mail can leave.
+//! Whether mail can leave, by each transport.
 
 use counterfoil_rules::delivery::{DeliveryReason, KnownReason};
+use futures_util::future::join_all;
+use lettre::Address;
 
 use super::{Check, PATIENCE};
-use crate::mail::transports::Health;
-use crate::mail::transports::TransportChoice;
 use crate::mail::transports::ses::SesAccount;
+use crate::mail::transports::{Health, TransportChoice};
 use crate::settings::Settings;
-use crate::use_cases::explain::reasons::provider;
+use crate::store::db::DbError;
+use crate::store::deliveries::circuits::{self, Paused, WEBHOOK};
+use crate::use_cases::app::App;
+use crate::use_cases::explain::reasons::{provider, time};
 
 pub(super) async fn examine(settings: &Settings) -> Vec<Check> {
-    let choice = &settings.transports.choice;
-    let check =
-        async { choice.connect(PATIENCE).await.check(settings.brand.mail_from.as_ref()).await };
-    match tokio::time::timeout(PATIENCE, check).await.unwrap_or(Err(KnownReason::Timeout.into())) {
-        Ok(Health::Smtp) => vec![Check::ok("mail", "The SMTP server answers.")],
-        Ok(Health::Ses { account, sender_verified }) => ses(&account, sender_verified),
-        Err(reason) => vec![unreachable(choice, &reason)],
+    let entries = &settings.transports.entries;
+    let examined = entries.iter().map(async |entry| {
+        let suffix = if entries.len() > 1 { format!(":{}", entry.name) } else { String::new() };
+        transport(&entry.choice, &suffix, settings).await
+    });
+    join_all(examined).await.into_iter().flatten().collect()
+}
+
+/// A transport can answer the doctor and still refuse mail, as when its quota is spent.
+pub(super) async fn pauses(app: &App) -> Result<Vec<Check>, DbError> {
+    let mut names = app.settings.transports.names();
+    let transports = names.len();
+    names.extend(app.settings.webhook.is_some().then_some(WEBHOOK));
+    let paused = circuits::paused(&app.db, &names).await?;
+    let mail_has_stopped = paused.iter().filter(|it| it.name != WEBHOOK).count() == transports;
+    let check = |Paused { name, reason, paused_at }: Paused| {
+        let since = format!("has been paused since {}", time(paused_at));
+        if name == WEBHOOK {
+            let remedy = "Mend the receiver at COUNTERFOIL_WEBHOOK_URL. Events resume by themselves.";
+            return Check::warning("webhooks_paused", format!("The receiver {since}: {reason}."), remedy);
+        }
+        let detail = format!("The transport {name} {since}: {}.", provider(Some(&reason)));
+        let remedy = "Mend that cause. The next email that gets through ends the pause.";
+        if mail_has_stopped {
+            Check::failed("mail_paused", detail, remedy)
+        } else {
+            Check::warning("mail_paused", detail, remedy)
+        }
+    };
+    Ok(paused.into_iter().map(check).collect())
+}
+
+/// `suffix` tells the checks of several transports apart.
+async fn transport(choice: &TransportChoice, suffix: &str, settings: &Settings) -> Vec<Check> {
+    let (name, senders) = (format!("mail{suffix}"), senders(settings));
+    let examined = async {
+        let transport = choice.connect(PATIENCE).await;
+        let mut checks = match transport.check().await? {
+            Health::Smtp => vec![Check::ok(&name, "The SMTP server answers.")],
+            Health::Ses(account) => ses(&name, &account),
+        };
+        // One after another, since a server may allow few connections.
+        for (whose, address) in &senders {
+            checks.push(sender(choice, suffix, whose, transport.accepts_sender(address).await));
+        }
+        Ok(checks)
+    };
+    let ended = tokio::time::timeout(PATIENCE, examined).await;
+    let mut checks = (ended.unwrap_or(Err(KnownReason::Timeout.into())))
+        .unwrap_or_else(|reason| vec![unreachable(choice, &name, &reason)]);
+    if matches!(choice, TransportChoice::Smtp(server) if server.exposes_its_login()) {
+        checks.push(Check::warning(
+            &format!("mail_login{suffix}"),
+            "The SMTP login would cross the network unencrypted.",
+            "Add tls=required to the SMTP URL, or use smtps://.",
+        ));
+    }
+    checks
+}
+
+/// Each address that mail comes from, and what to call it.
+fn senders(settings: &Settings) -> Vec<(String, Address)> {
+    let own = settings.brand.mail_from.iter();
+    own.map(|from| ("The sender".to_owned(), from.email.clone())).collect()
+}
+
+fn sender(choice: &TransportChoice, suffix: &str, whose: &str, accepted: Result<bool, DeliveryReason>) -> Check {
+    let (name, good, bad, remedy, if_unknown) = match choice {
+        TransportChoice::Smtp(_) => (
+            format!("mail_sender{suffix}"),
+            "is accepted",
+            "is refused by the SMTP server",
+            "Allow the address at the provider: COUNTERFOIL_RETURN_PATH if that is set, and otherwise COUNTERFOIL_MAIL_FROM or the brand's mail_from.",
+            "Run this again.",
+        ),
+        TransportChoice::Ses(_) => (
+            "ses_sender".to_owned(),
+            "is verified",
+            "is not verified in SES",
+            "Verify the domain of COUNTERFOIL_MAIL_FROM, or of the brand's mail_from, as an SES identity, in this region.",
+            "Allow ses:GetEmailIdentity.",
+        ),
+    };
+    match accepted {
+        Ok(true) => Check::ok(&name, format!("{whose} {good}.")),
+        Ok(false) => Check::failed(&name, format!("{whose} {bad}."), remedy),
+        Err(reason) => {
+            let detail = format!("{whose} could not be checked: {}.", provider(Some(&reason)));
+            Check::warning(&name, detail, if_unknown)
+        }
     }
 }
 
-fn unreachable(choice: &TransportChoice, reason: &DeliveryReason) -> Check {
+fn unreachable(choice: &TransportChoice, name: &str, reason: &DeliveryReason) -> Check {
     let remedy = match choice {
+        TransportChoice::Smtp(_) if *reason == KnownReason::TlsCertificateUntrusted => {
+            "If the server has a private authority, add ca=/path/to/authority.pem to its URL."
+        }
         TransportChoice::Smtp(_) => {
-            "Check the host, port, TLS mode and login in COUNTERFOIL_SMTP_URL."
+            "Check the host, port, TLS mode and login in COUNTERFOIL_SMTP_URL or COUNTERFOIL_TRANSPORTS."
         }
         TransportChoice::Ses(_) => {
             "Check the AWS region, credentials and the right to ses:GetAccount, or set COUNTERFOIL_SMTP_URL to send by SMTP."
         }
     };
-    Check::failed(
-        "mail",
-        format!("The mail transport cannot be used: {}.", provider(Some(reason))),
-        remedy,
-    )
+    let detail = format!("The mail transport cannot be used: {}.", provider(Some(reason)));
+    Check::failed(name, detail, remedy)
 }
 
-fn ses(account: &SesAccount, sender_verified: Option<Result<bool, DeliveryReason>>) -> Vec<Check> {
+fn ses(name: &str, account: &SesAccount) -> Vec<Check> {
     let mut checks = vec![if !account.may_send {
         Check::failed(
-            "mail",
+            name,
             "SES has paused sending for this account.",
             "Read the notice on the SES account dashboard, and answer it.",
         )
     } else if account.daily_quota_spent {
         Check::failed(
-            "mail",
+            name,
             "The SES account has spent its daily quota.",
             "Ask for a higher one in Service Quotas. Emails wait meanwhile.",
         )
     } else {
-        Check::ok("mail", "SES answers, and the account may send.")
+        Check::ok(name, "SES answers, and the account may send.")
     }];
     checks.push(if account.in_sandbox {
         Check::failed(
@@ -61,20 +148,5 @@ fn ses(account: &SesAccount, sender_verified: Option<Result<bool, DeliveryReason
     } else {
         Check::ok("ses_sandbox", "The SES account has production access.")
     });
-    if let Some(verified) = sender_verified {
-        checks.push(match verified {
-            Ok(true) => Check::ok("ses_sender", "The sender is verified."),
-            Ok(false) => Check::failed(
-                "ses_sender",
-                "The sender is not verified in SES.",
-                "Verify the domain of COUNTERFOIL_MAIL_FROM as an SES identity, in this region.",
-            ),
-            Err(reason) => Check::warning(
-                "ses_sender",
-                format!("The sender could not be checked: {}.", provider(Some(&reason))),
-                "Allow ses:GetEmailIdentity.",
-            ),
-        });
-    }
     checks
 }

@@ -1,0 +1,66 @@
+"""Four sender functions get their messages in arrival order, and a magic link comes last."""
+
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+
+import httpx
+
+from bench.calls import queue_emails
+from bench.figures import Figure
+from bench.lab import Lab
+from bench.mail.asking import LANDING, seconds_to_arrive
+from bench.mail.ses import RATE, ses_stand_in
+from tests.functions.emulator import emulator_command
+from tests.functions.events import queue_event
+from tests.harness.binaries import binary
+from tests.harness.environment import aws_environment
+from tests.harness.ports import free_port
+from tests.harness.process import Process
+from tests.harness.settings import environment
+from tests.harness.waiting import wait_for
+
+_INSTANCES = 4
+_BATCH = 10
+# Far enough apart that they span the end of one invocation and the start of the next.
+_SAMPLES, _EMAILS_BETWEEN = 10, 3 * RATE
+
+
+def run(lab: Lab) -> Iterator[Figure]:
+    database, backlog = lab.migrated(), 13 * lab.sizes.burst
+    queue_emails(lab, database, backlog)
+    ids = database.column("SELECT receipt_id::text FROM counterfoil.outbox ORDER BY created_at")
+    bodies = [json.dumps({"receipt_id": receipt_id}) for receipt_id in ids]
+    batches = iter([bodies[start : start + _BATCH] for start in range(0, backlog, _BATCH)])
+    with (
+        ses_stand_in() as ses,
+        lab.serve(database, "api", ALLOWED_REDIRECTS=LANDING) as server,
+        ExitStack() as senders,
+    ):
+        env = environment(lab.settings(database), aws_environment(ses.url))
+        env["AWS_LAMBDA_FUNCTION_TIMEOUT"] = "60"
+        for _ in range(_INSTANCES):
+            port = free_port()
+            command = emulator_command(binary("sender", lab.profile), port)
+            sender = Process(command, lab.file("sender.log"), env)
+            senders.callback(sender.kill)
+            sender.wait_for_port(port)
+            threading.Thread(target=_feed, args=(port, batches)).start()
+
+        def delay_of(number: int) -> float:
+            wait_for("verifications", lambda: len(ses.arrivals) > number * _EMAILS_BETWEEN)
+            return seconds_to_arrive(server.api, "magic_link", f"urgent-{number}", ses.arrival_of)
+
+        worst = max(map(delay_of, range(_SAMPLES)))
+    name = f"A magic link behind {backlog:,} verifications, at {RATE} a second"
+    note = f"the worst of {_SAMPLES}; {ses.throttled} tries throttled"
+    yield Figure(name, worst, "s", ("under", 10), note)
+
+
+def _feed(port: int, batches: Iterator[list[str]]) -> None:
+    """Until the function is killed."""
+    url = f"http://127.0.0.1:{port}/2015-03-31/functions/function/invocations"
+    with suppress(httpx.TransportError):
+        for batch in batches:
+            httpx.post(url, json=queue_event(*batch), timeout=None, trust_env=False)

@@ -1,0 +1,64 @@
+-- Begins a change to deliveries. With `receipt_ids` it waits for those rows, and with `claim` it
+-- takes due rows that nobody holds. Locks come in this order: pace, circuits, outbox rows. It never
+-- locks a user, so it cannot deadlock with a request.
+CREATE OR REPLACE FUNCTION counterfoil.open_outbox(q jsonb) RETURNS json LANGUAGE plpgsql
+SET lock_timeout = '2s' SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
+SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
+DECLARE
+    transports constant text[] := ARRAY(SELECT jsonb_array_elements_text(q->'transports'));
+    pace counterfoil.send_pace;
+    circuits json := '{}';
+    probed_domains text[] := '{}';
+    locked uuid[];
+    moved boolean := false;
+BEGIN
+    PERFORM set_config('idle_in_transaction_session_timeout', '5s', true);
+    IF q @> '{"paced": true}' THEN
+        SELECT * INTO pace FROM counterfoil.send_pace WHERE only_row FOR NO KEY UPDATE;
+    END IF;
+    -- A claim can change only a paused circuit, by taking its probe. A result can change any.
+    IF q @> '{"has_failures": true}' OR EXISTS (
+        SELECT FROM counterfoil.circuits c
+        WHERE c.name = ANY (transports) AND (c.paused_at IS NOT NULL OR NOT q ? 'claim'))
+    THEN
+        circuits := counterfoil.open_circuits(transports);
+        probed_domains := ARRAY(
+            SELECT unnest(c.domains) FROM counterfoil.circuits c
+            WHERE c.name = ANY (transports) AND c.probe_at <= clock_timestamp());
+    END IF;
+    IF q ? 'claim' THEN
+        SELECT * INTO locked, moved
+        FROM counterfoil.lock_due_emails(q->'claim', clock_timestamp(), probed_domains);
+    ELSE
+        locked := ARRAY(SELECT jsonb_array_elements_text(q->'receipt_ids')::uuid);
+        locked := ARRAY(
+            SELECT o.receipt_id FROM counterfoil.outbox o WHERE o.receipt_id = ANY (locked)
+            ORDER BY o.receipt_id FOR NO KEY UPDATE);
+    END IF;
+    RETURN json_build_object(
+        'now', clock_timestamp(), 'next_slot', pace.next_slot,
+        'fallback_slots', coalesce(pace.fallback_slots, '{}'), 'circuits', circuits, 'moved', moved,
+        'deliveries', ARRAY(
+            SELECT to_json(delivery) FROM (
+                SELECT o.receipt_id, o.state, o.reason, o.nonce, o.created_at, o.due_at,
+                    o.lane, o.priority,
+                    coalesce(o.passed_over, '{}') AS passed_over,
+                    coalesce(o.blocked_by, '{}') AS blocked_by,
+                    r.user_id, r.flow, r.email, r.options, r.correlation_id,
+                    least(o.expires_at, t.expires_at) AS expires_at,
+                    CASE WHEN t.receipt_id IS NOT NULL THEN json_build_object(
+                        'key_id', t.key_id, 'code_expires_at', t.code_expires_at, 'ending', t.ending)
+                    END AS credential,
+                    coalesce((
+                        SELECT y.number FROM counterfoil.delivery_tries y
+                        WHERE y.receipt_id = o.receipt_id ORDER BY y.number DESC LIMIT 1), 0) AS tries_made,
+                    ARRAY(
+                        SELECT to_json(y) FROM counterfoil.delivery_tries y
+                        WHERE y.receipt_id = o.receipt_id AND y.outcome <> 'refused'
+                        ORDER BY y.number) AS tries
+                FROM unnest(locked) WITH ORDINALITY AS chosen(receipt_id, place)
+                JOIN counterfoil.outbox o USING (receipt_id)
+                JOIN counterfoil.auth_email_attempts r USING (receipt_id)
+                LEFT JOIN counterfoil.email_verification_tokens t USING (receipt_id)
+                ORDER BY chosen.place) delivery));
+END $$;

@@ -1,0 +1,142 @@
+//! Giving the emails that are due to the transports that have room for them.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::circuit::Admission;
+use super::fairness::{Lane, Queues, Share};
+use super::sending::{Job, Ready, SendingRules};
+use super::{Delivery, Ledger, Pace};
+
+/// One transport as this sender finds it. They come in the order of `SendingRules::transports`.
+pub struct Outlet {
+    /// How many sends it may have under way. Zero for a moment after it let no connection in.
+    pub slots: usize,
+    pub busy: Vec<Share>,
+    pub pace: Option<Pace>,
+}
+
+#[derive(Default)]
+pub struct Dispatched {
+    pub jobs: Vec<Job>,
+    /// Whether emails left the heads of their queues unsent, which may have uncovered others.
+    pub has_cleared: bool,
+    /// The transport that a new email would get.
+    pub preferred: Option<usize>,
+    pub obstacle: Option<Obstacle>,
+}
+
+/// Why nothing more can be sent, and for how long.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Obstacle {
+    Pace(Duration),
+    /// Until the next probe of any transport.
+    AllPaused(Duration),
+}
+
+/// `turn` counts the emails that this sender has leased before.
+pub fn dispatch(
+    deliveries: Vec<Delivery>,
+    outlets: &mut [Outlet],
+    turn: u64,
+    ledger: &mut Ledger,
+    rules: SendingRules,
+) -> Dispatched {
+    let (now, examined) = (ledger.now, deliveries.len());
+    let ready: Vec<_> =
+        deliveries.into_iter().filter_map(|delivery| delivery.prepare(ledger, rules)).collect();
+    let mut done = Dispatched { has_cleared: ready.len() < examined, ..Dispatched::default() };
+    let mut queues = Queues::new(ready);
+
+    while let Some(mut email) = next(&mut queues, turn + done.jobs.len() as u64, ledger, rules) {
+        let Some(chosen) = route(&email.delivery, outlets, ledger, rules) else {
+            if rules.pause_of_all(ledger).is_some() {
+                ledger.tells_of_pause |= email.delivery.lane == Lane::First;
+            } else {
+                email.delivery.wait_for_a_transport(ledger, rules);
+                done.has_cleared = true;
+            }
+            continue;
+        };
+        let (name, outlet) = (rules.transports[chosen], &mut outlets[chosen]);
+        let share = email.delivery.share();
+        if !share.fits(&outlet.busy, outlet.slots) {
+            continue;
+        }
+        let Some(at) = outlet.pace.as_mut().map_or(Some(now), |pace| pace.reserve(now)) else {
+            // Mail for another transport must not wait for this one's pace.
+            if preferred(outlets, ledger, rules) == Some(chosen) {
+                done.obstacle = outlets[chosen].pace.as_ref().map(|it| Obstacle::Pace(it.wait(now)));
+            }
+            continue;
+        };
+        outlet.busy.push(share);
+        let is_probe = ledger.circuits.is_paused(name);
+        if is_probe {
+            ledger.circuits.change(name, |circuit| circuit.begin_probe(at, rules.send_timeout));
+        }
+        done.jobs.push(email.lease(ledger, chosen, at, is_probe, rules));
+    }
+
+    note_paces(outlets, ledger, rules);
+    done.has_cleared |= ledger.tells_of_pause;
+    done.preferred = preferred(outlets, ledger, rules);
+    done.obstacle = rules.pause_of_all(ledger).map(Obstacle::AllPaused).or(done.obstacle);
+    done
+}
+
+/// A probe goes to the domain that failed least recently, so that one domain cannot prolong a pause.
+fn next(queues: &mut Queues<Ready>, turn: u64, ledger: &Ledger, rules: SendingRules) -> Option<Ready> {
+    let first_usable = rules.transports.iter().find(|name| rules.may_use(name, ledger));
+    match first_usable.and_then(|name| ledger.circuits.get(name)).filter(|it| it.is_paused()) {
+        Some(circuit) => queues.take_least(|delivery| circuit.recency_of(&delivery.domain())),
+        None => queues.take(turn, ledger.now),
+    }
+}
+
+/// The first transport that is not paused and has not failed this email, or else one that has.
+fn route(
+    delivery: &Delivery,
+    outlets: &[Outlet],
+    ledger: &Ledger,
+    rules: SendingRules,
+) -> Option<usize> {
+    let names = rules.transports.iter().enumerate();
+    let usable = names.filter(|(_, name)| rules.may_use(name, ledger) && !delivery.is_blocked_by(name));
+    let best =
+        usable.min_by_key(|&(place, name)| (outlets[place].slots == 0, delivery.has_passed(name)));
+    best.map(|(place, _)| place)
+}
+
+fn preferred(outlets: &[Outlet], ledger: &Ledger, rules: SendingRules) -> Option<usize> {
+    let mut transports = rules.transports.iter().zip(outlets);
+    transports.position(|(name, outlet)| outlet.slots > 0 && !ledger.circuits.is_paused(name))
+}
+
+fn note_paces(outlets: &[Outlet], ledger: &mut Ledger, rules: SendingRules) {
+    let slot = |outlet: &Outlet| outlet.pace.as_ref().map(|pace| pace.next_slot);
+    let named = |(name, outlet): (&&str, _)| -> Option<(String, Timestamp)> {
+        Some(((*name).to_owned(), slot(outlet)?))
+    };
+    ledger.next_slot = outlets.first().and_then(slot);
+    ledger.fallback_slots = rules.transports.iter().zip(outlets).skip(1).filter_map(named).collect();
+}
+
+impl SendingRules<'_> {
+    pub(super) fn may_use(&self, transport: &str, ledger: &Ledger) -> bool {
+        self.pause_of(transport, ledger).is_none()
+    }
+
+    /// How long until some transport can be used or probed, if none can now.
+    pub(super) fn pause_of_all(&self, ledger: &Ledger) -> Option<Duration> {
+        self.transports.iter().map(|name| self.pause_of(name, ledger)).min().flatten()
+    }
+
+    fn pause_of(&self, transport: &str, ledger: &Ledger) -> Option<Duration> {
+        match ledger.circuits.admits(transport, ledger.now, self.send_timeout) {
+            Admission::Nothing(wait) => Some(wait),
+            Admission::All | Admission::Probe => None,
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Whose turn it is. First tries go before the rest and urgent mail before other mail, but every
+//! fourth turn goes round whatever that order would keep waiting.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::Delivery;
+
+const OTHERS_TURN_IN: u64 = 4;
+/// Less urgent mail gives way wholly until it has waited this long.
+const GIVES_WAY_FOR: Duration = Duration::from_secs(10);
+/// After a domain's last slow answer. Longer than any backoff, so that its retries keep it slow.
+pub const SLOW_FOR: Duration = Duration::from_mins(5);
+
+named_enum! {
+    #[derive(Default)]
+    pub enum Lane {
+        #[default]
+        First = "first",
+        /// Not tried yet, and told that no transport works.
+        Paused = "paused",
+        Retry = "retry",
+        /// The recipient's domain is slow.
+        Held = "held",
+    }
+}
+
+/// The part of a transport's connections that a send counts against.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Share {
+    FirstTries,
+    Retries,
+    SlowDomain(String),
+}
+
+impl Share {
+    /// How many of `slots` one slow domain may take.
+    pub fn of_a_slow_domain(slots: usize) -> usize {
+        (slots / 4).max(1)
+    }
+
+    /// A quarter of the slots is kept for first tries to domains that answer promptly.
+    pub(super) fn fits(&self, busy: &[Self], slots: usize) -> bool {
+        let stuck = busy.iter().filter(|share| **share != Self::FirstTries).count();
+        let has_spare = stuck < (slots * 3 / 4).max(1);
+        let alike = busy.iter().filter(|share| *share == self).count();
+        busy.len() < slots
+            && match self {
+                Self::FirstTries => true,
+                Self::Retries => has_spare,
+                Self::SlowDomain(_) => has_spare && alike < Self::of_a_slow_domain(slots),
+            }
+    }
+}
+
+impl Delivery {
+    pub(super) fn share(&self) -> Share {
+        match self.lane {
+            Lane::First | Lane::Paused => Share::FirstTries,
+            Lane::Retry => Share::Retries,
+            Lane::Held => Share::SlowDomain(self.domain()),
+        }
+    }
+}
+
+/// The emails that could be sent now, in queues from the foremost to the last.
+pub(super) struct Queues<T>(Vec<VecDeque<T>>);
+
+impl<T: AsRef<Delivery>> Queues<T> {
+    pub fn new(emails: Vec<T>) -> Self {
+        let mut queues = BTreeMap::<_, Vec<T>>::new();
+        for email in emails {
+            let Delivery { lane, priority, .. } = *email.as_ref();
+            let key = match lane {
+                Lane::First | Lane::Paused => (Lane::First, priority),
+                Lane::Retry => (lane, priority),
+                // These come in the order in which their domains should be served.
+                Lane::Held => (lane, 0),
+            };
+            queues.entry(key).or_default().push(email);
+        }
+        let in_order = queues.into_iter().map(|((lane, _), mut queue)| {
+            if lane != Lane::Held {
+                queue.sort_by_key(|email| email.as_ref().due_at);
+            }
+            queue.into()
+        });
+        Self(in_order.collect())
+    }
+
+    /// `turn` counts the emails that this sender has leased.
+    pub fn take(&mut self, turn: u64, now: Timestamp) -> Option<T> {
+        self.0.retain(|queue| !queue.is_empty());
+        let has_waited = |place: &usize| {
+            let head = self.0[*place][0].as_ref();
+            head.share() != Share::FirstTries || head.due_at + GIVES_WAY_FOR <= now
+        };
+        let others: Vec<usize> = (1..self.0.len()).filter(has_waited).collect();
+        let place = if (turn + 1).is_multiple_of(OTHERS_TURN_IN) && !others.is_empty() {
+            others[(turn / OTHERS_TURN_IN) as usize % others.len()]
+        } else {
+            0
+        };
+        self.0.get_mut(place)?.pop_front()
+    }
+
+    /// Out of turn. Of equals, the foremost.
+    pub fn take_least<K: Ord>(&mut self, key: impl Fn(&Delivery) -> K) -> Option<T> {
+        let places = self.0.iter().enumerate().flat_map(|(queue, emails)| {
+            emails.iter().enumerate().map(move |(place, email)| (queue, place, email))
+        });
+        let (queue, place, _) = places.min_by_key(|(.., email)| key(email.as_ref()))?;
+        self.0[queue].remove(place)
+    }
+}

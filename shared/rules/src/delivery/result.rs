@@ -1,0 +1,96 @@
+//! What a transport says about one try.
+
+use super::{DeliveryReason, TryOutcome};
+use super::refusal::{Refusal, Step, Verdict};
+
+/// A reason is a class, never the provider's text, which quotes addresses.
+#[derive(Clone, Debug, PartialEq)]
+pub enum SendResult {
+    Accepted {
+        message_id: Option<String>,
+    },
+    /// The mailbox does not exist.
+    Bounced(DeliveryReason),
+    /// The recipient will never take this email.
+    Rejected(DeliveryReason),
+    /// The recipient may take it later.
+    Deferred(DeliveryReason),
+    /// This transport will never take it, though another may.
+    Blocked(DeliveryReason),
+    /// The transport works, but allows no further connection.
+    Crowded(DeliveryReason),
+    /// Nothing left, through no fault of the recipient.
+    Faulted(DeliveryReason, Suspect),
+    /// The email may have left.
+    Unknown(DeliveryReason, Suspect),
+}
+
+/// Who may be behind a failure.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Suspect {
+    Transport,
+    /// The transport had been told the recipient, and may have been waiting for their server.
+    TransportOrDomain,
+}
+
+impl SendResult {
+    pub fn of_refusal(step: Step, Refusal { verdict, reason }: Refusal) -> Self {
+        let reason = DeliveryReason::named(reason);
+        match verdict {
+            Verdict::NoMailbox => Self::Bounced(reason),
+            Verdict::RecipientRefused => Self::Rejected(reason),
+            Verdict::RecipientBusy => Self::Deferred(reason),
+            Verdict::Blocked => Self::Blocked(reason),
+            Verdict::ConnectionLimit | Verdict::TransportFault => {
+                Self::Faulted(reason, Suspect::at(step))
+            }
+        }
+    }
+
+    pub fn outcome(&self) -> TryOutcome {
+        match self {
+            Self::Accepted { .. } => TryOutcome::Accepted,
+            Self::Unknown(..) => TryOutcome::Unknown,
+            _ => TryOutcome::Refused,
+        }
+    }
+
+    pub fn reason(&self) -> Option<&DeliveryReason> {
+        match self {
+            Self::Accepted { .. } => None,
+            Self::Bounced(reason)
+            | Self::Rejected(reason)
+            | Self::Deferred(reason)
+            | Self::Blocked(reason)
+            | Self::Crowded(reason)
+            | Self::Faulted(reason, _)
+            | Self::Unknown(reason, _) => Some(reason),
+        }
+    }
+
+    pub fn message_id(&self) -> Option<&str> {
+        match self {
+            Self::Accepted { message_id } => message_id.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Whether it counts towards pausing the transport.
+    pub fn is_failure(&self) -> bool {
+        matches!(self, Self::Faulted(..) | Self::Unknown(..))
+    }
+
+    /// Whether another transport might have done better.
+    pub fn moves_on(&self) -> bool {
+        matches!(self, Self::Blocked(_) | Self::Crowded(_) | Self::Faulted(..) | Self::Unknown(..))
+    }
+}
+
+impl Suspect {
+    pub fn at(step: Step) -> Self {
+        match step {
+            Step::Greeting | Step::Helo | Step::Login | Step::Mail => Self::Transport,
+            Step::Rcpt | Step::Data | Step::Message => Self::TransportOrDomain,
+        }
+    }
+}

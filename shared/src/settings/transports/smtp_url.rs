@@ -1,0 +1,261 @@
+//! An SMTP URL and its options. No complaint quotes any part of it, which could be a password.
+
+use std::net::{IpAddr, Ipv4Addr};
+
+use lettre::message::header::{HeaderName, HeaderValue};
+use lettre::transport::smtp::authentication::Credentials;
+use lettre::transport::smtp::client::Certificate;
+use lettre::transport::smtp::extension::ClientId;
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use super::{Defaults, MOST_CONNECTIONS, TransportEntry};
+
+use crate::mail::reports::Provider;
+use crate::mail::transports::TransportChoice;
+use crate::mail::transports::smtp::{SmtpServer, Tls, is_loopback};
+use crate::settings::values;
+
+const FORMS: &str = "must be an smtp:// or smtps:// URL, with any user:password@ percent-encoded";
+const OPTIONS: [&str; 8] = ["name", "tls", "ca", "helo", "rate", "connections", "provider", "header"];
+/// With these, a header would change who gets the email or how it is read.
+const RESERVED_HEADERS: [&str; 9] = [
+    "from",
+    "to",
+    "cc",
+    "bcc",
+    "subject",
+    "date",
+    "mime-version",
+    "content-type",
+    "content-transfer-encoding",
+];
+
+/// What `smtp://` means without a `tls` option.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Plain {
+    Unencrypted,
+    StartTlsUnlessLoopback,
+}
+
+pub(super) fn parse(text: &str, plain: Plain, defaults: &Defaults) -> Result<TransportEntry, String> {
+    let url = Url::parse(text).ok().filter(|url| {
+        matches!(url.scheme(), "smtp" | "smtps")
+            && matches!(url.path(), "" | "/")
+            && url.fragment().is_none()
+    });
+    let url = url.ok_or(FORMS)?;
+    let host = url.host_str().filter(|host| !host.is_empty()).ok_or(FORMS)?;
+    let host = host.trim_matches(['[', ']']).to_ascii_lowercase();
+    let options = Options::of(&url)?;
+
+    let is_required = options.one("tls", |value| match value {
+        "required" | "off" => Ok(value == "required"),
+        _ => Err("must be required or off".into()),
+    })?;
+    let by_default = plain == Plain::StartTlsUnlessLoopback && !is_loopback(&host);
+    let (tls, usual_port) = match (url.scheme(), is_required) {
+        ("smtps", Some(false)) => return Err("cannot be smtps:// with tls=off".into()),
+        ("smtps", _) => (Tls::FromTheStart, 465),
+        _ if is_required.unwrap_or(by_default) => (Tls::Upgraded, 587),
+        _ => (Tls::Off, 25),
+    };
+    let authorities = options.one("ca", authorities)?.unwrap_or_default();
+    if tls == Tls::Off && !authorities.is_empty() {
+        return Err("has `ca` but no TLS: add tls=required".into());
+    }
+    let credentials = (!url.username().is_empty()).then(|| {
+        Credentials::new(decoded(url.username()), decoded(url.password().unwrap_or_default()))
+    });
+    let greeting = |value: &str| {
+        helo(value).ok_or_else(|| "must be a full domain name or an IP address".to_owned())
+    };
+    Ok(TransportEntry {
+        name: options.one("name", name)?.unwrap_or_else(|| host.clone()),
+        rate: options.one("rate", values::limit)?.or(defaults.rate),
+        connections: (options.one("connections", values::number(1..=MOST_CONNECTIONS))?)
+            .unwrap_or(defaults.connections),
+        choice: TransportChoice::Smtp(Box::new(SmtpServer {
+            port: url.port().unwrap_or(usual_port),
+            tls,
+            authorities,
+            credentials,
+            helo: options.one("helo", greeting)?.unwrap_or_else(|| defaults.helo.clone()),
+            provider: options.one("provider", str::parse)?.or_else(|| Provider::of_host(&host)),
+            headers: options.all("header", header)?,
+            return_path: defaults.return_path.clone(),
+            host,
+        })),
+    })
+}
+
+/// The first of `hosts` that a server would accept in a greeting.
+pub(super) fn default_helo<'a>(hosts: impl IntoIterator<Item = &'a str>) -> ClientId {
+    hosts.into_iter().find_map(helo).unwrap_or(ClientId::Ipv4(Ipv4Addr::LOCALHOST))
+}
+
+struct Options(Vec<(String, String)>);
+
+impl Options {
+    /// Not read as a form, where `+` would be a space.
+    fn of(url: &Url) -> Result<Self, String> {
+        let pairs = url.query().unwrap_or_default().split('&').filter(|pair| !pair.is_empty());
+        let known = |pair: &str| {
+            let (key, value) = pair.split_once('=').filter(|(key, _)| OPTIONS.contains(key))?;
+            Some((key.to_owned(), decoded(value)))
+        };
+        let complaint = || format!("has an unknown option; the options are {}", OPTIONS.join(", "));
+        pairs.map(known).collect::<Option<_>>().map(Self).ok_or_else(complaint)
+    }
+
+    fn all<T>(&self, key: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>, String> {
+        let given = self.0.iter().filter(|(name, _)| name == key);
+        given.map(|(_, value)| parse(value).map_err(|cause| format!("option `{key}` {cause}"))).collect()
+    }
+
+    fn one<T>(&self, key: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>, String> {
+        let mut given = self.all(key, parse)?;
+        if given.len() > 1 { Err(format!("has the option `{key}` twice")) } else { Ok(given.pop()) }
+    }
+}
+
+fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+fn name(text: &str) -> Result<String, String> {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
+    if (1..=64).contains(&text.len()) && text.bytes().all(is_allowed) {
+        Ok(text.to_owned())
+    } else {
+        Err("must be 1 to 64 letters, digits, dots, hyphens or underscores".into())
+    }
+}
+
+/// RFC 5321 allows a full domain name or an address literal, and Postfix can insist on it.
+fn helo(text: &str) -> Option<ClientId> {
+    let is_label = |label: &str| {
+        (1..=63).contains(&label.len())
+            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    };
+    match text.trim_matches(['[', ']']).trim_start_matches("IPv6:").parse() {
+        Ok(IpAddr::V4(address)) => Some(ClientId::Ipv4(address)),
+        Ok(IpAddr::V6(address)) => Some(ClientId::Ipv6(address)),
+        Err(_) => (text.len() <= 253 && text.contains('.') && text.split('.').all(is_label))
+            .then(|| ClientId::Domain(text.to_owned())),
+    }
+}
+
+fn header(text: &str) -> Result<HeaderValue, String> {
+    const FORM: &str = "must be Name:value, on one line";
+    let (name, value) = text.split_once(':').ok_or(FORM)?;
+    if RESERVED_HEADERS.contains(&name.to_ascii_lowercase().as_str()) {
+        return Err("cannot set the sender, a recipient, the subject, the date or the format".into());
+    }
+    if value.trim().is_empty() || text.contains(char::is_control) {
+        return Err(FORM.into());
+    }
+    let name = HeaderName::new_from_ascii(name.to_owned()).map_err(|_| FORM)?;
+    Ok(HeaderValue::new(name, value.trim().to_owned()))
+}
+
+fn authorities(path: &str) -> Result<Vec<Certificate>, String> {
+    let pem = std::fs::read(path).map_err(|error| format!("cannot be read: {error}"))?;
+    let bundle = native_tls::Certificate::stack_from_pem(&pem).ok().filter(|all| !all.is_empty());
+    let converted = |one: native_tls::Certificate| Certificate::from_der(one.to_der().ok()?).ok();
+    let all = bundle.and_then(|all| all.into_iter().map(converted).collect());
+    all.ok_or_else(|| "must be a file of PEM certificates".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn server(text: &str, plain: Plain) -> Result<SmtpServer, String> {
+        let defaults =
+            Defaults { rate: None, connections: 16, helo: default_helo([]), return_path: None };
+        match parse(text, plain, &defaults)?.choice {
+            TransportChoice::Smtp(server) => Ok(*server),
+            TransportChoice::Ses(_) => unreachable!("a URL is never SES"),
+        }
+    }
+
+    #[test]
+    fn only_the_list_of_transports_requires_tls_by_default() {
+        for (text, alone, listed) in [
+            ("smtp://mail.test", (Tls::Off, 25), (Tls::Upgraded, 587)),
+            ("smtp://mail.test?tls=off", (Tls::Off, 25), (Tls::Off, 25)),
+            ("smtp://LOCALHOST:2525", (Tls::Off, 2525), (Tls::Off, 2525)),
+            ("smtp://[::1]", (Tls::Off, 25), (Tls::Off, 25)),
+            ("smtp://127.0.0.1?tls=required", (Tls::Upgraded, 587), (Tls::Upgraded, 587)),
+            ("smtps://mail.test", (Tls::FromTheStart, 465), (Tls::FromTheStart, 465)),
+        ] {
+            let found = [Plain::Unencrypted, Plain::StartTlsUnlessLoopback]
+                .map(|plain| server(text, plain).map(|it| (it.tls, it.port)).unwrap());
+            assert_eq!(found, [alone, listed], "{text}");
+        }
+    }
+
+    #[test]
+    fn each_bad_option_is_named() {
+        for (query, complaint) in [
+            ("tls=maybe", "`tls` must be"),
+            ("tls=off&tls=off", "twice"),
+            ("ca=/no/such/file", "`ca` cannot be read"),
+            ("ca=/dev/null", "PEM"),
+            ("helo=bare", "full domain name"),
+            ("helo=a.test%0D%0AQUIT", "full domain name"),
+            ("rate=fast", "`rate`"),
+            ("connections=0", "`connections`"),
+            ("provider=pigeon", "postmark"),
+            ("name=", "`name`"),
+            ("header=Bcc:x@y.test", "recipient"),
+            ("header=X-A:b%0D%0ABcc:x@y.test", "one line"),
+            ("header=X-A", "Name:value"),
+            ("timeout=5", "unknown option"),
+        ] {
+            let said = server(&format!("smtp://mail.test?{query}"), Plain::Unencrypted).err().unwrap();
+            assert!(said.contains(complaint), "{query}: {said}");
+        }
+    }
+
+    #[test]
+    fn the_greeting_is_a_full_name_or_an_address_literal() {
+        for (hosts, greeting) in [
+            (["auth.acme.test", "acme.test"], "auth.acme.test"),
+            (["localhost", "acme.test"], "acme.test"),
+            (["192.0.2.1", "acme.test"], "[192.0.2.1]"),
+            (["[2001:db8::1]", "acme.test"], "[IPv6:2001:db8::1]"),
+            (["localhost", "intranet"], "[127.0.0.1]"),
+        ] {
+            assert_eq!(default_helo(hosts).to_string(), greeting);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn no_complaint_shows_a_password_that_was_not_encoded(
+            before in "[?#/@:&=%a-z]{0,6}",
+            after in "[?#/@:&=%a-z]{0,6}",
+        ) {
+            let text = format!("smtp://user:{before}SECRET{after}@mail.test");
+            let said = server(&text, Plain::Unencrypted).err().unwrap_or_default();
+            prop_assert!(!said.to_uppercase().contains("SECRET"));
+        }
+
+        #[test]
+        fn any_encoded_password_arrives_whole(password in "\\PC{0,20}") {
+            let text = format!("smtp://user:{}@mail.test", utf8_percent_encode(&password, NON_ALPHANUMERIC));
+            let login = server(&text, Plain::Unencrypted).unwrap().credentials;
+            prop_assert!(login == Some(Credentials::new("user".into(), password)));
+        }
+    }
+}

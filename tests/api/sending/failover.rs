@@ -1,0 +1,89 @@
+//! Which failures move an email on to the next transport.
+
+use super::*;
+
+/// The stage's own server is `main`, and `spare` comes after it.
+async fn with_spare(stage: Stage, spare: &Smtp) -> App {
+    let transports = format!("{}?name=main,{}?name=spare", stage.smtp.url(), spare.url());
+    stage.start(&[("SMTP_URL", ""), ("TRANSPORTS", &transports)]).await
+}
+
+#[tokio::test]
+async fn a_refusal_that_is_not_the_recipients_moves_on_with_no_wait() {
+    let spare = Smtp::opened();
+    let app = with_spare(Stage::new().await, &spare).await;
+    for (user_id, behaviour) in [
+        ("ann", Behaviour::RefuseSender("530 5.7.0 Authentication required")),
+        ("bob", Behaviour::RefuseRecipient("550 5.7.1 Unable to relay")),
+        ("cat", OVER_QUOTA),
+        ("dan", Behaviour::RefuseMessage("554 5.7.1 Message rejected as spam")),
+    ] {
+        app.smtp().once(behaviour);
+        let delivery = app.delivery(&app.queue(user_id).await, "sent").await;
+        assert_eq!(route(&delivery), ["main refused", "spare accepted"], "{behaviour:?}");
+    }
+    assert_eq!(app.count_events("delivery_deferred").await, 0);
+    assert_eq!(route(&app.delivery(&app.queue("eve").await, "sent").await), ["main accepted"]);
+}
+
+#[tokio::test]
+async fn a_refusal_of_the_recipient_stays_with_its_transport() {
+    let spare = Smtp::opened();
+    let app = with_spare(Stage::new().await, &spare).await;
+    for (user_id, behaviour, state, tries) in [
+        ("ann", Behaviour::RefuseRecipient("550 5.1.1 No such user"), "bounced", 1),
+        ("bob", Behaviour::RefuseRecipient("552 5.2.2 Mailbox full"), "failed", 1),
+        ("cat", GREYLISTED, "sent", 2),
+    ] {
+        app.smtp().once(behaviour);
+        let delivery = app.delivery(&app.queue(user_id).await, state).await;
+        assert_eq!(column(&delivery["tries"], "transport"), vec!["main"; tries]);
+    }
+    assert!(spare.traffic().greetings.is_empty());
+}
+
+#[tokio::test]
+async fn an_email_fails_only_when_every_transport_has_blocked_it() {
+    const SPAM: Behaviour = Behaviour::RefuseMessage("554 5.7.1 Message rejected as spam");
+    let spare = Smtp::opened();
+    let app = with_spare(Stage::new().await, &spare).await;
+    app.smtp().always(SPAM);
+    spare.once(OVER_QUOTA);
+    spare.once(SPAM);
+    let delivery = app.delivery(&app.queue("ann").await, "failed").await;
+    assert_eq!(route(&delivery), ["main refused", "spare refused", "spare refused"]);
+}
+
+#[tokio::test]
+async fn a_paused_transport_is_passed_by_and_gets_its_mail_back() {
+    let spare = Smtp::opened();
+    let app = with_spare(Stage::with_mail_down().await, &spare).await;
+    queue_at(&app, VERIFICATION, "acme.test", 40).await;
+    until_all_sent(&app).await;
+    assert_eq!(spare.received().len(), 40);
+    assert!(app.db().count("delivery_tries WHERE transport = 'main'").await < 35);
+    assert_eq!(check_named(&app, "mail:main").await["status"], "failed");
+    assert_eq!(check_named(&app, "mail:spare").await["status"], "ok");
+
+    app.smtp().open();
+    app.db().change("UPDATE circuits SET probe_at = now()").await;
+    for user_id in ["probe", "next"] {
+        assert_eq!(route(&app.delivery(&app.queue(user_id).await, "sent").await), ["main accepted"]);
+    }
+}
+
+#[tokio::test]
+async fn each_transport_has_its_own_rate() {
+    let (stage, spare) = (Stage::new().await, Smtp::opened());
+    stage.smtp.always(OVER_QUOTA);
+    let transports = format!("{}?name=main&rate=off,{}?rate=2/1h", stage.smtp.url(), spare.url());
+    let settings = [("SMTP_URL", ""), ("TRANSPORTS", &transports), ("SEND_RATE", "1/1h")];
+    let app = stage.start(&settings).await;
+    app.delivery(&app.queue("ann").await, "sent").await;
+    let waiting = app.queue("bob").await;
+    app.delivery_when(&waiting, |it| it["tries"][0]["outcome"] == "refused").await;
+
+    app.smtp().always(Behaviour::Accept);
+    app.sign_up("cat").await;
+    assert_eq!(spare.received().len(), 1);
+}

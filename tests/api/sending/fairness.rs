@@ -1,0 +1,81 @@
+//! Stuck mail must not hold up anybody else's.
+
+use super::*;
+
+fn place_of(app: &App, receipt_id: &str) -> usize {
+    app.smtp().received().iter().position(|email| email.receipt_id() == receipt_id).unwrap()
+}
+
+#[tokio::test]
+async fn a_domain_that_has_timed_out_gets_a_quarter_of_the_connections() {
+    let mut app = Stage::new().await.start_as("api", &[]).await;
+    app.smtp().for_domain("hangs.test", Behaviour::HangAtRecipient);
+    let stuck = queue_at(&app, MAGIC, "hangs.test", 30).await;
+    app.restart(&[("SEND_TIMEOUT", "1s"), ("SEND_CONCURRENCY", "8")]).await;
+    until("a timeout", async || app.db().count("slow_domains").await == 1).await;
+
+    // From here on nothing times out, so whatever takes a connection keeps it.
+    app.restart(&[("SEND_TIMEOUT", "10m"), ("SEND_CONCURRENCY", "8")]).await;
+    let under_way = async || app.db().count("outbox WHERE state = 'sending'").await;
+    until("the domain's share to be taken", async || under_way().await >= 2).await;
+    app.delivery(&queue_one(&app, RESET, "acme.test").await, "sent").await;
+    assert_eq!(under_way().await, 2);
+    assert_eq!(app.receipt(&stuck[29]).await["delivery"]["reason"], "domain_slow");
+    assert_eq!(app.db().count("circuits WHERE paused_at IS NOT NULL").await, 0);
+
+    app.smtp().for_domain("hangs.test", Behaviour::Accept);
+    app.db().change("UPDATE slow_domains SET slow_at = now() - interval '1 hour'").await;
+    until("the rest", async || app.db().count("outbox WHERE state <> 'sent'").await == 2).await;
+    assert_eq!(app.db().count("slow_domains").await, 0);
+}
+
+#[tokio::test]
+async fn a_first_try_goes_before_more_urgent_retries_and_they_keep_a_share() {
+    let mut app = App::start().await;
+    app.smtp().always(GREYLISTED);
+    queue_at(&app, MAGIC, "grey.test", 12).await;
+    until("each first try", async || app.db().count("outbox WHERE lane = 'retry'").await == 12).await;
+    app.server.stop().await;
+    app.server = app.stage.serve("api", &[]).await;
+    let fresh = queue_at(&app, VERIFICATION, "acme.test", 12).await;
+    app.db().change("UPDATE outbox SET due_at = now() WHERE lane = 'retry'").await;
+
+    app.smtp().always(Behaviour::Accept);
+    app.restart(&[("SEND_CONCURRENCY", "1")]).await;
+    until_all_sent(&app).await;
+    assert_eq!((place_of(&app, &fresh[0]), place_of(&app, &fresh[11])), (0, 14));
+}
+
+#[tokio::test]
+async fn urgent_mail_goes_first_but_starves_no_flow() {
+    let mut app = Stage::new().await.start_as("api", &[]).await;
+    let verification = queue_one(&app, VERIFICATION, "acme.test").await;
+    let magic = queue_at(&app, MAGIC, "acme.test", 12).await;
+    app.db().pass("1 minute").await;
+    app.restart(&[("SEND_CONCURRENCY", "1")]).await;
+    until_all_sent(&app).await;
+    assert_eq!((place_of(&app, &magic[0]), place_of(&app, &verification)), (0, 3));
+}
+
+#[tokio::test]
+async fn earlier_tries_are_kept_but_not_read_again() {
+    let mut app = Stage::new().await.start_as("api", &[]).await;
+    let receipt_id = app.queue("ann").await;
+    // As the previous release left them, with no transport.
+    app.db()
+        .change(
+            "INSERT INTO delivery_tries (receipt_id, number, at, outcome, reason)
+             SELECT receipt_id, n, now(), 'refused', 'smtp_451' FROM outbox, generate_series(1, 5000) n",
+        )
+        .await;
+    let opened = format!(
+        "json_array_elements(open_outbox('{}')->'deliveries'->0->'tries')",
+        json!({"receipt_ids": [receipt_id]})
+    );
+    assert_eq!(app.db().count(&opened).await, 0);
+
+    app.restart(&[]).await;
+    until_all_sent(&app).await;
+    assert_eq!(app.db().count("delivery_tries").await, 5001);
+    assert_eq!(app.db().count("delivery_tries WHERE number = 5001 AND outcome = 'accepted'").await, 1);
+}
