@@ -1,5 +1,6 @@
 //! `counterfoil explain`: prints the stories that the timeline tells.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
@@ -7,42 +8,74 @@ use serde_json::{Value, json};
 
 use crate::client::Client;
 
+const MARK: &str = "  <- the one you asked about";
+
+#[derive(Clone, Copy)]
+enum Subject<'a> {
+    User(&'a str),
+    Address(&'a str),
+}
+
 pub async fn run(query: &str, as_json: bool) -> Result<()> {
-    let (client, query) = (Client::from_environment()?, query.trim());
+    let client = Client::from_environment()?;
     let found: Value = client.post(&["search"], &json!({ "query": query })).await?;
-    let mut timelines = Vec::new();
+    let reference = found["reference"].as_str();
+    let (mut users, mut addresses) = (Vec::new(), Vec::new());
     for user_id in texts(&found["user_ids"]) {
-        timelines.push(whole_timeline(&client, user_id).await?);
+        users.push(whole_timeline(&client, Subject::User(user_id), reference).await?);
     }
-    let id = query.parse::<uuid::Uuid>().ok().map(|id| id.to_string());
-    let events = match &id {
+    for address in texts(&found["addresses"]) {
+        addresses.push(whole_timeline(&client, Subject::Address(address), reference).await?);
+    }
+    let events = match reference {
         Some(id) => {
             client.get::<Value>(&["events"], &[("correlation_id", id)]).await?["events"].take()
         }
         None => json!([]),
     };
+    let mut notes: Vec<_> = texts(&found["notes"]).collect();
+    let is_known = !users.is_empty() || !addresses.is_empty() || items(&events).next().is_some();
 
     let mut out = io::stdout().lock();
     if as_json {
-        writeln!(out, "{:#}", json!({ "users": timelines, "events": events }))?;
-    } else if timelines.is_empty() {
-        items(&events).try_for_each(|event| tell_stray(&mut out, event))?;
-    } else {
-        timelines.iter().try_for_each(|timeline| tell(&mut out, timeline, id.as_deref()))?;
+        writeln!(out, "{:#}", json!({ "users": users, "addresses": addresses, "events": events }))?;
+    } else if is_known {
+        notes.iter().try_for_each(|note| writeln!(out, "{note}"))?;
+        // The emails to a verified address are in its user's timeline too.
+        let told: HashSet<_> = users.iter().flat_map(|it| ids(&it["receipts"])).collect();
+        let apart = addresses.iter().filter(|it| !ids(&it["receipts"]).is_subset(&told));
+        users.iter().chain(apart).try_for_each(|timeline| tell(&mut out, timeline))?;
     }
-    ensure!(
-        !timelines.is_empty() || items(&events).next().is_some(),
-        "Nothing matches. No email was asked for there, or the user has been erased, or it is past \
-         retention. A reference also finds nothing if its link or code was too garbled to look up."
-    );
+    drop(out);
+    if !is_known && is_blocked(&client, &found["email"]).await? {
+        notes.push("The address is blocked now. The console can lift that.");
+    }
+    ensure!(is_known, "Nothing matches. {}", notes.join(" "));
     Ok(())
 }
 
-async fn whole_timeline(client: &Client, user_id: &str) -> Result<Value> {
-    let path = ["users", user_id, "timeline"];
-    let mut timeline: Value = client.get(&path, &[("limit", "500")]).await?;
+async fn is_blocked(client: &Client, email: &Value) -> Result<bool> {
+    if email.is_null() {
+        return Ok(false);
+    }
+    let found: Value = client.post(&["suppressions", "lookup"], &json!({ "email": email })).await?;
+    Ok(items(&found["suppressions"]).next().is_some())
+}
+
+async fn whole_timeline(client: &Client, subject: Subject<'_>, reference: Option<&str>) -> Result<Value> {
+    let read = async |after: Option<&str>| -> Result<Value> {
+        let query = [("limit", Some("500")), ("after", after), ("reference", reference)];
+        let query: Vec<_> = query.into_iter().filter_map(|(name, it)| Some((name, it?))).collect();
+        match subject {
+            Subject::User(user_id) => client.get(&["users", user_id, "timeline"], &query).await,
+            Subject::Address(email) => {
+                client.post_with_query(&["addresses", "timeline"], &query, &json!({ "email": email })).await
+            }
+        }
+    };
+    let mut timeline = read(None).await?;
     while let Value::String(cursor) = timeline["next_cursor"].take() {
-        let mut page: Value = client.get(&path, &[("limit", "500"), ("after", &cursor)]).await?;
+        let mut page = read(Some(&cursor)).await?;
         if let Some((all, more)) =
             timeline["receipts"].as_array_mut().zip(page["receipts"].as_array_mut())
         {
@@ -53,37 +86,25 @@ async fn whole_timeline(client: &Client, user_id: &str) -> Result<Value> {
     Ok(timeline)
 }
 
-/// Oldest first, as a story goes. The receipt that `id` is about is pointed out.
-fn tell(out: &mut impl Write, timeline: &Value, id: Option<&str>) -> io::Result<()> {
+/// Oldest first, as a story goes.
+fn tell(out: &mut impl Write, timeline: &Value) -> io::Result<()> {
     texts(&timeline["summary"]).try_for_each(|sentence| writeln!(out, "{sentence}"))?;
+    let referenced = ids(&timeline["referenced"]);
     for receipt in items(&timeline["receipts"]).rev() {
-        let causes = items(&receipt["events"]).chain([receipt]).map(|it| &it["correlation_id"]);
-        let is_asked_about =
-            causes.chain([&receipt["receipt_id"]]).any(|it| id.is_some() && it.as_str() == id);
-        let mark = if is_asked_about { "  <- the one you asked about" } else { "" };
         let (flow, number) = (text(&receipt["flow"]), &receipt["attempt_number"]);
-        writeln!(out, "\n{flow} #{number}, receipt {}{mark}", text(&receipt["receipt_id"]))?;
-        texts(&receipt["story"]).try_for_each(|sentence| writeln!(out, "  {sentence}"))?;
+        let id = text(&receipt["receipt_id"]);
+        let mark = if referenced.contains(id) { MARK } else { "" };
+        writeln!(out, "\n{flow} #{number}, receipt {id}{mark}")?;
+        for (index, sentence) in texts(&receipt["story"]).enumerate() {
+            let is_referenced = items(&receipt["referenced_sentences"]).any(|it| it == index);
+            writeln!(out, "{} {sentence}", if is_referenced { ">" } else { " " })?;
+        }
     }
     writeln!(out)
 }
 
-/// An event whose user is unknown or gone.
-fn tell_stray(out: &mut impl Write, event: &Value) -> io::Result<()> {
-    let at = text(&event["created_at"])
-        .parse()
-        .map(|at: jiff::Timestamp| at.strftime("%F %T UTC").to_string());
-    let (at, kind) = (at.unwrap_or_default(), text(&event["type"]));
-    match event["user_id"].as_str() {
-        Some(user_id) => writeln!(
-            out,
-            "At {at}, that request caused {kind} for user {user_id}, who has since been erased."
-        ),
-        None => writeln!(
-            out,
-            "At {at}, a link or code was refused because it matched no email. It may have been cut short or mistyped, or be older than the retention period."
-        ),
-    }
+fn ids(receipts: &Value) -> HashSet<&str> {
+    items(receipts).map(|receipt| text(&receipt["receipt_id"])).collect()
 }
 
 fn items(list: &Value) -> impl DoubleEndedIterator<Item = &Value> {

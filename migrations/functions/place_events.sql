@@ -18,13 +18,19 @@ BEGIN
     ), placed AS (
         UPDATE counterfoil.events e SET position = last_given + waiting.place
         FROM waiting WHERE e.seq = waiting.seq
-        RETURNING e.created_at, e.type, e.reason, e.delay_seconds
+        RETURNING e.created_at, e.type, e.reason, e.delay_seconds, e.flow, e.receipt_id
     ), counted AS (
         INSERT INTO counterfoil.hourly_counts AS h (hour, type, reason, delay_bucket, count)
         SELECT date_trunc('hour', created_at, 'UTC'), type, coalesce(reason, ''),
             coalesce(width_bucket(delay_seconds, '{1, 2, 5, 10, 30, 60, 300}'::real[]), -1), count(*)
         FROM placed GROUP BY 1, 2, 3, 4
         ON CONFLICT (hour, type, reason, delay_bucket) DO UPDATE SET count = h.count + excluded.count
+    ), counted_by_flow AS (
+        INSERT INTO counterfoil.hourly_flow_counts AS h (hour, flow, brand, type, reason, count)
+        SELECT date_trunc('hour', p.created_at, 'UTC'), p.flow, '', p.type,
+            CASE WHEN p.type = 'verification_requested' THEN coalesce(p.reason, '') ELSE '' END, count(*)
+        FROM placed p WHERE p.flow IS NOT NULL AND p.receipt_id IS NOT NULL GROUP BY 1, 2, 3, 4, 5
+        ON CONFLICT (hour, flow, brand, type, reason) DO UPDATE SET count = h.count + excluded.count
     )
     SELECT count(*) INTO total FROM placed;
     UPDATE counterfoil.feed_positions SET position = last_given + total WHERE name = 'feed';

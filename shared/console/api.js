@@ -4,11 +4,25 @@
  * @typedef {Record<string, number>} Counts
  * @typedef {{user_id: string, email: string, state: string, verified_at: ?string, pending_email: ?string, created_at: string}} User
  * @typedef {{id: string, type: string, created_at: string, user_id: ?string, flow: ?string, reason: ?string, correlation_id: ?string}} FeedEvent
- * @typedef {{at: string, outcome: string, reason: ?string, provider_message_id: ?string}} SendTry
+ * @typedef {{at: string, outcome: string, reason: ?string, transport: ?string, provider_message_id: ?string}} SendTry
+ * @typedef {{state: string, expires_at: string}} Credential
  * @typedef {{id: string, reason: string, receipt_id: ?string, email: ?string, user_id: ?string, created_at: string, expires_at: ?string}} Suppression
- * @typedef {{user: User, summary: string[], receipts: Receipt[], next_cursor: ?string}} Timeline
+ * @typedef {{user_ids: string[], addresses: string[], email: ?string, reference: ?string, notes: string[]}} Found
+ * @typedef {{userId: string} | {email: string}} Subject
+ * @typedef {{name: string, paused_since: ?string, reason: ?string}} Transport
+ * @typedef {{name: ?string, asked: number, queued: number, sent: number, delivered: number, undelivered: number, opened: number, used: number}} Funnel
  * @typedef {{hour: string, decisions?: Counts, deliveries?: Counts, uses?: Counts, rejections?: Counts}} Hour
  * @typedef {{up_to_seconds: ?number, count: number}} Bucket
+ */
+
+/**
+ * @typedef {object} Timeline
+ * @property {User} [user] unless it is an address's
+ * @property {string[]} summary
+ * @property {Suppression[]} suppressions
+ * @property {Receipt[]} receipts
+ * @property {Receipt[]} referenced
+ * @property {?string} next_cursor
  */
 
 /**
@@ -20,10 +34,16 @@
  * @property {string} decision
  * @property {object} policy_snapshot
  * @property {string} created_at
- * @property {?{state: string, expires_at: string}} token
+ * @property {?string} [scope]
+ * @property {?string} [brand]
+ * @property {?string} [language]
+ * @property {?{opened_at?: ?string}} token
+ * @property {?Credential} link
+ * @property {?Credential} code
  * @property {?{state: string, reason: ?string, tries: SendTry[]}} delivery
  * @property {FeedEvent[]} events
  * @property {string[]} story
+ * @property {number[]} referenced_sentences
  */
 
 /**
@@ -34,7 +54,11 @@
  * @property {number} waiting
  * @property {?number} oldest_due_seconds
  * @property {?string} last_acceptance_at
- * @property {?{at: string, reason: string}} last_refusal
+ * @property {?{at: string, description: string, transport: ?string}} last_refusal
+ * @property {Transport[]} transports
+ * @property {Funnel[]} flows
+ * @property {Funnel[]} brands
+ * @property {boolean} complete
  */
 
 const KEY_ITEM = "counterfoil.key";
@@ -64,15 +88,20 @@ export async function unlock(key) {
   sessionStorage.setItem(KEY_ITEM, key);
 }
 
-/** @param {string} query @returns {Promise<{user_ids: string[]}>} */
+/** @param {string} query @returns {Promise<Found>} */
 export const search = (query) => call("POST", "v1/search", { query });
 
 /** @param {string} userId @returns {Promise<User>} */
 export const user = (userId) => call("GET", `v1/users/${encodeURIComponent(userId)}`);
 
-/** @param {string} userId @param {?string} after @returns {Promise<Timeline>} */
-export const timeline = (userId, after) =>
-  call("GET", `v1/users/${encodeURIComponent(userId)}/timeline?${page(after)}`);
+/** @param {Subject} subject @param {?string} after @param {?string} reference @returns {Promise<Timeline>} */
+export function timeline(subject, after = null, reference = null) {
+  const query = page(after);
+  if (reference !== null) query.set("reference", reference);
+  return "userId" in subject
+    ? call("GET", `v1/users/${encodeURIComponent(subject.userId)}/timeline?${query}`)
+    : call("POST", `v1/addresses/timeline?${query}`, subject);
+}
 
 /** @param {string} correlationId @returns {Promise<{events: FeedEvent[]}>} */
 export const eventsOf = (correlationId) =>
@@ -80,6 +109,9 @@ export const eventsOf = (correlationId) =>
 
 /** @param {?string} after @returns {Promise<{suppressions: Suppression[], next_cursor: ?string}>} */
 export const suppressions = (after) => call("GET", `v1/suppressions?${page(after)}`);
+
+/** @param {string} email @returns {Promise<Suppression[]>} */
+export const suppressionsOf = async (email) => (await call("POST", "v1/suppressions/lookup", { email })).suppressions;
 
 /** @param {string} id @returns {Promise<void>} */
 export const liftSuppression = (id) => call("DELETE", `v1/suppressions/${encodeURIComponent(id)}`);

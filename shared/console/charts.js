@@ -4,7 +4,7 @@ import { el, svg } from "./dom.js";
 
 /**
  * @typedef {{label: string, count: number, note?: string}} Bar
- * @typedef {{label: string, total: number, part: number}} Column
+ * @typedef {{from: string, to: string, total: number, part: number}} Column
  */
 
 const ROW_HEIGHT = 44;
@@ -49,15 +49,15 @@ export function columnChart(columns, totalName, partName) {
     return svg("rect", { class: kind, x: `${slot * (index + 0.12)}%`, width: `${slot * 0.76}%`, y: floor - height, height, rx: 2 });
   };
   /** @param {Column} column */
-  const describe = ({ label, total, part }) => `${label}: ${number(total)} ${totalName}, ${number(part)} ${partName}`;
+  const describe = ({ from, to, total, part }) => `${from} to ${to}: ${number(total)} ${totalName}, ${number(part)} ${partName}`;
   const spoken = columns.filter((column) => column.total).map(describe).join("; ");
   const plot = svg("svg", { class: "chart accent", height: floor + 24, role: "img", "aria-label": spoken },
     svg("text", { class: "note", y: PLOT_TOP - 7 }, number(largest)),
     ...[PLOT_TOP, floor].map((y) => svg("line", { x2: "100%", y1: y, y2: y })),
     ...columns.map((column, index) =>
       svg("g", {}, svg("title", {}, describe(column)), block(index, column.total, "bar faint"), block(index, column.part, "bar"))),
-    svg("text", { class: "note", y: floor + 18 }, columns.at(0)?.label ?? ""),
-    svg("text", { class: "note", x: "100%", y: floor + 18, "text-anchor": "end" }, columns.at(-1)?.label ?? ""));
+    svg("text", { class: "note", y: floor + 18 }, columns.at(0)?.from ?? ""),
+    svg("text", { class: "note", x: "100%", y: floor + 18, "text-anchor": "end" }, columns.at(-1)?.to ?? ""));
   const legend = el("p", { class: "legend", "aria-hidden": "true" }, el("span", { class: "faint" }, totalName), el("span", {}, partName));
   return el("div", {}, plot, legend);
 }

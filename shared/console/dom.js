@@ -41,12 +41,25 @@ export const heading = (text) => el("h1", { tabindex: -1 }, text);
 /** @param {string} text @param {Tone} tone */
 export const badge = (text, tone) => el("span", { class: `badge ${tone}` }, text);
 
-/** @param {string} userId @param {string} text */
-export const userLink = (userId, text) => el("a", { href: `#users/${encodeURIComponent(userId)}` }, text);
+/** @param {?string} text */
+export const code = (text) => (text ? el("code", {}, text) : null);
 
-/** @param {string} title @param {string} advice */
-export const emptyState = (title, advice) =>
-  el("div", { class: "card empty" }, el("p", {}, el("strong", {}, title)), el("p", { class: "muted" }, advice));
+/** @param {string} kind @param {Child[]} lines */
+export const sentences = (kind, lines) => el("ul", { class: kind }, ...lines.map((line) => el("li", {}, line)));
+
+/** @param {string} caption @param {string[]} columns @param {Child[][]} rows @param {(row: number) => boolean} isMarked */
+export function table(caption, columns, rows, isMarked = () => false) {
+  const body = rows.map((cells, row) => el("tr", isMarked(row) ? { class: "marked" } : {}, ...cells.map((cell) => el("td", {}, cell))));
+  return el("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": caption },
+    el("table", {},
+      el("caption", {}, caption),
+      el("thead", {}, el("tr", {}, ...columns.map((name) => el("th", { scope: "col" }, name)))),
+      el("tbody", {}, ...body)));
+}
+
+/** @param {string} title @param {...string} advice */
+export const emptyState = (title, ...advice) =>
+  el("div", { class: "card empty" }, el("p", {}, el("strong", {}, title)), ...advice.map((line) => el("p", { class: "muted" }, line)));
 
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));

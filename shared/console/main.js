@@ -3,8 +3,10 @@
 import * as api from "./api.js";
 import { announce, byId, errorNotice, messageOf } from "./dom.js";
 import { overviewView } from "./overview.js";
+import * as places from "./places.js";
+import { addressView, choiceView, forgottenSearchView, placeOf, unmatchedView } from "./search.js";
 import { suppressionsView } from "./suppressions.js";
-import { searchView, timelineView } from "./timeline.js";
+import { timelineView } from "./timeline.js";
 
 const unlockForm = byId("unlock", HTMLFormElement);
 const unlockError = byId("unlock-error", HTMLElement);
@@ -30,7 +32,7 @@ async function show(build) {
   const title = view.querySelector("h1");
   if (document.activeElement === queryInput) announce(title?.textContent ?? "");
   else title?.focus({ preventScroll: true });
-  view.querySelector(".match")?.scrollIntoView({ block: "nearest" });
+  (view.querySelector("mark") ?? view.querySelector(".match"))?.scrollIntoView({ block: "nearest" });
 }
 
 function markSection() {
@@ -38,21 +40,39 @@ function markSection() {
   for (const link of sections.querySelectorAll("a")) link.ariaCurrent = link.hash === section ? "page" : null;
 }
 
-async function addressedView() {
-  const [section, argument] = location.hash.slice(1).split("/");
-  if (section === "users" && argument) return timelineView(decodeURIComponent(argument));
-  if (section === "suppressions") return suppressionsView();
-  return overviewView(argument);
+function addressedView() {
+  queryInput.value = location.hash === "#suppressions" ? "" : (places.rememberedQuery() ?? "");
+  return presentView();
 }
 
-/** The query may be an address, so it never enters the address bar or the history. @param {string} query */
-async function searchedView(query) {
+/** @returns {Promise<HTMLElement>} */
+async function presentView() {
+  const [section, ...names] = places.current();
+  const [name, reference = null] = names;
+  const query = places.rememberedQuery();
+  if (section === "users" && name) return timelineView({ userId: name }, reference);
+  if (section === "addresses" && name) return addressView(name, reference);
+  if (section === "references" && name) return unmatchedView(await api.search(name));
+  if (section === "matches") return choiceView(names);
+  if (section === "search") return query === null ? forgottenSearchView() : searchedView(query, places.replace);
+  if (section === "suppressions") return suppressionsView(query, filterSuppressions);
+  return overviewView(name);
+}
+
+/** @param {string} query @param {typeof places.visit} go */
+async function searchedView(query, go) {
   const mine = turn;
-  const { user_ids: userIds } = await api.search(query);
-  const only = userIds.length === 1 ? userIds[0] : undefined;
-  const hash = only === undefined ? "#search" : `#users/${encodeURIComponent(only)}`;
-  if (mine === turn && location.hash !== hash) history.pushState(null, "", hash);
-  return only === undefined ? searchView(query, userIds) : timelineView(only, query);
+  const found = await api.search(query);
+  const place = await placeOf(found);
+  if (mine !== turn) return view;
+  go(place, query);
+  return place[0] === "search" ? unmatchedView(found) : presentView();
+}
+
+/** @param {string} query */
+function filterSuppressions(query) {
+  places.visit(["suppressions"], query || null);
+  void show(addressedView);
 }
 
 /** @param {boolean} unlocked */
@@ -71,6 +91,7 @@ function open() {
 function lock(reason) {
   turn += 1;
   api.forgetKey();
+  places.forgetQueries();
   view.replaceChildren();
   announce("");
   queryInput.value = "";
@@ -94,17 +115,21 @@ unlockForm.addEventListener("submit", async (event) => {
 byId("search", HTMLFormElement).addEventListener("submit", (event) => {
   event.preventDefault();
   const query = queryInput.value.trim();
-  if (query) void show(() => searchedView(query));
+  if (query) void show(() => searchedView(query, places.visit));
 });
 
-sections.addEventListener("click", ({ target }) => {
-  // The link to the present section fires no hashchange; make it a refresh.
-  if (target instanceof HTMLAnchorElement && target.hash === location.hash) void show(addressedView);
+sections.addEventListener("click", (event) => {
+  // Make the link to the present section a refresh.
+  if (!(event.target instanceof HTMLAnchorElement) || event.target.hash !== location.hash) return;
+  event.preventDefault();
+  places.visit(places.current(), null);
+  void show(addressedView);
 });
 
 forgetButton.addEventListener("click", () => lock(""));
 window.addEventListener(api.KEY_REFUSED, () => lock("The key is no longer accepted."));
-window.addEventListener("hashchange", () => {
+// Unlike hashchange, this also fires between two searches that share one URL.
+window.addEventListener("popstate", () => {
   if (api.hasKey()) void show(addressedView);
 });
 

@@ -2,9 +2,9 @@
 
 import * as api from "./api.js";
 import { barChart, columnChart, number, percent } from "./charts.js";
-import { duration, el, heading, time, words } from "./dom.js";
+import { badge, duration, el, heading, table, time, words } from "./dom.js";
 
-/** @import { Bucket, Counts, Hour, Stats } from "./api.js" */
+/** @import { Bucket, Counts, Funnel, Hour, Stats, Transport } from "./api.js" */
 /** @import { Child } from "./dom.js" */
 /** @typedef {{id: string, label: string, hours: number, hoursPerColumn: number}} Period */
 
@@ -30,13 +30,17 @@ export async function overviewView(periodId) {
   const lost = Object.entries(deliveries).filter(([name]) => ["bounced", "complained", "failed", "skipped"].includes(name));
   return el("section", {},
     el("div", { class: "title-row spread" }, heading("Overview"), periodLinks(period)),
+    !stats.complete && el("p", { class: "caution" }, "The newest events have not been counted yet. Reload in a minute."),
     tiles(stats),
+    transports(stats.transports),
     el("div", { class: "panels" },
       funnel(decisions, deliveries, totals(stats.hours, "uses")),
       speed(stats),
       reasons("Reasons for rejection", "Links and codes that were turned down.", Object.entries(totals(stats.hours, "rejections")), "bad"),
       reasons("Held back or undelivered", "Requests stopped by a rule, and trouble with delivery.", [...unsent, ...lost], "warn"),
-      volume(stats.hours, period)));
+      volume(stats.hours, period),
+      stats.flows.length > 0 && breakdown("By flow", "Flow", stats.flows, (name) => words(name ?? "")),
+      stats.brands.some(({ name }) => name) && breakdown("By brand", "Brand", stats.brands, (name) => name ?? "No brand")));
 }
 
 /** @param {Hour[]} hours @param {"decisions" | "deliveries" | "uses" | "rejections"} kind */
@@ -71,7 +75,24 @@ function tiles({ waiting, oldest_due_seconds: oldest, last_acceptance_at: accept
   return el("dl", { class: "tiles" },
     tile("Waiting to be sent", number(waiting), backlog, (oldest ?? 0) > STUCK_SECONDS ? "bad" : ""),
     tile("Provider's last acceptance", accepted ? ago(accepted) : "None", accepted && time(accepted)),
-    tile("Provider's last refusal", refusal ? ago(refusal.at) : "None", refusal && words(refusal.reason)));
+    tile("Provider's last refusal", refusal ? ago(refusal.at) : "None", refusal && [refusal.transport, words(refusal.description)].filter(Boolean).join(": ")));
+}
+
+/** @param {Transport[]} all */
+function transports(all) {
+  const rows = all.map(({ name, paused_since: since, reason }) =>
+    el("li", {},
+      el("div", { class: "title-row" }, el("strong", {}, name), since ? badge("Paused", "bad") : badge("Not paused", "good")),
+      since && el("p", { class: "muted" }, "Since ", time(since), reason && `: ${reason}`, ". One email at a time tests it until it works.")));
+  return rows.length > 0 && el("ul", { class: "card rows transports", "aria-label": "Transports" }, ...rows);
+}
+
+/** @param {string} title @param {string} kind @param {Funnel[]} funnels @param {(name: ?string) => string} label */
+function breakdown(title, kind, funnels, label) {
+  const steps = /** @type {const} */ (["asked", "queued", "sent", "delivered", "undelivered", "opened", "used"])
+    .filter((step) => step !== "opened" || funnels.some(({ opened }) => opened));
+  const rows = funnels.map((counts) => [label(counts.name), ...steps.map((step) => number(counts[step]))]);
+  return el("div", { class: "card wide breakdown" }, table(title, [kind, ...steps.map(words)], rows));
 }
 
 /** @param {string} title @param {string} caption @param {Element | false} chart */
@@ -83,9 +104,10 @@ function panel(title, caption, chart) {
 /** @param {Counts} decisions @param {Counts} deliveries @param {Counts} uses */
 function funnel(decisions, deliveries, uses) {
   const asked = askedIn(decisions);
-  const steps = { Asked: asked, Queued: decisions.queued, Sent: deliveries.sent, Delivered: deliveries.delivered, Used: uses.consumed };
+  const opened = uses.opened ? { "External link opened": uses.opened } : {};
+  const steps = { Asked: asked, Queued: decisions.queued, Sent: deliveries.sent, Delivered: deliveries.delivered, ...opened, Used: uses.consumed };
   const bars = Object.entries(steps).map(([label, count = 0]) => ({ label, count, note: percent(count, asked) }));
-  return panel("Funnel", "Only SES reports deliveries; SMTP stops at sent.", barChart("Funnel", bars, "accent"));
+  return panel("Funnel", "Delivered counts only what a provider has reported.", barChart("Funnel", bars, "accent"));
 }
 
 /** @param {Stats} stats */
@@ -119,11 +141,13 @@ function volume(hours, period) {
   // The server's newest hour wins over this computer's clock, which may be behind.
   const newest = Math.max(Math.floor(Date.now() / HOUR_MS) * HOUR_MS, ...hours.map(({ hour }) => Date.parse(hour)));
   const first = newest - (period.hours - 1) * HOUR_MS;
+  /** @param {number} instant */
+  const label = (instant) => new Date(instant).toISOString().slice(0, 16).replace("T", " ");
   const columns = Array.from({ length: period.hours / period.hoursPerColumn }, (_, index) => {
     const start = first + index * width;
     const within = hours.filter(({ hour }) => Date.parse(hour) >= start && Date.parse(hour) < start + width);
     const decisions = totals(within, "decisions");
-    return { label: new Date(start).toISOString().slice(0, 16).replace("T", " "), total: askedIn(decisions), part: decisions.queued ?? 0 };
+    return { from: label(start), to: label(start + width), total: askedIn(decisions), part: decisions.queued ?? 0 };
   });
   const chart = columns.some((column) => column.total) && columnChart(columns, "asked", "queued");
   const section = panel("Requests", `One column per ${period.hoursPerColumn} h, in UTC.`, chart);

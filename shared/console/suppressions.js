@@ -1,66 +1,123 @@
-// Addresses that get no mail after a bounce or a complaint, and the way to lift an entry.
+// Addresses that get no mail, and the way to lift an entry.
 
 import * as api from "./api.js";
-import { actionButton, announce, badge, el, emptyState, facts, heading, moreButton, time, userLink, words } from "./dom.js";
+import { actionButton, announce, badge, el, emptyState, facts, heading, moreButton, time, words } from "./dom.js";
+import { userLink } from "./places.js";
 
 /** @import { Suppression } from "./api.js" */
 
-export async function suppressionsView() {
+const OWN_LISTS = "Mail providers keep suppression lists of their own. If the next email does not arrive, remove the address from your provider's list too.";
+
+/** @type {Record<string, string>} */
+const QUESTIONS = {
+  bounce: "Does this mailbox work again?",
+  complaint: "Has this person asked for mail again?",
+};
+
+/** @param {?string} query @param {(query: string) => void} filter */
+export async function suppressionsView(query, filter) {
+  return el("section", {},
+    heading("Suppressions"),
+    el("p", { class: "muted" }, "Mail to these addresses is held back: they bounced for good, marked an email as spam, or were blocked by hand."),
+    filterForm(query ?? "", filter),
+    ...(query === null ? await wholeList() : [await matching(query)]));
+}
+
+/** @param {string} query @param {(query: string) => void} filter */
+function filterForm(query, filter) {
+  const input = el("input", { id: "blocked", value: query, autocomplete: "off", autocapitalize: "none", spellcheck: "false" });
+  const form = el("form", { class: "filter", method: "post" }, el("label", { for: "blocked" }, "Look up an address"), input, el("button", {}, "Look up"));
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    filter(input.value.trim());
+  });
+  return form;
+}
+
+async function wholeList() {
   const first = await api.suppressions(null);
-  const list = el("ul", { class: "card rows" }, ...first.suppressions.map(row));
+  if (first.suppressions.length === 0) return [emptyState("No address is suppressed", "Bounces and complaints will appear here.")];
+  const list = suppressionList(first.suppressions, "card rows");
   const more = moreButton("Show more", first.next_cursor, async (after) => {
     const page = await api.suppressions(after);
-    list.append(...page.suppressions.map(row));
+    list.append(...page.suppressions.map((entry) => row(entry)));
     announce(`Showing ${list.childElementCount} suppressions.`);
     return page.next_cursor;
   });
-  return el("section", {},
-    heading("Suppressions"),
-    el("p", { class: "muted" }, "These addresses bounced for good or marked an email as spam, so mail to them is held back."),
-    first.suppressions.length ? list : emptyState("No address is suppressed", "Bounces and complaints will appear here."),
-    more);
+  return [list, more];
 }
 
-/** @param {Suppression} entry */
-function row(entry) {
+/** @param {string} query */
+async function matching(query) {
+  const { email } = await api.search(query);
+  if (email === null) return emptyState("That is not a whole address", "The list holds only a hash of each address, so it cannot be searched for a part of one.");
+  const entries = await api.suppressionsOf(email);
+  return entries.length ? suppressionList(entries, "card rows") : emptyState(`${email} is not blocked here`, OWN_LISTS);
+}
+
+/** @param {Suppression[]} entries @param {string} kind @param {() => Promise<void>} [afterLift] */
+export const suppressionList = (entries, kind, afterLift) =>
+  el("ul", { class: kind, "aria-label": "Blocked addresses" }, ...entries.map((entry) => row(entry, afterLift)));
+
+/** @param {Suppression} entry @param {() => Promise<void>} [afterLift] */
+function row(entry, afterLift) {
   const address = entry.email ?? "An address that is no longer on record";
-  return el("li", {},
+  const item = el("li", { "data-address": entry.email?.toLowerCase() ?? entry.id },
     el("div", {},
       el("div", { class: "title-row" },
-        el("strong", {}, entry.user_id ? userLink(entry.user_id, address) : address),
-        badge(words(entry.reason), entry.reason === "complaint" ? "bad" : "warn")),
-      facts([["Since", time(entry.created_at)], ["Until", entry.expires_at ? time(entry.expires_at) : "It is lifted"]])),
-    liftControl(entry, address));
+        el("strong", {}, entry.user_id && !afterLift ? userLink(entry.user_id, address) : address),
+        badge(`Blocked: ${words(entry.reason).toLowerCase()}`, entry.reason === "complaint" ? "bad" : "warn")),
+      facts([["Since", time(entry.created_at)], ["Ends", entry.expires_at ? time(entry.expires_at) : "Only when someone lifts it"]])));
+  item.append(liftControl(entry, address, async () => {
+    const { lifted, remaining } = await lift(entry);
+    await afterLift?.();
+    // A lift covers every entry of the address, so its other rows are out of date too.
+    const twins = item.parentElement?.querySelectorAll(`[data-address="${CSS.escape(item.dataset.address ?? "")}"]`) ?? [];
+    for (const twin of twins) if (twin !== item) twin.remove();
+    const outcome = outcomeOf(address, lifted, remaining);
+    item.replaceChildren(outcome);
+    item.after(...(remaining ?? []).map((newer) => row(newer, afterLift)));
+    outcome.focus();
+  }));
+  return item;
 }
 
-/** Two steps, since mail to a dead or unwilling mailbox costs the sender's reputation. @param {Suppression} entry @param {string} address */
-function liftControl(entry, address) {
+/** @param {string} address @param {boolean} lifted @param {?Suppression[]} remaining */
+function outcomeOf(address, lifted, remaining) {
+  /** @param {Element} state @param {...string} lines */
+  const outcome = (state, ...lines) =>
+    el("div", { class: "outcome", tabindex: -1 }, el("div", { class: "title-row" }, el("strong", {}, address), state), ...lines.map((line) => el("p", {}, line)));
+  if (remaining?.length) return outcome(badge("Still blocked", "bad"), "The address has been blocked again since this page was loaded. The newer entry follows.");
+  if (lifted || remaining) return outcome(badge("Lifted", "good"), "Nothing is sent again by itself, so ask for a new email.", OWN_LISTS);
+  return outcome(badge("Already gone", "warn"), "This entry had been removed, but the address may have a newer one. Look the address up to be sure.");
+}
+
+/**
+ * Two steps, since mail to a dead or unwilling mailbox costs the sender's reputation.
+ * @param {Suppression} entry @param {string} address @param {() => Promise<void>} action
+ */
+function liftControl(entry, address, action) {
   const start = el("button", { type: "button", "aria-label": `Lift the suppression of ${address}` }, "Lift");
   const cancel = el("button", { type: "button", class: "quiet" }, "Cancel");
   const control = el("div", { class: "lift" }, start);
-  const question = entry.reason === "complaint" ? "Has this person asked for mail again?" : "Does this mailbox work again?";
-  const confirm = actionButton("Yes, lift it", async () => {
-    await lift(entry.id);
-    const done = el("p", { tabindex: -1 }, badge("Lifted", "good"), " Ask for a new email.");
-    control.replaceChildren(done);
-    done.focus();
-  }, "primary");
+  const question = el("p", { id: `question-${entry.id}` }, QUESTIONS[entry.reason] ?? "Should mail go to this address again?");
+  cancel.setAttribute("aria-describedby", question.id);
+  const confirm = actionButton("Yes, lift it", action, "primary");
   /** @param {HTMLElement} focused @param {...HTMLElement} others */
   const offer = (focused, ...others) => {
     control.replaceChildren(...others, focused);
     focused.focus();
   };
-  start.addEventListener("click", () => offer(cancel, el("p", {}, question), confirm));
+  start.addEventListener("click", () => offer(cancel, question, confirm));
   cancel.addEventListener("click", () => offer(start));
   return control;
 }
 
-/** @param {string} id */
-async function lift(id) {
-  try {
-    await api.liftSuppression(id);
-  } catch (error) {
-    const liftedAlready = error instanceof api.ApiError && error.status === 404;
-    if (!liftedAlready) throw error;
-  }
+/** The page may be stale, so this asks what blocks the address afterwards, if it is known. @param {Suppression} entry */
+async function lift(entry) {
+  const lifted = await api.liftSuppression(entry.id).then(() => true, (error) => {
+    if (error instanceof api.ApiError && error.status === 404) return false;
+    throw error;
+  });
+  return { lifted, remaining: entry.email === null ? null : await api.suppressionsOf(entry.email) };
 }

@@ -4,7 +4,6 @@ use counterfoil_rules::delivery::{DeliveryReason, DeliveryState, TryOutcome};
 use counterfoil_rules::named::Open;
 use counterfoil_rules::named_enum;
 use counterfoil_rules::receipts::Receipt;
-use counterfoil_rules::users::UserId;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -23,7 +22,7 @@ named_enum! {
 }
 
 /// `token` and `delivery` are null unless the email was queued.
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub(crate) struct ReceiptStatus {
     #[serde(flatten)]
     pub receipt: Receipt,
@@ -31,7 +30,7 @@ pub(crate) struct ReceiptStatus {
     pub delivery: Option<DeliveryStatus>,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub(crate) struct TokenStatus {
     #[schema(value_type = TokenState)]
     pub state: Open<TokenState>,
@@ -44,7 +43,7 @@ pub(crate) struct TokenStatus {
     pub opened_at: Option<Timestamp>,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub(crate) struct DeliveryStatus {
     #[schema(value_type = DeliveryState)]
     pub state: Open<DeliveryState>,
@@ -53,7 +52,7 @@ pub(crate) struct DeliveryStatus {
     pub tries: Vec<TryStatus>,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub(crate) struct TryStatus {
     pub at: Timestamp,
     /// The name of the transport that was tried. Null for a try made by an earlier release.
@@ -85,21 +84,4 @@ pub(crate) async fn by_id(db: &Db, receipt_id: Uuid) -> Result<Option<ReceiptSta
     let sql =
         format!("{SELECT_STATUS_FROM} counterfoil.auth_email_attempts r WHERE r.receipt_id = $1");
     Ok(db.rows(&sql, &[&receipt_id]).await?.pop())
-}
-
-pub(crate) async fn newest_first(
-    db: &Db,
-    user_id: &UserId,
-    before: Option<(Timestamp, Uuid)>,
-    most: i64,
-) -> Result<Vec<ReceiptStatus>, DbError> {
-    let sql = format!(
-        "{SELECT_STATUS_FROM} (
-            SELECT * FROM counterfoil.auth_email_attempts
-            WHERE user_id = $1 AND ($2 IS NULL OR (created_at, receipt_id) < ($2, $3))
-            ORDER BY created_at DESC, receipt_id DESC LIMIT $4) r
-        ORDER BY r.created_at DESC, r.receipt_id DESC"
-    );
-    let (time, id) = before.unzip();
-    db.rows(&sql, &[&user_id.as_str(), &time, &id, &most]).await
 }

@@ -2,10 +2,9 @@
 
 use axum::http::Method;
 use axum::http::header::CONTENT_TYPE;
+use axum::response::{Html, IntoResponse, Redirect};
 
-use crate::http::toolkit::with_policy;
-
-use crate::http::toolkit::{Access, Call, Problem, Reply, Route, handler};
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, handler, with_policy};
 use crate::use_cases::app::App;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
@@ -22,6 +21,9 @@ const FILES: &[(&str, &str)] = files![
     "dom.js",
     "main.js",
     "overview.js",
+    "places.js",
+    "receipt.js",
+    "search.js",
     "suppressions.js",
     "timeline.js"
 ];
@@ -29,12 +31,18 @@ const FILES: &[(&str, &str)] = files![
 pub(crate) fn routes() -> Vec<Route> {
     vec![
         Route::new(Method::GET, "/console", Access::Open, handler!(page)),
+        Route::new(Method::GET, "/console/", Access::Open, handler!(without_slash)),
         Route::new(Method::GET, "/console/{file}", Access::Open, handler!(file)),
     ]
 }
 
 async fn page(_: &App, _: &mut Call) -> Reply {
-    Ok(with_policy(POLICY, axum::response::Html(include_str!("../../../console/index.html"))))
+    Ok(with_policy(POLICY, Html(include_str!("../../../console/index.html"))))
+}
+
+/// Relative, like the page's own links, so that it holds under a proxy's path.
+async fn without_slash(_: &App, _: &mut Call) -> Reply {
+    Ok(Redirect::permanent("../console").into_response())
 }
 
 async fn file(_: &App, call: &mut Call) -> Reply {

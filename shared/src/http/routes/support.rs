@@ -1,18 +1,17 @@
 use axum::http::Method;
-use counterfoil_rules::events::Event;
-use counterfoil_rules::users::{UserId, UserView};
-use jiff::Timestamp;
+use counterfoil_rules::addresses::Address;
+use counterfoil_rules::users::UserView;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use uuid::Uuid;
 
-use crate::http::toolkit::{Access, Call, Problem, Reply, Route, end_page, handler, ok};
-use crate::store::receipts::ReceiptStatus;
-use crate::store::{events, receipts, search, users};
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, address_in, handler, ok};
+use crate::store::users;
 use crate::use_cases::app::App;
 use crate::use_cases::doctor::{self, DoctorReport};
+use crate::use_cases::explain::Subject;
+use crate::use_cases::explain::search::{self, Found};
 use crate::use_cases::explain::stats::{self, Stats};
-use crate::use_cases::explain::{story, summary};
+use crate::use_cases::explain::timeline::{self, History, Wanted};
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
@@ -20,16 +19,21 @@ pub(crate) fn routes() -> Vec<Route> {
             Method::GET,
             "/v1/users/{user_id}/timeline",
             Access::Support,
-            handler!(timeline),
+            handler!(user_timeline),
         )
         .described(
             "getTimeline",
             "Read a user's receipts, newest first, each with its events and its story",
         )
-        .with_query(&["limit", "after"])
+        .with_query(&["limit", "after", "reference"])
         .answers::<Timeline>(&[200]),
+        Route::new(Method::POST, "/v1/addresses/timeline", Access::Support, handler!(address_timeline))
+            .described("getAddressTimeline", "Read an address's receipts that have no user")
+            .with_query(&["limit", "after", "reference"])
+            .takes::<AddressTimelineRequest>()
+            .answers::<AddressTimeline>(&[200]),
         Route::new(Method::POST, "/v1/search", Access::Support, handler!(search))
-            .described("search", "Find users by an address, or a user, receipt or correlation id")
+            .described("search", "Find users and addresses by an address, an id or a reference")
             .takes::<Search>()
             .answers::<Found>(&[200]),
         Route::new(Method::GET, "/v1/stats", Access::Support, handler!(get_stats))
@@ -45,92 +49,68 @@ pub(crate) fn routes() -> Vec<Route> {
 #[derive(Serialize, ToSchema)]
 struct Timeline {
     user: UserView,
-    /// Sentences about the user and this page as a whole. Their wording may change.
-    summary: Vec<String>,
-    receipts: Vec<TimelineEntry>,
-    next_cursor: Option<String>,
+    #[serde(flatten)]
+    history: History,
 }
 
 #[derive(Serialize, ToSchema)]
-struct TimelineEntry {
+struct AddressTimeline {
+    email: Address,
     #[serde(flatten)]
-    status: ReceiptStatus,
-    events: Vec<Event>,
-    /// The above in sentences. Their wording may change.
-    story: Vec<String>,
+    history: History,
 }
 
-/// The last receipt of a page: its time in microseconds, and its id.
-struct Cursor(Timestamp, Uuid);
-
-impl std::str::FromStr for Cursor {
-    type Err = ();
-
-    fn from_str(text: &str) -> Result<Self, ()> {
-        let parsed = text.split_once('_').and_then(|(time, id)| {
-            let micros = time.parse().ok().filter(|&micros| micros >= 0)?;
-            Some(Self(Timestamp::from_microsecond(micros).ok()?, id.parse().ok()?))
-        });
-        parsed.ok_or(())
-    }
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct AddressTimelineRequest {
+    #[schema(example = "someone@example.com")]
+    email: String,
 }
 
-async fn timeline(app: &App, call: &mut Call) -> Reply {
-    let (user_id, query) = (call.path_user_id()?, call.query());
-    let (limit, before) = (query.limit()?, query.cursor()?.map(|Cursor(time, id)| (time, id)));
+fn wanted(call: &Call) -> Result<Wanted, Problem> {
+    let query = call.query();
+    let reference = query.get("reference").map(str::parse).transpose();
+    Ok(Wanted {
+        limit: query.limit()?,
+        after: query.cursor()?,
+        reference: reference.map_err(|_| Problem::invalid("reference", "must be a UUID"))?,
+    })
+}
+
+async fn user_timeline(app: &App, call: &mut Call) -> Reply {
+    let (user_id, wanted) = (call.path_user_id()?, wanted(call)?);
     let user = users::by_id(&app.db, &user_id).await?.ok_or_else(|| Problem::not_found("user"))?;
-    let mut page = receipts::newest_first(&app.db, &user_id, before, limit + 1).await?;
-    let next_cursor = end_page(&mut page, limit, |last| {
-        format!("{}_{}", last.receipt.created_at.as_microsecond(), last.receipt.receipt_id)
-    });
-    events::place(&app.db).await?;
-    let mut events =
-        events::by_receipt(&app.db, page.iter().map(|status| status.receipt.receipt_id).collect())
-            .await?;
+    let history = timeline::read(app, Subject::User(&user), wanted).await?;
+    ok(&Timeline { user, history })
+}
 
-    let summary =
-        summary::tell(app.flows(), &user, &page, next_cursor.is_some() || before.is_some());
-    let told: Vec<_> = (page.iter())
-        .map(|status| {
-            let events = events.remove(&status.receipt.receipt_id).unwrap_or_default();
-            (story::tell(app.flows(), status, &events, &page), events)
-        })
-        .collect();
-    let receipts = page
-        .into_iter()
-        .zip(told)
-        .map(|(status, (story, events))| TimelineEntry { status, events, story })
-        .collect();
-    ok(&Timeline { user, summary, receipts, next_cursor })
+async fn address_timeline(app: &App, call: &mut Call) -> Reply {
+    let (AddressTimelineRequest { email }, wanted) = (call.json()?, wanted(call)?);
+    let email = address_in("email", &email)?;
+    call.hold_to_floor(app);
+    let history = timeline::read(app, Subject::Address(&email), wanted).await?;
+    ok(&AddressTimeline { email, history })
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Search {
+    /// An address or an id, or a piece of text that holds one.
     #[schema(example = "someone@example.com")]
     query: String,
 }
 
-#[derive(Serialize, ToSchema)]
-struct Found {
-    /// At most 100.
-    user_ids: Vec<UserId>,
-}
-
 async fn search(app: &App, call: &mut Call) -> Reply {
     let Search { query } = call.json()?;
-    let user_ids = match query.parse() {
-        Ok(address) => {
-            call.hold_to_floor(app);
-            search::by_address(&app.db, &address).await?
-        }
-        Err(_) => search::by_id(&app.db, query.trim()).await?,
-    };
-    ok(&Found { user_ids })
+    let found = search::find(&app.db, &query).await?;
+    if found.email.is_some() {
+        call.hold_to_floor(app);
+    }
+    ok(&found)
 }
 
 async fn get_stats(app: &App, call: &mut Call) -> Reply {
-    ok(&stats::over(&app.db, call.query().number("hours", 1..=2160, 24)?).await?)
+    ok(&stats::over(app, call.query().number("hours", 1..=2160, 24)?).await?)
 }
 
 async fn examine(app: &App, _: &mut Call) -> Reply {

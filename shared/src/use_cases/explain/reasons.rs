@@ -1,26 +1,64 @@
-//! Stored reasons and times, in words for someone who has not read the manual.
+//! Stored reasons, in words for someone who has not read the manual.
 
-use std::time::Duration;
-
-use counterfoil_rules::delivery::{DeliveryReason, KnownReason};
+use counterfoil_rules::delivery::DeliveryReason;
 use counterfoil_rules::flows::Cause;
-use counterfoil_rules::named::Open;
+use counterfoil_rules::receipts::snapshot::{PolicySnapshot, Snapshot};
+use counterfoil_rules::receipts::{Decision, Receipt};
 use counterfoil_rules::tokens::Reason;
-use jiff::Timestamp;
 
-pub(crate) fn time(moment: Timestamp) -> String {
-    moment.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
+pub(crate) use super::wording::{counted, span};
+
+/// Why a request sent nothing. From the snapshot, and so by the rules that were in force then.
+pub(super) fn rule(receipt: &Receipt) -> String {
+    let unexplained = || format!("the decision was {}", receipt.decision);
+    let Some(Snapshot::Request { rules, facts }) = receipt.policy_snapshot.read() else {
+        return unexplained();
+    };
+    let listed = |cause| format!("{cause}, which put it on the suppression list");
+    match receipt.decision.known() {
+        Some(Decision::Suspended) => "the user was suspended".into(),
+        Some(Decision::AlreadyVerified) => "the address was already verified".into(),
+        Some(Decision::EmailTaken) => "another user holds that address".into(),
+        Some(Decision::AddressPolicy) if facts.domain.domain_blocked => {
+            "its domain is blocked (BLOCKED_DOMAINS)".into()
+        }
+        Some(Decision::AddressPolicy) if !facts.domain.domain_allowed => {
+            "its domain is not among those allowed (ALLOWED_DOMAINS)".into()
+        }
+        Some(Decision::AddressPolicy) => {
+            "its domain gives out disposable addresses (BLOCK_DISPOSABLE)".into()
+        }
+        Some(Decision::Undeliverable) if facts.bounced => {
+            listed("an earlier email to this address bounced")
+        }
+        Some(Decision::Undeliverable) if facts.complained => {
+            listed("an earlier email to this address was reported as spam")
+        }
+        Some(Decision::Undeliverable) => "the address was on the suppression list".into(),
+        Some(Decision::Cooldown) => format!(
+            "the same email had been queued within the cooldown of {} ({}) and could still be used",
+            span(rules.cooldown_seconds.0),
+            receipt.flow.setting("COOLDOWN")
+        ),
+        Some(Decision::OverLimit) if let Some(limit) = rules.limit => format!(
+            "the limit of {} in {} had been reached ({})",
+            limit.count,
+            span(limit.window_seconds.0),
+            receipt.flow.setting("LIMIT")
+        ),
+        _ => unexplained(),
+    }
 }
 
-pub(crate) fn span(seconds: f64) -> String {
-    humantime::format_duration(Duration::from_secs(seconds.ceil() as u64)).to_string()
+/// From the snapshot of the receipt that revoked it.
+pub(super) fn revocation(snapshot: Option<&PolicySnapshot>) -> &'static str {
+    match snapshot.and_then(PolicySnapshot::read) {
+        Some(Snapshot::Revocation { cause }) => cause_of_revocation(cause),
+        _ => "it was revoked",
+    }
 }
 
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-pub(crate) fn revocation(cause: Cause) -> &'static str {
+fn cause_of_revocation(cause: Cause) -> &'static str {
     match cause {
         Cause::Requested => "the application revoked it",
         Cause::Suspended => "the user was suspended",
@@ -33,8 +71,9 @@ pub(crate) fn revocation(cause: Cause) -> &'static str {
     }
 }
 
-pub(crate) fn refusal(reason: Reason) -> &'static str {
-    match reason {
+pub(super) fn refusal(name: &str) -> String {
+    let Ok(reason) = name.parse() else { return format!("of the reason {name}") };
+    let words = match reason {
         Reason::Unknown => "it matched no email",
         Reason::Expired => "it had expired",
         Reason::Used => "it had already been used",
@@ -49,60 +88,50 @@ pub(crate) fn refusal(reason: Reason) -> &'static str {
         Reason::ScopeMismatch => "it was presented for something other than what it approves",
         Reason::UserSuspended => "the user was suspended",
         Reason::EmailTaken => "another user had taken the new address",
-    }
+    };
+    words.into()
+}
+
+pub(crate) fn provider(reason: Option<&DeliveryReason>) -> String {
+    provider_named(reason.map(ToString::to_string).as_deref())
 }
 
 /// The reason of a try or a delivery. One without a gloss is shown as it is.
-pub(crate) fn provider(reason: Option<&DeliveryReason>) -> String {
+pub(super) fn provider_named(reason: Option<&str>) -> String {
     let Some(reason) = reason else { return "no reason given".into() };
-    let gloss = match reason {
-        Open::Known(known) => gloss_of_known(*known),
-        Open::Other(code) if let Some(reply) = code.strip_prefix("smtp_") => {
-            return format!("the mail server answered {}", reply.replace('_', " "));
+    match (super::glossary::reason(reason), reason.strip_prefix("smtp_")) {
+        (Some(gloss), _) => format!("{gloss} ({reason})"),
+        (None, Some(reply)) => {
+            let answer = format!("the mail server answered {}", reply.replace('_', " "));
+            let gloss = super::glossary::smtp_reply(reply);
+            gloss.map_or(answer.clone(), |gloss| format!("{gloss} ({answer})"))
         }
-        Open::Other(code) => gloss_of_code(code),
-    };
-    gloss.map_or_else(|| reason.to_string(), |gloss| format!("{gloss} ({reason})"))
+        (None, None) => reason.to_owned(),
+    }
 }
 
-fn gloss_of_known(reason: KnownReason) -> Option<&'static str> {
-    Some(match reason {
-        KnownReason::Timeout => "no answer came in time",
-        KnownReason::LeaseLapsed => "the sender stopped before it could record the answer",
-        KnownReason::ConnectionFailed => "the provider could not be reached",
-        KnownReason::ConnectionLost => "the connection broke",
-        KnownReason::TlsFailed => "no secure connection to the mail server could be set up",
-        KnownReason::SmtpLoginFailed => "the mail server did not accept the login",
-        KnownReason::SesThrottled => "the send rate was exceeded",
-        KnownReason::SesDailyQuota => "the daily quota was spent",
-        KnownReason::SesIdentityNotVerified => {
-            "the sender is not verified, or the SES account is in the sandbox"
-        }
-        KnownReason::SesNotConfigured => "no AWS region or credentials were found",
-        KnownReason::OutcomeUnknown => {
-            "three tries ended without an answer, though any of them may have arrived"
-        }
-        KnownReason::KeyMissing => "the key that makes its link is missing from TOKEN_KEYS",
-        KnownReason::TokenExpired => "it expired first",
-        KnownReason::TokenSuperseded => "a newer email replaced it first",
-        KnownReason::TokenRevoked => "it was revoked first",
-        KnownReason::TokenUsed => "it had been used, so an earlier try did arrive",
+#[cfg(test)]
+mod tests {
+    use counterfoil_rules::delivery::KnownReason;
 
-        KnownReason::FlowUnknown => "its flow is not known to the sender",
-        _ => return None,
-    })
-}
+    use super::*;
 
-fn gloss_of_code(reason: &str) -> Option<&'static str> {
-    Some(match reason {
-        "permanent_on_account_suppression_list" => {
-            "the address is on the SES account's own suppression list"
+    #[test]
+    fn every_reason_of_this_release_has_words() {
+        for reason in KnownReason::ALL {
+            assert!(super::super::glossary::reason(reason.name()).is_some(), "{reason}");
         }
-        _ if reason.starts_with("permanent") => "the receiving server refused the address for good",
-        _ if reason.starts_with("transient") => {
-            "the receiving server could not take it, and the provider gave up"
+    }
+
+    #[test]
+    fn a_reply_is_put_into_words_only_where_its_code_says_enough() {
+        for (reason, words) in [
+            ("smtp_550_5.1.1", "no such mailbox (the mail server answered 550 5.1.1)"),
+            ("smtp_452_4.2.2", "the mailbox is full (the mail server answered 452 4.2.2)"),
+            ("smtp_550", "the mail server answered 550"),
+            ("from_a_later_release", "from_a_later_release"),
+        ] {
+            assert_eq!(provider_named(Some(reason)), words);
         }
-        _ if reason.starts_with("delayed") => "the receiving server has not taken it yet",
-        _ => return None,
-    })
+    }
 }

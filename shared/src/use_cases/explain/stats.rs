@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 
 use counterfoil_rules::delivery::TryOutcome;
 use counterfoil_rules::events::EventType;
+use counterfoil_rules::receipts::Decision;
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::store::db::{Db, DbError};
+use super::reasons;
+use crate::store::db::DbError;
 use crate::store::deliveries::backlog;
-use crate::store::stats::{LastRefusal, Sum};
+use crate::store::stats::{FlowSum, Sum};
 use crate::store::{events, stats};
+use crate::use_cases::app::App;
 
 /// The bounds by which `place_events` sorts delays.
 const DELAY_BOUNDS: [u32; 7] = [1, 2, 5, 10, 30, 60, 300];
@@ -30,6 +33,46 @@ pub(crate) struct Stats {
     oldest_due_seconds: f64,
     last_acceptance_at: Option<Timestamp>,
     last_refusal: Option<LastRefusal>,
+    /// In order of preference.
+    transports: Vec<TransportState>,
+    /// Over the whole period.
+    flows: Vec<Funnel>,
+    /// Over the whole period. The emails without a brand have a null name.
+    brands: Vec<Funnel>,
+    /// False while the newest events have yet to be counted.
+    complete: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+struct LastRefusal {
+    at: Timestamp,
+    reason: Option<String>,
+    /// The reason in words, which may change.
+    description: String,
+    transport: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct TransportState {
+    name: String,
+    /// Null unless it is paused.
+    paused_since: Option<Timestamp>,
+    /// Why it is paused, in words that may change.
+    reason: Option<String>,
+}
+
+#[derive(Default, Serialize, ToSchema)]
+struct Funnel {
+    name: Option<String>,
+    asked: u64,
+    queued: u64,
+    sent: u64,
+    delivered: u64,
+    /// Bounced or failed.
+    undelivered: u64,
+    /// External links whose button was pressed.
+    opened: u64,
+    used: u64,
 }
 
 #[derive(Default, Serialize, ToSchema)]
@@ -49,8 +92,10 @@ struct Bucket {
     count: u64,
 }
 
-pub(crate) async fn over(db: &Db, hours: i64) -> Result<Stats, DbError> {
-    events::place(db).await?;
+pub(crate) async fn over(app: &App, hours: i64) -> Result<Stats, DbError> {
+    let db = &app.db;
+    let complete = events::place(db).await?;
+    let flow_sums = stats::flow_sums(db, hours).await?;
     let sums = stats::sums(db, hours).await?;
     let backlog = backlog(db).await?;
     Ok(Stats {
@@ -60,8 +105,53 @@ pub(crate) async fn over(db: &Db, hours: i64) -> Result<Stats, DbError> {
         waiting: backlog.waiting,
         oldest_due_seconds: backlog.oldest_due_seconds,
         last_acceptance_at: stats::last_try(db, TryOutcome::Accepted).await?.map(|last| last.at),
-        last_refusal: stats::last_try(db, TryOutcome::Refused).await?,
+        last_refusal: stats::last_try(db, TryOutcome::Refused).await?.map(|last| LastRefusal {
+            at: last.at,
+            description: reasons::provider(last.reason.as_ref()),
+            reason: last.reason.map(|reason| reason.to_string()),
+            transport: last.transport,
+        }),
+        transports: transports(app).await?,
+        flows: funnels(&flow_sums, |sum| Some(&sum.flow)),
+        brands: funnels(&flow_sums, |sum| sum.brand.as_ref()),
+        complete,
     })
+}
+
+async fn transports(app: &App) -> Result<Vec<TransportState>, DbError> {
+    let names = app.settings.transports.names();
+    let paused = crate::store::circuits::paused(&app.db, &names).await?;
+    let state = |name: &str| {
+        let pause = paused.iter().find(|pause| pause.name == name);
+        TransportState {
+            name: name.to_owned(),
+            paused_since: pause.map(|pause| pause.paused_at),
+            reason: pause.map(|pause| reasons::provider_named(Some(&pause.reason))),
+        }
+    };
+    Ok(names.into_iter().map(state).collect())
+}
+
+fn funnels(sums: &[FlowSum], name_of: impl Fn(&FlowSum) -> Option<&String>) -> Vec<Funnel> {
+    let mut funnels = BTreeMap::new();
+    for sum in sums {
+        let name = name_of(sum);
+        let funnel =
+            funnels.entry(name).or_insert_with(|| Funnel { name: name.cloned(), ..Funnel::default() });
+        if sum.reason == Decision::Queued.name() {
+            funnel.queued += sum.count;
+        }
+        let step = match sum.kind.known() {
+            Some(EventType::VerificationRequested) => &mut funnel.asked,
+            Some(EventType::DeliverySent) => &mut funnel.sent,
+            Some(EventType::DeliveryDelivered) => &mut funnel.delivered,
+            Some(EventType::DeliveryBounced | EventType::DeliveryFailed) => &mut funnel.undelivered,
+            Some(EventType::VerificationConsumed) => &mut funnel.used,
+            _ => continue,
+        };
+        *step += sum.count;
+    }
+    funnels.into_values().collect()
 }
 
 fn by_hour(sums: &[Sum]) -> Vec<Hour> {

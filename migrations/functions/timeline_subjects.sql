@@ -1,0 +1,6 @@
+-- Whose receipts the timeline of a user id or a normalized address holds, and until when.
+CREATE OR REPLACE FUNCTION counterfoil.timeline_subjects(owner text)
+RETURNS TABLE (subject text, until timestamptz) LANGUAGE plpgsql STABLE ROWS 2 AS $$
+BEGIN
+    RETURN QUERY SELECT owner, 'infinity'::timestamptz;
+END $$;

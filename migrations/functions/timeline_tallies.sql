@@ -1,0 +1,38 @@
+-- For each subject and flow of a timeline: how often it was asked for, the newest request, and up
+-- to `most` of the newest that were queued. Attempt numbers have no gaps, so the requests are
+-- counted without being read. Revocations take numbers too, and are subtracted.
+CREATE OR REPLACE FUNCTION counterfoil.timeline_tallies(owner text, most bigint)
+RETURNS json LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+BEGIN
+    RETURN to_json(ARRAY(
+        SELECT json_build_object(
+            'flow', f.flow,
+            'newest_request', f.newest_request,
+            'requests', f.last_number - f.first_number + 1 - (
+                SELECT count(*) FROM counterfoil.auth_email_attempts r
+                WHERE coalesce(r.user_id, r.normalized_email) = f.subject
+                    AND r.flow = f.flow AND r.decision = 'invalidated'
+                    AND r.attempt_number BETWEEN f.first_number AND f.last_number),
+            'queued', ARRAY(
+                SELECT r.receipt_id FROM counterfoil.auth_email_attempts r
+                WHERE coalesce(r.user_id, r.normalized_email) = f.subject
+                    AND r.flow = f.flow AND r.decision = 'queued' AND r.created_at < f.until
+                ORDER BY r.created_at DESC LIMIT most))
+        FROM (
+            SELECT g.subject, g.until, g.flow,
+                min(ends.attempt_number) AS first_number, max(ends.attempt_number) AS last_number,
+                (array_agg(ends.receipt_id ORDER BY ends.attempt_number DESC))[1] AS newest_request
+            FROM counterfoil.timeline_groups(owner) g, LATERAL (
+                (SELECT r.receipt_id, r.attempt_number FROM counterfoil.auth_email_attempts r
+                WHERE coalesce(r.user_id, r.normalized_email) = g.subject
+                    AND r.flow = g.flow AND r.decision = g.decision AND r.created_at < g.until
+                ORDER BY r.created_at, r.attempt_number LIMIT 1)
+                UNION ALL
+                (SELECT r.receipt_id, r.attempt_number FROM counterfoil.auth_email_attempts r
+                WHERE coalesce(r.user_id, r.normalized_email) = g.subject
+                    AND r.flow = g.flow AND r.decision = g.decision AND r.created_at < g.until
+                ORDER BY r.created_at DESC, r.attempt_number DESC LIMIT 1)) ends
+            WHERE g.decision <> 'invalidated'
+            GROUP BY g.subject, g.until, g.flow) f));
+END $$;
