@@ -62,14 +62,20 @@ async fn is_blocked(client: &Client, email: &Value) -> Result<bool> {
     Ok(items(&found["suppressions"]).next().is_some())
 }
 
-async fn whole_timeline(client: &Client, subject: Subject<'_>, reference: Option<&str>) -> Result<Value> {
+async fn whole_timeline(
+    client: &Client,
+    subject: Subject<'_>,
+    reference: Option<&str>,
+) -> Result<Value> {
     let read = async |after: Option<&str>| -> Result<Value> {
         let query = [("limit", Some("500")), ("after", after), ("reference", reference)];
         let query: Vec<_> = query.into_iter().filter_map(|(name, it)| Some((name, it?))).collect();
         match subject {
             Subject::User(user_id) => client.get(&["users", user_id, "timeline"], &query).await,
             Subject::Address(email) => {
-                client.post_with_query(&["addresses", "timeline"], &query, &json!({ "email": email })).await
+                client
+                    .post_with_query(&["addresses", "timeline"], &query, &json!({ "email": email }))
+                    .await
             }
         }
     };

@@ -27,7 +27,9 @@ BEGIN
         ON CONFLICT (hour, type, reason, delay_bucket) DO UPDATE SET count = h.count + excluded.count
     ), counted_by_flow AS (
         INSERT INTO counterfoil.hourly_flow_counts AS h (hour, flow, brand, type, reason, count)
-        SELECT date_trunc('hour', p.created_at, 'UTC'), p.flow, '', p.type,
+        SELECT date_trunc('hour', p.created_at, 'UTC'), p.flow, coalesce((
+                SELECT r.brand FROM counterfoil.auth_email_attempts r
+                WHERE r.receipt_id = p.receipt_id AND r.brand IS NOT NULL), ''), p.type,
             CASE WHEN p.type = 'verification_requested' THEN coalesce(p.reason, '') ELSE '' END, count(*)
         FROM placed p WHERE p.flow IS NOT NULL AND p.receipt_id IS NOT NULL GROUP BY 1, 2, 3, 4, 5
         ON CONFLICT (hour, flow, brand, type, reason) DO UPDATE SET count = h.count + excluded.count

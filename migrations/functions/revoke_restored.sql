@@ -22,6 +22,7 @@ BEGIN
         CONTINUE WHEN token.ended_at IS NOT NULL OR token.expires_at <= now();
 
         PERFORM FROM counterfoil.users u WHERE u.user_id = token.user_id FOR NO KEY UPDATE;
+        PERFORM pg_advisory_xact_lock(hashtextextended(counterfoil.mailbox_of(token.address), 3));
         UPDATE counterfoil.email_verification_tokens t
         SET ending = 'revoked', ended_at = clock_timestamp()
         WHERE t.receipt_id = token.receipt_id AND t.ended_at IS NULL;
@@ -32,12 +33,18 @@ BEGIN
             token.flow, coalesce((u.attempts->>token.flow::text)::integer, 0) + 1)
         WHERE u.user_id = token.user_id
         RETURNING (u.attempts->>token.flow::text)::integer INTO number;
+        IF token.user_id IS NULL THEN
+            UPDATE counterfoil.addressees a SET attempts = a.attempts || jsonb_build_object(
+                token.flow, coalesce((a.attempts->>token.flow::text)::integer, 0) + 1)
+            WHERE a.normalized_email = token.address
+            RETURNING (a.attempts->>token.flow::text)::integer INTO number;
+        END IF;
         INSERT INTO counterfoil.auth_email_attempts (
             receipt_id, user_id, flow, attempt_number, decision, email, normalized_email, mailbox,
-            supersedes_receipt_id, policy_snapshot, options, correlation_id, created_at)
+            supersedes_receipt_id, policy_snapshot, options, correlation_id, created_at, scope, brand)
         SELECT gen_random_uuid(), r.user_id, r.flow, number, 'invalidated', r.email,
             r.normalized_email, r.mailbox, r.receipt_id, '{"cause": "restored"}', '{}', correlation,
-            clock_timestamp()
+            clock_timestamp(), r.scope, r.brand
         FROM counterfoil.auth_email_attempts r WHERE r.receipt_id = token.receipt_id;
 
         IF token.flow = 'email_change_undo' THEN

@@ -2,5 +2,6 @@
 CREATE OR REPLACE FUNCTION counterfoil.timeline_subjects(owner text)
 RETURNS TABLE (subject text, until timestamptz) LANGUAGE plpgsql STABLE ROWS 2 AS $$
 BEGIN
-    RETURN QUERY SELECT owner, 'infinity'::timestamptz;
+    RETURN QUERY SELECT owner, 'infinity'::timestamptz
+    UNION ALL SELECT * FROM counterfoil.verified_addresses(owner);
 END $$;

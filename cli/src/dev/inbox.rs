@@ -1,13 +1,15 @@
 //! The emails that `dev` has received. They hold live links, so they stay in memory.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use counterfoil_shared::mail::templates::RenderedEmail;
 use jiff::Timestamp;
 use mailparse::{MailHeaderMap, MailParseError};
 use serde::Serialize;
 use tokio::sync::watch;
+use uuid::Uuid;
 
 const MOST_KEPT: usize = 1000;
 
@@ -25,14 +27,42 @@ pub struct Message {
     pub received_at: Timestamp,
 }
 
-/// Newest first.
-#[derive(Default)]
-pub struct Inbox(watch::Sender<VecDeque<Arc<Message>>>);
+pub struct Inbox {
+    /// Ids start again with each run of `dev`, so a page that waits has to say which run it saw.
+    pub run: Uuid,
+    /// Newest first.
+    messages: watch::Sender<VecDeque<Arc<Message>>>,
+    expected: Mutex<VecDeque<Expected>>,
+}
+
+/// An email that this process has rendered, and so knows the link and the code of.
+struct Expected {
+    text: String,
+    link: Option<String>,
+    code: Option<String>,
+}
+
+impl Default for Inbox {
+    fn default() -> Self {
+        Self { run: Uuid::new_v4(), messages: Default::default(), expected: Mutex::default() }
+    }
+}
 
 impl Inbox {
+    pub fn expect(&self, email: &RenderedEmail, link: Option<&str>, code: Option<&str>) {
+        let (link, code) = (link.map(str::to_owned), code.map(str::to_owned));
+        let mut expected = self.expected.lock().expect("no holder panics");
+        expected.push_front(Expected { text: email.text.clone(), link, code });
+        expected.truncate(MOST_KEPT);
+    }
+
     pub fn deliver(&self, email: &str) -> Result<(), MailParseError> {
         let mut message = Message::parse(email)?;
-        self.0.send_modify(|messages| {
+        let expected = self.expected.lock().expect("no holder panics");
+        if let Some(known) = expected.iter().find(|it| it.text.trim() == message.text.trim()) {
+            (message.link, message.code) = (known.link.clone(), known.code.clone());
+        }
+        self.messages.send_modify(|messages| {
             message.id = messages.front().map_or(1, |newest| newest.id + 1);
             messages.push_front(Arc::new(message));
             messages.truncate(MOST_KEPT);
@@ -46,10 +76,10 @@ impl Inbox {
         wanted: impl Fn(&Message) -> bool,
         patience: Duration,
     ) -> Vec<Arc<Message>> {
-        let mut changes = self.0.subscribe();
+        let mut changes = self.messages.subscribe();
         let arrival = changes.wait_for(|messages| messages.iter().any(|message| wanted(message)));
         tokio::time::timeout(patience, arrival).await.ok();
-        self.0.borrow().iter().filter(|message| wanted(message)).cloned().collect()
+        self.messages.borrow().iter().filter(|message| wanted(message)).cloned().collect()
     }
 }
 
@@ -77,10 +107,12 @@ impl Message {
     }
 }
 
-/// An application's own template may have other links, but only one has a token.
+/// For an email from a function that runs beside `dev`. It may have other links, but only one has
+/// a token.
 fn link_in(text: &str) -> Option<&str> {
-    text.split_whitespace()
-        .find(|word| word.starts_with("http") && counterfoil_rules::tokens::holds_a_token(word))
+    let urls = text.split_whitespace().filter_map(|word| Some(&word[word.find("http")?..]));
+    let mut urls = urls.map(|url| url.trim_end_matches(['.', ',', '>', ')', '"']));
+    urls.find(|url| counterfoil_rules::tokens::holds_a_token(url))
 }
 
 /// Six digits on a line of their own come first, since a name or a variable may have six too.
@@ -101,6 +133,7 @@ mod tests {
         let link = format!("https://app.test/in/cfml{}#top", "0f".repeat(24));
         let text = format!("Order 123456, see https://app.test/help\n\n{link}\n\n  042917\n");
         assert_eq!((link_in(&text), code_in(&text)), (Some(link.as_str()), Some("042917")));
+        assert_eq!(link_in(&format!("Open <{link}>.")), Some(link.as_str()));
         assert_eq!(code_in("Your code is 042917."), Some("042917"));
         assert_eq!(
             (link_in("https://app.test/help"), code_in("https://app.test/123456")),

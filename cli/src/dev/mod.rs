@@ -1,8 +1,11 @@
 //! `counterfoil dev`: the whole product on loopback, with no set-up.
 
 mod inbox;
+mod inbox_pages;
+mod layout;
 mod mail_server;
 mod pages;
+mod previews;
 mod variables;
 
 use std::path::Path;
@@ -13,6 +16,7 @@ use counterfoil::postgres::PrivatePostgres;
 use counterfoil_shared::settings::Settings;
 use counterfoil_shared::store::schema;
 use counterfoil_shared::telemetry::logs;
+use counterfoil_shared::use_cases::doctor;
 
 use crate::serve::{Role, Service, bind, on_stop_signal};
 use inbox::Inbox;
@@ -20,14 +24,16 @@ use variables::Variables;
 
 pub async fn run(dir: &Path, role: Role) -> Result<()> {
     let mut variables = Variables::from_environment();
-    let chosen = Settings::load::<()>(variables.all())?.0.process;
+    let chosen = Settings::load::<()>(variables.all())?.0;
     ensure!(
-        chosen.listen.ip().is_loopback(),
+        chosen.process.listen.ip().is_loopback(),
         "COUNTERFOIL_LISTEN must be a loopback address for `dev`, whose inbox shows every link to whoever asks"
     );
-    logs::init(chosen.log_level, std::io::stderr);
+    logs::init(chosen.process.log_level, std::io::stderr);
+    doctor::warn_about(&chosen);
     let stop = on_stop_signal()?;
-    let (listener, mail_listener) = (bind(chosen.listen)?, bind(([127, 0, 0, 1], 0).into())?);
+    let (listener, mail_listener) =
+        (bind(chosen.process.listen)?, bind(([127, 0, 0, 1], 0).into())?);
     let url = format!("http://{}", listener.local_addr()?);
 
     std::fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
@@ -39,7 +45,9 @@ pub async fn run(dir: &Path, role: Role) -> Result<()> {
 
     let mut service = Service::new(variables.all(), role)?;
     let inbox = Arc::new(Inbox::default());
-    service.router = service.router.merge(pages::router(&service.app, &inbox));
+    let observer = Arc::clone(&inbox);
+    service.app.templates.observe(move |email, link, code| observer.expect(email, link, code));
+    service.router = pages::add_to(service.router, &service.app, &inbox);
     tokio::spawn(mail_server::receive(mail_listener, inbox));
     variables.write_for_sam(&dir.join("sam-env.json"))?;
 

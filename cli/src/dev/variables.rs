@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use counterfoil::postgres::{kept_secret, write_private};
 use counterfoil_shared::settings::{self, PREFIX};
 use serde_json::json;
@@ -14,16 +14,18 @@ const EMULATOR: &str = "http://127.0.0.1:4566";
 /// The topic of the samples in `events/`.
 const FEEDBACK_TOPIC: &str = "arn:aws:sns:us-east-1:123456789012:counterfoil-feedback";
 
+const IGNORED: [&str; 4] = ["DATABASE_URL", "SMTP_URL", "TRANSPORTS", "FEEDBACK_QUEUE_URL"];
+
 /// By name, without the prefix.
 pub struct Variables(BTreeMap<String, String>);
 
 impl Variables {
-    /// A `.env` may well name a real database or mail server. `dev` never touches either.
+    /// A `.env` may well name a real database, mail server or queue. `dev` touches none of them.
     pub fn from_environment() -> Self {
         let own = settings::environment()
             .filter_map(|(name, value)| Some((name.strip_prefix(PREFIX)?.to_owned(), value)))
             .filter(|(name, value)| {
-                !value.trim().is_empty() && name != "DATABASE_URL" && name != "SMTP_URL"
+                !value.trim().is_empty() && !IGNORED.contains(&name.trim_end_matches("_FILE"))
             });
         Self(own.collect())
     }
@@ -50,7 +52,14 @@ impl Variables {
             ("ALLOWED_REDIRECTS", "http://127.0.0.1:3000,http://localhost:3000"),
         ];
         for (name, value) in defaults {
-            self.0.entry(name.into()).or_insert_with(|| value.into());
+            if !self.0.contains_key(&format!("{name}_FILE")) {
+                self.0.entry(name.into()).or_insert_with(|| value.into());
+            }
+        }
+        if let Some(path) = self.0.remove("API_KEYS_FILE") {
+            let keys = settings::read_list_file(&path)
+                .map_err(|cause| anyhow!("{PREFIX}API_KEYS_FILE {cause}"))?;
+            self.0.insert("API_KEYS".into(), keys);
         }
         let key = kept_secret(&dir.join("api-key"))?;
         let keys = self.0.entry("API_KEYS".into()).or_default();

@@ -14,7 +14,7 @@ use super::templates::{EmailFacts, RenderedEmail, Templates};
 /// 45 bytes make an encoded word of 72 characters, and RFC 2047 allows 75.
 const BYTES_IN_A_WORD: usize = 45;
 
-/// Whom emails are from, and where their links lead.
+/// Whom emails are from, and where their links lead, unless their brand says otherwise.
 #[derive(Clone)]
 pub struct Origin {
     pub from: Mailbox,
@@ -25,6 +25,7 @@ pub(crate) struct Email {
     pub receipt_id: Uuid,
     pub try_number: u32,
     pub from: Mailbox,
+    pub reply_to: Option<Mailbox>,
     pub to: Address,
     pub content: RenderedEmail,
     /// Makes the header by which a bounce message is believed.
@@ -35,11 +36,15 @@ impl Email {
     pub fn compose(templates: &Templates, origin: &Origin, job: &Job, current_key: &Key) -> Self {
         let delivery = &job.delivery;
         let options = &delivery.options;
-        let Mailed { link, code } = Mailed::of(job, &origin.public_url);
+        let theme = templates.theme(options.brand.as_deref());
+        let theme = theme.expect("the email of an unknown brand is never leased");
+        let brand = &theme.brand;
+        let public_url = brand.public_url.as_ref().unwrap_or(&origin.public_url);
+        let Mailed { link, code } = Mailed::of(job, public_url);
         let code_expires_at = delivery.credential.as_ref().and_then(|it| it.code_expires_at);
         let lifetime =
             |end: jiff::Timestamp| end.duration_since(delivery.created_at).unsigned_abs();
-        let mut content = templates.email(&EmailFacts {
+        let mut content = theme.email(&EmailFacts {
             flow: &delivery.flow,
             locale: options.locale.as_deref(),
             email: delivery.email.as_str(),
@@ -58,11 +63,12 @@ impl Email {
         Self {
             receipt_id: delivery.receipt_id,
             try_number: job.try_number,
-            from: origin.from.clone(),
+            from: brand.mail_from.as_ref().unwrap_or(&origin.from).clone(),
+            reply_to: brand.reply_to.clone(),
             to: delivery.email.clone(),
             content,
             // The credential's key, so that every copy is the same even across a rotation.
-            report_key: derived.map_or(current_key, |from| &from.key).clone(),
+            report_key: job.derivation.as_ref().map_or(current_key, |from| &from.key).clone(),
         }
     }
 

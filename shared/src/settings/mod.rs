@@ -29,7 +29,7 @@ use counterfoil_rules::policy::Policy;
 use crate::mail::templates::Templates;
 use webhook::Webhook;
 
-pub use reader::{PREFIX, SettingsError};
+pub use reader::{PREFIX, SettingsError, read_list_file};
 pub use retention::RetentionSettings;
 
 pub struct Settings {
@@ -76,7 +76,7 @@ impl Settings {
 
     /// Reads and checks the files of `TEMPLATES_DIR`.
     pub fn templates(&self) -> Result<Templates, SettingsError> {
-        Templates::load(&self.brand.brand, self.brand.templates_dir.as_deref(), &self.policy.flows)
+        Templates::load(&self.brand.all, self.brand.templates_dir.as_deref(), &self.policy.flows)
             .map_err(|cause| SettingsError::invalid("TEMPLATES_DIR", cause))
     }
 

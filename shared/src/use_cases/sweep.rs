@@ -26,6 +26,9 @@ const ARCHIVED_FIELDS: &[&str] = &[
     "created_at",
     "retry_after_seconds",
     "correlation_id",
+    "scope",
+    "brand",
+    "language",
     "token",
     "delivery",
 ];
@@ -180,5 +183,8 @@ impl Sweep<'_> {
 
 fn without_personal_data(status: &ReceiptStatus) -> Value {
     let mut whole = json!(status);
-    ARCHIVED_FIELDS.iter().map(|&field| (field, whole[field].take())).collect()
+    ARCHIVED_FIELDS
+        .iter()
+        .filter_map(|&field| Some((field, whole.get_mut(field)?.take())))
+        .collect()
 }

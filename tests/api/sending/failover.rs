@@ -68,7 +68,10 @@ async fn a_paused_transport_is_passed_by_and_gets_its_mail_back() {
     app.smtp().open();
     app.db().change("UPDATE circuits SET probe_at = now()").await;
     for user_id in ["probe", "next"] {
-        assert_eq!(route(&app.delivery(&app.queue(user_id).await, "sent").await), ["main accepted"]);
+        assert_eq!(
+            route(&app.delivery(&app.queue(user_id).await, "sent").await),
+            ["main accepted"]
+        );
     }
 }
 

@@ -34,7 +34,8 @@ async fn a_first_try_goes_before_more_urgent_retries_and_they_keep_a_share() {
     let mut app = App::start().await;
     app.smtp().always(GREYLISTED);
     queue_at(&app, MAGIC, "grey.test", 12).await;
-    until("each first try", async || app.db().count("outbox WHERE lane = 'retry'").await == 12).await;
+    until("each first try", async || app.db().count("outbox WHERE lane = 'retry'").await == 12)
+        .await;
     app.server.stop().await;
     app.server = app.stage.serve("api", &[]).await;
     let fresh = queue_at(&app, VERIFICATION, "acme.test", 12).await;
@@ -77,5 +78,8 @@ async fn earlier_tries_are_kept_but_not_read_again() {
     app.restart(&[]).await;
     until_all_sent(&app).await;
     assert_eq!(app.db().count("delivery_tries").await, 5001);
-    assert_eq!(app.db().count("delivery_tries WHERE number = 5001 AND outcome = 'accepted'").await, 1);
+    assert_eq!(
+        app.db().count("delivery_tries WHERE number = 5001 AND outcome = 'accepted'").await,
+        1
+    );
 }

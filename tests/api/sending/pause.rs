@@ -16,7 +16,8 @@ async fn waiting_emails_record_no_tries_say_why_and_leave_after_the_outage() {
     // Past the tries that were under way when the pause began.
     let probes = "delivery_tries y, circuits c WHERE y.at > c.paused_at + interval '1 second'";
     until("two probes", async || app.db().count(probes).await >= 2).await;
-    let hasty = format!("(SELECT at - lag(at) OVER (ORDER BY at) gap FROM {probes}) p WHERE gap < '1.9 s'");
+    let hasty =
+        format!("(SELECT at - lag(at) OVER (ORDER BY at) gap FROM {probes}) p WHERE gap < '1.9 s'");
     assert_eq!(app.db().count(&hasty).await, 0);
     assert!(text(&check_named(&app, "mail_paused").await["detail"]).contains("connection_failed"));
 

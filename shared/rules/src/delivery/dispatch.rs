@@ -67,7 +67,8 @@ pub fn dispatch(
         let Some(at) = outlet.pace.as_mut().map_or(Some(now), |pace| pace.reserve(now)) else {
             // Mail for another transport must not wait for this one's pace.
             if preferred(outlets, ledger, rules) == Some(chosen) {
-                done.obstacle = outlets[chosen].pace.as_ref().map(|it| Obstacle::Pace(it.wait(now)));
+                done.obstacle =
+                    outlets[chosen].pace.as_ref().map(|it| Obstacle::Pace(it.wait(now)));
             }
             continue;
         };
@@ -87,7 +88,12 @@ pub fn dispatch(
 }
 
 /// A probe goes to the domain that failed least recently, so that one domain cannot prolong a pause.
-fn next(queues: &mut Queues<Ready>, turn: u64, ledger: &Ledger, rules: SendingRules) -> Option<Ready> {
+fn next(
+    queues: &mut Queues<Ready>,
+    turn: u64,
+    ledger: &Ledger,
+    rules: SendingRules,
+) -> Option<Ready> {
     let first_usable = rules.transports.iter().find(|name| rules.may_use(name, ledger));
     match first_usable.and_then(|name| ledger.circuits.get(name)).filter(|it| it.is_paused()) {
         Some(circuit) => queues.take_least(|delivery| circuit.recency_of(&delivery.domain())),
@@ -103,7 +109,8 @@ fn route(
     rules: SendingRules,
 ) -> Option<usize> {
     let names = rules.transports.iter().enumerate();
-    let usable = names.filter(|(_, name)| rules.may_use(name, ledger) && !delivery.is_blocked_by(name));
+    let usable =
+        names.filter(|(_, name)| rules.may_use(name, ledger) && !delivery.is_blocked_by(name));
     let best =
         usable.min_by_key(|&(place, name)| (outlets[place].slots == 0, delivery.has_passed(name)));
     best.map(|(place, _)| place)
@@ -120,7 +127,8 @@ fn note_paces(outlets: &[Outlet], ledger: &mut Ledger, rules: SendingRules) {
         Some(((*name).to_owned(), slot(outlet)?))
     };
     ledger.next_slot = outlets.first().and_then(slot);
-    ledger.fallback_slots = rules.transports.iter().zip(outlets).skip(1).filter_map(named).collect();
+    ledger.fallback_slots =
+        rules.transports.iter().zip(outlets).skip(1).filter_map(named).collect();
 }
 
 impl SendingRules<'_> {

@@ -144,7 +144,10 @@ impl Ledger {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.moves.is_empty() && self.tries.is_empty() && self.unreadable.is_empty() && !self.tells_of_pause
+        self.moves.is_empty()
+            && self.tries.is_empty()
+            && self.unreadable.is_empty()
+            && !self.tells_of_pause
     }
 }
 

@@ -62,7 +62,10 @@ impl World {
         self.tries.range((id(email), 0)..=(id(email), u64::MAX)).map(|(_, tried)| tried).collect()
     }
 
-    fn transact<T>(&mut self, decide: impl FnOnce(Vec<Delivery>, &mut Ledger, SendingRules) -> T) -> T {
+    fn transact<T>(
+        &mut self,
+        decide: impl FnOnce(Vec<Delivery>, &mut Ledger, SendingRules) -> T,
+    ) -> T {
         let read = |email: &Value| {
             let (mut row, mut tries) = (email.clone(), self.tries_of(email));
             row["tries_made"] = tries.len().into();
@@ -71,7 +74,13 @@ impl World {
             serde_json::from_value(row).unwrap()
         };
         let (flows, keys) = (Flows::built_in(), KeyRing::of(&["key"]));
-        let rules = SendingRules { flows: &flows, keys: &keys, send_timeout: TIMEOUT, transports: &self.transports };
+        let rules = SendingRules {
+            flows: &flows,
+            brands: &[],
+            keys: &keys,
+            send_timeout: TIMEOUT,
+            transports: &self.transports,
+        };
         let mut ledger = Ledger::at(self.now, Entropy::counting());
         ledger.circuits = self.circuits.clone().into();
         let decided = decide(self.emails.iter().map(read).collect(), &mut ledger, rules);
@@ -91,7 +100,8 @@ impl World {
             }
         }
         for tried in ledger["tries"].as_array().unwrap() {
-            let earlier = self.tries.insert((id(tried), tried["number"].as_u64().unwrap()), tried.clone());
+            let earlier =
+                self.tries.insert((id(tried), tried["number"].as_u64().unwrap()), tried.clone());
             let is_settled = |it: &Value| it["outcome"] != "unknown" || !it["reason"].is_null();
             assert!(earlier.filter(is_settled).is_none_or(|it| it["outcome"] == tried["outcome"]));
         }
@@ -108,8 +118,11 @@ impl World {
             let jobs = self.under_way.iter().filter(|job| job.transport == place);
             Outlet { slots: SLOTS, busy: jobs.map(|job| job.share.clone()).collect(), pace: None }
         };
-        let (mut outlets, turn): (Vec<_>, _) = ((0..self.transports.len()).map(outlet).collect(), self.leased);
-        let jobs = self.transact(|all, ledger, rules| dispatch(all, &mut outlets, turn, ledger, rules)).jobs;
+        let (mut outlets, turn): (Vec<_>, _) =
+            ((0..self.transports.len()).map(outlet).collect(), self.leased);
+        let jobs = self
+            .transact(|all, ledger, rules| dispatch(all, &mut outlets, turn, ledger, rules))
+            .jobs;
         for (place, name) in self.transports.iter().enumerate() {
             let new: Vec<_> = jobs.iter().filter(|job| job.transport == place).collect();
             if self.circuits.get(*name).is_some_and(Circuit::is_paused) {
@@ -117,7 +130,10 @@ impl World {
             }
             assert!(new.iter().all(|job| !job.delivery.is_blocked_by(name)));
             let busy = &outlets[place].busy;
-            assert!(busy.len() <= SLOTS && busy.iter().filter(|it| **it == Share::Retries).count() < SLOTS);
+            assert!(
+                busy.len() <= SLOTS
+                    && busy.iter().filter(|it| **it == Share::Retries).count() < SLOTS
+            );
         }
         self.leased += jobs.len() as u64;
         self.under_way.extend(jobs);

@@ -31,6 +31,8 @@ named_enum! {
         KeyMissing = "key_missing",
         /// The flow is from a later release, or is no longer declared.
         FlowUnknown = "flow_unknown",
+        /// The brand is no longer declared.
+        BrandUnknown = "brand_unknown",
         TokenExpired = "token_expired",
         TokenSuperseded = "token_superseded",
         TokenRevoked = "token_revoked",

@@ -68,7 +68,9 @@ impl Delivery {
             _ if self.is_blocked_by_all(rules) => self.end(ledger, Failed, reason),
             _ => {
                 let is_next = |name: &&str| {
-                    rules.may_use(name, ledger) && !self.has_passed(name) && !self.is_blocked_by(name)
+                    rules.may_use(name, ledger)
+                        && !self.has_passed(name)
+                        && !self.is_blocked_by(name)
                 };
                 let moves_on = result.moves_on() && rules.transports.iter().any(is_next);
                 if !moves_on {
@@ -88,7 +90,12 @@ impl Delivery {
         }
     }
 
-    pub(super) fn note_departure(&mut self, ledger: &mut Ledger, number: u32, message_id: Option<&str>) {
+    pub(super) fn note_departure(
+        &mut self,
+        ledger: &mut Ledger,
+        number: u32,
+        message_id: Option<&str>,
+    ) {
         let has_left = self
             .tries
             .iter()
@@ -126,7 +133,9 @@ impl Delivery {
                 ledger.circuits.change(&finished.transport, |circuit| {
                     match suspect {
                         Suspect::Transport => circuit.fail(&reason.to_string(), now),
-                        Suspect::TransportOrDomain => circuit.fail_for(&domain, &reason.to_string(), now),
+                        Suspect::TransportOrDomain => {
+                            circuit.fail_for(&domain, &reason.to_string(), now)
+                        }
                     }
                     if let Some(began) = finished.probed_at {
                         circuit.schedule_probe(began);

@@ -1,7 +1,7 @@
 //! What a transport says about one try.
 
-use super::{DeliveryReason, TryOutcome};
 use super::refusal::{Refusal, Step, Verdict};
+use super::{DeliveryReason, TryOutcome};
 
 /// A reason is a class, never the provider's text, which quotes addresses.
 #[derive(Clone, Debug, PartialEq)]

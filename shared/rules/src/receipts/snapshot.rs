@@ -22,6 +22,10 @@ impl PolicySnapshot {
         Snapshot::deserialize(&self.0).ok()
     }
 
+    pub fn is_external(&self) -> bool {
+        matches!(self.read(), Some(Snapshot::Request { facts, .. }) if facts.external)
+    }
+
     pub fn method(&self) -> Option<Method> {
         match self.read()? {
             Snapshot::Request { facts, .. } => facts.method,

@@ -4,7 +4,7 @@ use counterfoil_rules::users::UserView;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::http::toolkit::{Access, Call, Problem, Reply, Route, address_in, handler, ok};
+use crate::http::toolkit::{Access, AddressRequest, Call, Problem, Reply, Route, handler, ok};
 use crate::store::users;
 use crate::use_cases::app::App;
 use crate::use_cases::doctor::{self, DoctorReport};
@@ -27,11 +27,16 @@ pub(crate) fn routes() -> Vec<Route> {
         )
         .with_query(&["limit", "after", "reference"])
         .answers::<Timeline>(&[200]),
-        Route::new(Method::POST, "/v1/addresses/timeline", Access::Support, handler!(address_timeline))
-            .described("getAddressTimeline", "Read an address's receipts that have no user")
-            .with_query(&["limit", "after", "reference"])
-            .takes::<AddressTimelineRequest>()
-            .answers::<AddressTimeline>(&[200]),
+        Route::new(
+            Method::POST,
+            "/v1/addresses/timeline",
+            Access::Support,
+            handler!(address_timeline),
+        )
+        .described("getAddressTimeline", "Read an address's receipts that have no user")
+        .with_query(&["limit", "after", "reference"])
+        .takes::<AddressRequest>()
+        .answers::<AddressTimeline>(&[200]),
         Route::new(Method::POST, "/v1/search", Access::Support, handler!(search))
             .described("search", "Find users and addresses by an address, an id or a reference")
             .takes::<Search>()
@@ -60,13 +65,6 @@ struct AddressTimeline {
     history: History,
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct AddressTimelineRequest {
-    #[schema(example = "someone@example.com")]
-    email: String,
-}
-
 fn wanted(call: &Call) -> Result<Wanted, Problem> {
     let query = call.query();
     let reference = query.get("reference").map(str::parse).transpose();
@@ -85,8 +83,7 @@ async fn user_timeline(app: &App, call: &mut Call) -> Reply {
 }
 
 async fn address_timeline(app: &App, call: &mut Call) -> Reply {
-    let (AddressTimelineRequest { email }, wanted) = (call.json()?, wanted(call)?);
-    let email = address_in("email", &email)?;
+    let (email, wanted) = (AddressRequest::read(call)?, wanted(call)?);
     call.hold_to_floor(app);
     let history = timeline::read(app, Subject::Address(&email), wanted).await?;
     ok(&AddressTimeline { email, history })

@@ -1,11 +1,10 @@
 use axum::http::{Method, StatusCode};
 use axum::response::IntoResponse;
-use counterfoil_rules::addresses::Address;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::http::toolkit::{
-    Access, Call, Problem, Reply, Route, address_in, end_page, handler, json, ok,
+    Access, AddressRequest, Call, Problem, Reply, Route, end_page, handler, json, ok,
 };
 use crate::store::suppressions::Suppression;
 use crate::use_cases::app::App;
@@ -25,11 +24,11 @@ pub(crate) fn routes() -> Vec<Route> {
             handler!(add_suppression),
         )
         .described("addSuppression", "Stop mail to an address until the entry is lifted")
-        .takes::<SuppressionRequest>()
+        .takes::<AddressRequest>()
         .answers::<Suppression>(&[201]),
         Route::new(Method::POST, "/v1/suppressions/lookup", Access::Support, handler!(look_up))
             .described("lookUpSuppressions", "List the entries in force for one address")
-            .takes::<SuppressionRequest>()
+            .takes::<AddressRequest>()
             .answers::<SuppressionList>(&[200]),
         Route::new(
             Method::DELETE,
@@ -52,24 +51,13 @@ struct SuppressionList {
     suppressions: Vec<Suppression>,
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct SuppressionRequest {
-    #[schema(value_type = Address)]
-    email: String,
-}
-
-fn named_address(call: &Call) -> Result<Address, Problem> {
-    address_in("email", &call.json::<SuppressionRequest>()?.email)
-}
-
 async fn add_suppression(app: &App, call: &mut Call) -> Reply {
-    let address = named_address(call)?;
+    let address = AddressRequest::read(call)?;
     Ok(json(StatusCode::CREATED, &use_cases::suppressions::add(app, &address).await?))
 }
 
 async fn look_up(app: &App, call: &mut Call) -> Reply {
-    let address = named_address(call)?;
+    let address = AddressRequest::read(call)?;
     ok(&SuppressionList { suppressions: store::suppressions::of_address(&app.db, &address).await? })
 }
 

@@ -3,9 +3,9 @@
 use std::net::IpAddr;
 
 use axum::body::Bytes;
-use axum::http::header::{ACCEPT_LANGUAGE, CONTENT_TYPE, RETRY_AFTER};
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderValue};
 use axum::response::Response;
 use counterfoil_rules::users::UserId;
 use percent_encoding::percent_decode_str;
@@ -18,7 +18,6 @@ use super::Problem;
 use super::parameters::Parameters;
 use super::response::{self, IDEMPOTENT_REPLAYED, REQUEST_ID};
 use super::{Reply, Route, body, client_ip};
-use crate::mail::templates::{Page, accepted_languages};
 use crate::use_cases::app::App;
 use crate::use_cases::error::ErrorCode;
 use crate::use_cases::idempotency::{Answer, Idempotency};
@@ -27,8 +26,6 @@ pub(crate) struct Call {
     /// The `X-Request-Id`, which is the correlation id of whatever this request causes.
     pub id: Uuid,
     pub log: LogFields,
-    /// The language of a page, when the browser asks for none that there is.
-    pub fallback_locale: Option<String>,
     pub(super) body: Bytes,
     pub(super) floor: Option<Instant>,
     pub(super) replayed: bool,
@@ -56,7 +53,6 @@ impl Call {
         Self {
             id: Uuid::now_v7(),
             log: LogFields::default(),
-            fallback_locale: None,
             body: Bytes::new(),
             floor: None,
             replayed: false,
@@ -167,16 +163,6 @@ impl Call {
         let floor = app.settings.access.response_floor;
         self.floor = (!floor.is_zero()).then(|| Instant::now() + floor);
         self.floor
-    }
-
-    pub fn page(&self, app: &App, status: StatusCode, page: Page) -> Reply {
-        let mut locales = accepted_languages(self.header_text(ACCEPT_LANGUAGE));
-        locales.extend(self.fallback_locale.as_deref());
-        let html = app.templates.page(&page, &locales, self.id).map_err(|error| {
-            tracing::error!(request_id = %self.id, %error, "a page template failed");
-            Problem::internal()
-        })?;
-        Ok(response::page(status, html))
     }
 
     pub(super) fn finish(&self, app: &App, route: &Route, reply: Reply) -> Response {

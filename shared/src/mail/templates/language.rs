@@ -1,147 +1,245 @@
-//! The built-in wording, and choosing among languages.
+//! A language: the phrase files that speak it, over those that it falls back to.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use counterfoil_rules::flows::FlowName;
-use serde::Deserialize;
+use icu_plurals::{PluralCategory, PluralRules};
 
-macro_rules! languages {
+use super::locale;
+use super::phrases::{Direction, Filling, Phrase, PhraseFile, Unit};
+
+pub(super) const FALLBACK: &str = "en";
+/// Those in wide use. Any other says so in its phrase file.
+const RIGHT_TO_LEFT: [&str; 10] = ["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"];
+
+macro_rules! built_in {
     ($($tag:literal),+) => {
-        [$(Language {
+        [$(BuiltIn {
             tag: $tag,
             source: include_str!(concat!("../../../templates/languages/", $tag, ".json")),
-            wording: OnceLock::new(),
+            parsed: OnceLock::new(),
         }),+]
     };
 }
 
-/// The first is the fallback.
-pub(super) static LANGUAGES: [Language; 6] = languages!["en", "es", "fr", "de", "pt", "ja"];
+static BUILT_IN: [BuiltIn; 12] =
+    built_in!["en", "es", "fr", "de", "pt", "ja", "it", "nl", "pl", "ar", "ko", "zh"];
 
-pub(super) struct Language {
-    pub tag: &'static str,
+/// Parsed when it is first spoken, so that a cold start pays for no language.
+struct BuiltIn {
+    tag: &'static str,
     source: &'static str,
-    wording: OnceLock<Wording>,
+    parsed: OnceLock<PhraseFile>,
 }
 
-type Phrases = BTreeMap<&'static str, &'static str>;
-
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'static")]
-struct Wording {
-    /// For one, and for several.
-    units: BTreeMap<&'static str, [&'static str; 2]>,
-    common: Phrases,
-    flows: BTreeMap<FlowName, Phrases>,
+impl BuiltIn {
+    fn file(&self) -> &PhraseFile {
+        self.parsed
+            .get_or_init(|| serde_json::from_str(self.source).expect("a test reads every language"))
+    }
 }
 
-impl Language {
-    pub fn find(tag: &str) -> Option<&'static Self> {
-        LANGUAGES.iter().find(|language| {
-            tag.split('-').next().is_some_and(|first| first.eq_ignore_ascii_case(language.tag))
-        })
+pub(super) fn built_in_english() -> &'static PhraseFile {
+    BUILT_IN[0].file()
+}
+
+/// The languages of one brand: the operator's phrase files, over the built-in ones.
+#[derive(Default)]
+pub(super) struct Languages {
+    /// By tag in lower case, with the brand's own first.
+    pub own: Vec<(String, PhraseFile)>,
+}
+
+pub(super) struct Language<'a> {
+    /// In lower case.
+    pub tag: String,
+    /// The first that has a phrase gives it.
+    files: Vec<&'a PhraseFile>,
+    fallback: Vec<&'a PhraseFile>,
+}
+
+impl Languages {
+    pub fn tags(&self) -> impl Iterator<Item = &str> {
+        let built_in = BUILT_IN.iter().map(|language| -> &str { language.tag });
+        built_in.chain(self.own.iter().map(|(tag, _)| tag.as_str()))
     }
 
-    fn wording(&self) -> &Wording {
-        self.wording
-            .get_or_init(|| serde_json::from_str(self.source).expect("a test reads every language"))
+    pub fn offers(&self, locale: &str) -> bool {
+        self.nearest(locale).is_some()
+    }
+
+    /// The language that fits `locale` best. One that lacks a flow's words which English has gives
+    /// way to English, since half an email in each would serve nobody.
+    pub fn choose(&self, locale: &str, flow: Option<&str>) -> Language<'_> {
+        let nearest = self.nearest(locale).map(|tag| self.language(tag));
+        let speaks_of_flow = |language: &Language| {
+            let has = |files: &[&PhraseFile]| {
+                flow.is_some_and(|flow| files.iter().any(|file| file.flows.contains_key(flow)))
+            };
+            has(&language.files) || !has(&language.fallback)
+        };
+        nearest.filter(speaks_of_flow).unwrap_or_else(|| self.language(FALLBACK.to_owned()))
+    }
+
+    fn nearest(&self, locale: &str) -> Option<String> {
+        let mut wanted = locale::phrase_files_for(locale).into_iter();
+        wanted.find(|wanted| self.tags().any(|tag| tag == wanted))
+    }
+
+    fn language(&self, tag: String) -> Language<'_> {
+        Language { files: self.files_of(&tag), fallback: self.files_of(FALLBACK), tag }
+    }
+
+    fn files_of(&self, tag: &str) -> Vec<&PhraseFile> {
+        let mut files = Vec::new();
+        for wanted in locale::phrase_files_for(tag) {
+            files.extend(self.own.iter().filter(|(tag, _)| *tag == wanted).map(|(_, file)| file));
+            files.extend(BUILT_IN.iter().filter(|it| it.tag == wanted).map(BuiltIn::file));
+        }
+        files
+    }
+}
+
+impl<'a> Language<'a> {
+    pub fn direction(&self) -> Direction {
+        let usual = || {
+            let primary = self.tag.split('-').next().unwrap_or_default();
+            if RIGHT_TO_LEFT.contains(&primary) { Direction::Rtl } else { Direction::Ltr }
+        };
+        self.files.iter().find_map(|file| file.direction).unwrap_or_else(usual)
+    }
+
+    /// The flow's own phrases, without the common ones.
+    pub fn of_flow(&self, flow: &str) -> BTreeMap<&'a str, &'a Phrase> {
+        let sections = self.weakest_first().filter_map(|file| file.flows.get(flow));
+        sections.flatten().map(|(name, phrase)| (name.as_str(), phrase)).collect()
     }
 
     /// A flow's own phrase replaces the common one of that name.
     pub fn phrases(
         &self,
-        flow: Option<&FlowName>,
+        flow: Option<&str>,
         values: &[(&str, &str)],
-    ) -> BTreeMap<&'static str, String> {
-        let wording = self.wording();
-        let of_flow = flow.and_then(|flow| wording.flows.get(flow)).into_iter().flatten();
-        wording
-            .common
-            .iter()
-            .chain(of_flow)
-            .map(|(&name, phrase)| (name, fill(phrase, values)))
-            .collect()
+        variables: &BTreeMap<String, String>,
+    ) -> BTreeMap<&'a str, String> {
+        let common = self.weakest_first().flat_map(|file| &file.common);
+        let mut chosen: BTreeMap<_, _> =
+            common.map(|(name, phrase)| (name.as_str(), phrase)).collect();
+        chosen.extend(flow.map(|flow| self.of_flow(flow)).unwrap_or_default());
+        let filling = Filling { values, variables, direction: self.direction() };
+        let mut phrases: BTreeMap<_, _> =
+            chosen.into_iter().map(|(name, phrase)| (name, phrase.fill(&filling))).collect();
+        if phrases["heading"].is_empty() {
+            phrases.insert("heading", phrases["subject"].clone());
+        }
+        phrases
     }
 
     pub fn duration(&self, duration: Duration) -> String {
         let (count, unit) = match duration.as_secs().div_ceil(60).max(1) {
-            minutes if minutes > 1440 && minutes % 1440 == 0 => (minutes / 1440, "days"),
-            minutes if minutes % 60 == 0 => (minutes / 60, "hours"),
-            minutes => (minutes, "minutes"),
+            minutes if minutes > 1440 && minutes % 1440 == 0 => (minutes / 1440, Unit::Days),
+            minutes if minutes % 60 == 0 => (minutes / 60, Unit::Hours),
+            minutes => (minutes, Unit::Minutes),
         };
-        fill(self.wording().units[unit][usize::from(count > 1)], &[("n", &count.to_string())])
+        let in_files =
+            |files: &[&'a PhraseFile]| files.iter().find_map(|file| file.units.get(&unit));
+        let (forms, tag) = match in_files(&self.files) {
+            Some(forms) => (forms, self.tag.as_str()),
+            None => (in_files(&self.fallback).expect("English has every unit"), FALLBACK),
+        };
+        let form = match plural_category(tag, count) {
+            PluralCategory::Zero => &forms.zero,
+            PluralCategory::One => &forms.one,
+            PluralCategory::Two => &forms.two,
+            PluralCategory::Few => &forms.few,
+            PluralCategory::Many => &forms.many,
+            PluralCategory::Other => &None,
+        };
+        form.as_ref().unwrap_or(&forms.other).replace("{n}", &count.to_string())
+    }
+
+    fn weakest_first(&self) -> impl Iterator<Item = &'a PhraseFile> {
+        self.files.iter().chain(&self.fallback).rev().copied()
     }
 }
 
-/// In one pass, so that braces in a value stay as they are.
-fn fill(phrase: &str, values: &[(&str, &str)]) -> String {
-    let pieces = phrase.split(['{', '}']).zip([false, true].into_iter().cycle());
-    let value_of =
-        |wanted| values.iter().find(|(name, _)| *name == wanted).map_or("", |(_, value)| value);
-    pieces.map(|(piece, is_name)| if is_name { value_of(piece) } else { piece }).collect()
-}
-
-pub(crate) fn is_language_tag(text: &str) -> bool {
-    let mut subtags = text.split('-');
-    text.len() <= 64
-        && subtags.next().is_some_and(|first| {
-            (2..=8).contains(&first.len()) && first.bytes().all(|byte| byte.is_ascii_alphabetic())
-        })
-        && subtags.all(|subtag| {
-            (1..=8).contains(&subtag.len())
-                && subtag.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        })
-}
-
-/// `pt-BR` as `pt-br` and then `pt`.
-pub(super) fn narrowest_first(tag: &str) -> impl Iterator<Item = String> {
-    std::iter::successors(Some(tag), |tag| Some(tag.rsplit_once('-')?.0))
-        .map(str::to_ascii_lowercase)
-}
-
-/// The tags of an `Accept-Language` header, the most wanted first.
-pub(crate) fn accepted_languages(header: &str) -> Vec<&str> {
-    let weighed = header.split(',').take(20).filter_map(|entry| {
-        let (tag, weight) = entry.split_once(';').unwrap_or((entry, "q=1"));
-        let weight: f32 = weight.trim().strip_prefix("q=")?.parse().ok()?;
-        Some((tag.trim(), weight)).filter(|(tag, weight)| is_language_tag(tag) && *weight > 0.0)
-    });
-    let mut weighed: Vec<_> = weighed.collect();
-    weighed.sort_by(|first, second| second.1.total_cmp(&first.1));
-    weighed.into_iter().map(|(tag, _)| tag).collect()
+fn plural_category(tag: &str, count: u64) -> PluralCategory {
+    let locale = tag.parse::<icu_locale_core::Locale>().ok();
+    let rules = locale.and_then(|locale| PluralRules::try_new_cardinal(locale.into()).ok());
+    rules.map_or(PluralCategory::Other, |rules| rules.category_for(count))
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
+
+    fn with(files: &[(&str, &str)]) -> Languages {
+        let parse = |&(tag, json): &(&str, &str)| (tag.into(), serde_json::from_str(json).unwrap());
+        Languages { own: files.iter().map(parse).collect() }
+    }
 
     #[test]
     fn every_language_has_the_phrases_and_blanks_of_english() {
-        let shape = |language: &Language| {
-            let wording = language.wording();
-            let phrases = [&wording.common].into_iter().chain(wording.flows.values()).flatten();
-            phrases
-                .map(|(name, phrase)| {
-                    (*name, phrase.split(['{', '}']).skip(1).step_by(2).collect::<Vec<_>>())
-                })
-                .collect::<Vec<_>>()
+        let shape = |file: &'static PhraseFile| {
+            let of_flows = file.flows.iter().map(|(flow, phrases)| (flow.as_str(), phrases));
+            let mut shape = BTreeMap::new();
+            for (section, phrases) in of_flows.chain([("common", &file.common)]) {
+                for (name, phrase) in phrases {
+                    let pieces = |text: &'static String| text.split(['{', '}']);
+                    let texts = phrase.alternatives().iter();
+                    // One with no words of its own needs no translation.
+                    if texts.clone().any(|text| pieces(text).step_by(2).any(|it| !it.is_empty())) {
+                        let blanks =
+                            |text| pieces(text).skip(1).step_by(2).collect::<BTreeSet<_>>();
+                        shape.insert((section, name), texts.map(blanks).collect::<Vec<_>>());
+                    }
+                }
+            }
+            (shape, file.units.len())
         };
-        for language in &LANGUAGES {
-            assert_eq!(shape(language), shape(&LANGUAGES[0]), "{}", language.tag);
+        for language in &BUILT_IN {
+            language.file().check(built_in_english(), |_| true).unwrap();
+            assert_eq!(shape(language.file()), shape(built_in_english()), "{}", language.tag);
         }
     }
 
     #[test]
     fn durations_take_the_largest_whole_unit() {
         let said = [1, 900, 3600, 5400, 86_400, 604_800]
-            .map(|seconds| LANGUAGES[0].duration(Duration::from_secs(seconds)));
+            .map(|seconds| with(&[]).choose("en", None).duration(Duration::from_secs(seconds)));
         assert_eq!(said, ["1 minute", "15 minutes", "1 hour", "90 minutes", "24 hours", "7 days"]);
     }
 
     #[test]
-    fn the_browsers_weights_count() {
-        assert_eq!(accepted_languages("en;q=0.5, fr-CA, *;q=0.9, de;q=0, ja;q=x"), ["fr-CA", "en"]);
+    fn plurals_follow_cldr_in_built_in_and_added_languages() {
+        let russian = r#"{"units": {"minutes":
+            {"one": "{n} минуту", "few": "{n} минуты", "other": "{n} минут"}}}"#;
+        let languages = with(&[("ru", russian), ("vi", "{}")]);
+        let said = |locale, counts: [u64; 4]| {
+            counts.map(|count| languages.choose(locale, None).duration(Duration::from_mins(count)))
+        };
+        assert_eq!(said("pl", [1, 2, 12, 22]), ["1 minutę", "2 minuty", "12 minut", "22 minuty"]);
+        assert_eq!(said("ar", [1, 2, 10, 15]), ["دقيقة واحدة", "دقيقتين", "10 دقائق", "15 دقيقة"]);
+        assert_eq!(said("ru", [21, 3, 11, 60]), ["21 минуту", "3 минуты", "11 минут", "1 hour"]);
+        assert_eq!(said("vi", [1, 2, 60, 120]), ["1 minute", "2 minutes", "1 hour", "2 hours"]);
+    }
+
+    #[test]
+    fn a_language_without_a_flows_words_gives_way_to_english() {
+        let languages = with(&[
+            ("he", r#"{"flows": {"magic_link": {"subject": "כניסה"}}}"#),
+            ("pt-br", r#"{"common": {"done": "Pronto"}}"#),
+        ]);
+        let chosen = |locale, flow| {
+            let language = languages.choose(locale, Some(flow));
+            (language.direction() == Direction::Rtl, language.tag)
+        };
+        assert_eq!(chosen("he-IL", "magic_link"), (true, "he".into()));
+        assert_eq!(chosen("he-IL", "password_reset"), (false, "en".into()));
+        assert_eq!(chosen("pt-BR", "password_reset"), (false, "pt-br".into()));
+        assert_eq!(chosen("ar", "one_with_only_templates"), (true, "ar".into()));
     }
 }

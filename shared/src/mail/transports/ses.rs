@@ -92,6 +92,7 @@ impl Ses {
             .set_headers(Some(email.extra_headers(None).into_iter().map(header).collect()));
         let request = (self.client.send_email())
             .from_email_address(ascii_sender(&email.from))
+            .set_reply_to_addresses(email.reply_to.as_ref().map(|it| vec![ascii_sender(it)]))
             .destination(Destination::builder().to_addresses(email.to.as_str()).build())
             .content(EmailContent::builder().simple(message.build()).build())
             .email_tags(tag("receipt_id", email.receipt_id.to_string()))
@@ -110,7 +111,8 @@ impl Ses {
         let now = Instant::now();
         let (is_first, is_stale) = {
             let mut known = self.known_rate();
-            let (is_first, is_stale) = (known.ask_again_at.is_none(), known.ask_again_at <= Some(now));
+            let (is_first, is_stale) =
+                (known.ask_again_at.is_none(), known.ask_again_at <= Some(now));
             if is_stale {
                 known.ask_again_at = Some(now + RATE_ASKED_AGAIN_AFTER);
             }
@@ -160,9 +162,8 @@ impl Ses {
 
     /// An address may be sent from if it is verified, or its domain, or a domain above that.
     async fn is_verified(&self, sender: &lettre::Address) -> Result<bool, DeliveryReason> {
-        let domains = std::iter::successors(Some(sender.domain()), |name| {
-            Some(name.split_once('.')?.1)
-        });
+        let domains =
+            std::iter::successors(Some(sender.domain()), |name| Some(name.split_once('.')?.1));
         let identities: Vec<&str> =
             domains.filter(|name| name.contains('.')).chain([sender.as_ref()]).collect();
         for identity in identities {
@@ -216,7 +217,10 @@ impl Transport for Ses {
         Box::pin(async { self.account().await.map(Health::Ses) })
     }
 
-    fn accepts_sender<'a>(&'a self, sender: &'a lettre::Address) -> BoxFuture<'a, Result<bool, DeliveryReason>> {
+    fn accepts_sender<'a>(
+        &'a self,
+        sender: &'a lettre::Address,
+    ) -> BoxFuture<'a, Result<bool, DeliveryReason>> {
         Box::pin(self.is_verified(sender))
     }
 
@@ -264,9 +268,7 @@ fn classify<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>) -> S
             return match causes
                 .find_map(|cause| cause.downcast_ref::<hyper_util::client::legacy::Error>())
             {
-                Some(http) if http.is_connect() => {
-                    faulted(KnownReason::ConnectionFailed.into())
-                }
+                Some(http) if http.is_connect() => faulted(KnownReason::ConnectionFailed.into()),
                 // No credentials or no region: the request never reached the HTTP client.
                 None if failure.is_other() || failure.is_user() => {
                     faulted(KnownReason::SesNotConfigured.into())
@@ -285,9 +287,10 @@ fn classify<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>) -> S
         400..500 if says(&["daily"]) => faulted(KnownReason::SesDailyQuota.into()),
         429 => faulted(KnownReason::SesThrottled.into()),
         // In the sandbox it can be the recipient who is not verified.
-        400 if says(&["not verified"]) => {
-            SendResult::Faulted(KnownReason::SesIdentityNotVerified.into(), Suspect::TransportOrDomain)
-        }
+        400 if says(&["not verified"]) => SendResult::Faulted(
+            KnownReason::SesIdentityNotVerified.into(),
+            Suspect::TransportOrDomain,
+        ),
         400 if says(&[
             "illegal address",
             "local address contains",

@@ -17,7 +17,8 @@ use crate::mail::transports::smtp::{SmtpServer, Tls, is_loopback};
 use crate::settings::values;
 
 const FORMS: &str = "must be an smtp:// or smtps:// URL, with any user:password@ percent-encoded";
-const OPTIONS: [&str; 8] = ["name", "tls", "ca", "helo", "rate", "connections", "provider", "header"];
+const OPTIONS: [&str; 8] =
+    ["name", "tls", "ca", "helo", "rate", "connections", "provider", "header"];
 /// With these, a header would change who gets the email or how it is read.
 const RESERVED_HEADERS: [&str; 9] = [
     "from",
@@ -38,7 +39,11 @@ pub(super) enum Plain {
     StartTlsUnlessLoopback,
 }
 
-pub(super) fn parse(text: &str, plain: Plain, defaults: &Defaults) -> Result<TransportEntry, String> {
+pub(super) fn parse(
+    text: &str,
+    plain: Plain,
+    defaults: &Defaults,
+) -> Result<TransportEntry, String> {
     let url = Url::parse(text).ok().filter(|url| {
         matches!(url.scheme(), "smtp" | "smtps")
             && matches!(url.path(), "" | "/")
@@ -108,12 +113,22 @@ impl Options {
         pairs.map(known).collect::<Option<_>>().map(Self).ok_or_else(complaint)
     }
 
-    fn all<T>(&self, key: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>, String> {
+    fn all<T>(
+        &self,
+        key: &str,
+        parse: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<Vec<T>, String> {
         let given = self.0.iter().filter(|(name, _)| name == key);
-        given.map(|(_, value)| parse(value).map_err(|cause| format!("option `{key}` {cause}"))).collect()
+        given
+            .map(|(_, value)| parse(value).map_err(|cause| format!("option `{key}` {cause}")))
+            .collect()
     }
 
-    fn one<T>(&self, key: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>, String> {
+    fn one<T>(
+        &self,
+        key: &str,
+        parse: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<Option<T>, String> {
         let mut given = self.all(key, parse)?;
         if given.len() > 1 { Err(format!("has the option `{key}` twice")) } else { Ok(given.pop()) }
     }
@@ -150,7 +165,9 @@ fn header(text: &str) -> Result<HeaderValue, String> {
     const FORM: &str = "must be Name:value, on one line";
     let (name, value) = text.split_once(':').ok_or(FORM)?;
     if RESERVED_HEADERS.contains(&name.to_ascii_lowercase().as_str()) {
-        return Err("cannot set the sender, a recipient, the subject, the date or the format".into());
+        return Err(
+            "cannot set the sender, a recipient, the subject, the date or the format".into()
+        );
     }
     if value.trim().is_empty() || text.contains(char::is_control) {
         return Err(FORM.into());
@@ -218,7 +235,8 @@ mod tests {
             ("header=X-A", "Name:value"),
             ("timeout=5", "unknown option"),
         ] {
-            let said = server(&format!("smtp://mail.test?{query}"), Plain::Unencrypted).err().unwrap();
+            let said =
+                server(&format!("smtp://mail.test?{query}"), Plain::Unencrypted).err().unwrap();
             assert!(said.contains(complaint), "{query}: {said}");
         }
     }

@@ -34,7 +34,8 @@ pub(crate) async fn change<T>(
 ) -> Result<T, DbError> {
     let open = "SELECT json_build_array(counterfoil.open_circuits($1), clock_timestamp())";
     db::with_retries(|| async {
-        let (transaction, (mut circuits, now)): (_, (Circuits, _)) = db.begin(open, &[&vec![name]]).await?;
+        let (transaction, (mut circuits, now)): (_, (Circuits, _)) =
+            db.begin(open, &[&vec![name]]).await?;
         let decided = decide(&mut circuits, now);
         if circuits.have_changed() {
             let save = "SELECT counterfoil.save_circuits($1::jsonb)";

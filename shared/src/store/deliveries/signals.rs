@@ -37,7 +37,11 @@ pub(crate) struct Wakeup {
 
 /// When the next email is due, within these bounds. `None` if none waits, or if a message that is
 /// already on its way comes soon enough.
-pub(crate) async fn book_wakeup(db: &Db, soonest: Duration, latest: Duration) -> Result<Option<Wakeup>, DbError> {
+pub(crate) async fn book_wakeup(
+    db: &Db,
+    soonest: Duration,
+    latest: Duration,
+) -> Result<Option<Wakeup>, DbError> {
     let head = "SELECT receipt_id, priority, due_at FROM counterfoil.outbox WHERE state IN ('pending', 'sending')";
     let sql = format!(
         "WITH RECURSIVE heads AS (

@@ -26,6 +26,7 @@ const RECORD_AGAIN_AFTER: Duration = Duration::from_millis(300);
 pub struct Sender {
     pub(crate) app: Arc<App>,
     origin: Origin,
+    brands: Vec<String>,
     channels: Vec<Channel>,
     /// The transport that new mail went to at the last claim.
     preferred: AtomicUsize,
@@ -52,15 +53,19 @@ impl Sender {
     pub async fn new(app: Arc<App>, origin: Origin) -> Self {
         let (settings, mut channels) = (&app.settings.transports, Vec::new());
         for entry in &settings.entries {
-            if matches!(&entry.choice, TransportChoice::Smtp(server) if server.exposes_its_login()) {
+            if matches!(&entry.choice, TransportChoice::Smtp(server) if server.exposes_its_login())
+            {
                 let advice = "the SMTP login crosses the network unencrypted; add tls=required";
                 tracing::warn!(transport = entry.name, "{advice}");
             }
             let timeout = settings.send_timeout;
-            channels.push(Channel::connect(&entry.choice, entry.rate, entry.connections, timeout).await);
+            channels.push(
+                Channel::connect(&entry.choice, entry.rate, entry.connections, timeout).await,
+            );
         }
         let (preferred, leased) = Default::default();
-        Self { app, origin, channels, preferred, leased, recording: Batcher::default() }
+        let brands = app.settings.brand.names().map(str::to_owned).collect();
+        Self { app, origin, brands, channels, preferred, leased, recording: Batcher::default() }
     }
 
     pub(crate) fn lease(&self) -> Duration {
@@ -79,20 +84,25 @@ impl Sender {
         let names = self.app.settings.transports.names();
         let selection = Selection::Due { claim: &claim, transports: &names };
         let paced = rates.iter().any(Option::is_some);
-        let (done, has_moved) = deliveries::transact(&self.app.db, selection, paced, |opened, ledger| {
-            let outlet = |(place, channel): (usize, &Channel)| {
-                let stored = match place {
-                    0 => opened.next_slot,
-                    _ => opened.fallback_slots.get(names[place]).copied(),
+        let (done, has_moved) =
+            deliveries::transact(&self.app.db, selection, paced, |opened, ledger| {
+                let outlet = |(place, channel): (usize, &Channel)| {
+                    let stored = match place {
+                        0 => opened.next_slot,
+                        _ => opened.fallback_slots.get(names[place]).copied(),
+                    };
+                    let pace = rates[place]
+                        .map(|rate| Pace::new(rate, stored.unwrap_or_default(), ledger.now));
+                    Outlet { slots: channel.slots(), busy: channel.busy(), pace }
                 };
-                let pace = rates[place].map(|rate| Pace::new(rate, stored.unwrap_or_default(), ledger.now));
-                Outlet { slots: channel.slots(), busy: channel.busy(), pace }
-            };
-            let mut outlets: Vec<_> = self.channels.iter().enumerate().map(outlet).collect();
-            let turn = self.leased.load(Relaxed);
-            (dispatch(opened.deliveries, &mut outlets, turn, ledger, self.rules(&names)), opened.has_moved)
-        })
-        .await?;
+                let mut outlets: Vec<_> = self.channels.iter().enumerate().map(outlet).collect();
+                let turn = self.leased.load(Relaxed);
+                (
+                    dispatch(opened.deliveries, &mut outlets, turn, ledger, self.rules(&names)),
+                    opened.has_moved,
+                )
+            })
+            .await?;
 
         self.preferred.store(done.preferred.unwrap_or_default(), Relaxed);
         self.leased.fetch_add(done.jobs.len() as u64, Relaxed);
@@ -126,6 +136,7 @@ impl Sender {
     fn rules<'a>(&'a self, transports: &'a [&'a str]) -> SendingRules<'a> {
         SendingRules {
             flows: self.app.flows(),
+            brands: &self.brands,
             keys: &self.app.keys,
             send_timeout: self.app.settings.transports.send_timeout,
             transports,
@@ -182,21 +193,28 @@ impl Sender {
             let mut deliveries = opened.deliveries;
             // In the order in which they ended, since a success cancels the failures before it.
             for finished in &batch {
-                if let Some(delivery) = deliveries.iter_mut().find(|it| it.receipt_id == finished.receipt_id) {
+                if let Some(delivery) =
+                    deliveries.iter_mut().find(|it| it.receipt_id == finished.receipt_id)
+                {
                     delivery.record(ledger, finished, self.rules(&names));
                 }
             }
-            before.into_iter().zip(used.iter().map(|name| ledger.circuits.is_paused(name))).collect::<Vec<_>>()
+            before
+                .into_iter()
+                .zip(used.iter().map(|name| ledger.circuits.is_paused(name)))
+                .collect::<Vec<_>>()
         })
         .await?;
         for (transport, (was_paused, is_paused)) in used.into_iter().zip(pauses) {
             match (was_paused, is_paused) {
-                (false, true) => tracing::warn!(transport, "a transport keeps failing, and is paused"),
+                (false, true) => {
+                    tracing::warn!(transport, "a transport keeps failing, and is paused")
+                }
                 (true, false) => tracing::info!(transport, "a transport works again"),
                 _ => {}
             }
             if is_paused {
-                //M metrics::count(Counter::TransportPauses);
+                metrics::count(Counter::TransportPauses);
             }
         }
         Ok(vec![(); batch.len()])
@@ -212,11 +230,16 @@ fn observe(job: &Job, finished: &Finished, began: Instant) {
         SendResult::Bounced(_) => "bounced",
         SendResult::Unknown(..) => "unknown",
     };
-    let (request_id, reason) = (job.delivery.correlation_id, result.reason().map(tracing::field::display));
+    let (request_id, reason) =
+        (job.delivery.correlation_id, result.reason().map(tracing::field::display));
     tracing::info!(%request_id, %receipt_id, try_number, transport, outcome, reason, latency_ms = millis_since(began), "send");
-    //M metrics::count_try(transport, result.outcome().name(), began.elapsed());
+    metrics::count_try(transport, result.outcome().name(), began.elapsed());
     if let SendResult::Accepted { .. } = result {
         let queued_for = job.at.duration_since(job.delivery.created_at).unsigned_abs();
-        //M metrics::observe_time_to_send(job.flow.name.as_str(), transport, queued_for + began.elapsed());
+        metrics::observe_time_to_send(
+            job.flow.name.as_str(),
+            transport,
+            queued_for + began.elapsed(),
+        );
     }
 }

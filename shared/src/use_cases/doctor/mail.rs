@@ -5,6 +5,7 @@ use futures_util::future::join_all;
 use lettre::Address;
 
 use super::{Check, PATIENCE};
+use crate::mail::templates::Brand;
 use crate::mail::transports::ses::SesAccount;
 use crate::mail::transports::{Health, TransportChoice};
 use crate::settings::Settings;
@@ -32,8 +33,13 @@ pub(super) async fn pauses(app: &App) -> Result<Vec<Check>, DbError> {
     let check = |Paused { name, reason, paused_at }: Paused| {
         let since = format!("has been paused since {}", time(paused_at));
         if name == WEBHOOK {
-            let remedy = "Mend the receiver at COUNTERFOIL_WEBHOOK_URL. Events resume by themselves.";
-            return Check::warning("webhooks_paused", format!("The receiver {since}: {reason}."), remedy);
+            let remedy =
+                "Mend the receiver at COUNTERFOIL_WEBHOOK_URL. Events resume by themselves.";
+            return Check::warning(
+                "webhooks_paused",
+                format!("The receiver {since}: {reason}."),
+                remedy,
+            );
         }
         let detail = format!("The transport {name} {since}: {}.", provider(Some(&reason)));
         let remedy = "Mend that cause. The next email that gets through ends the pause.";
@@ -76,11 +82,19 @@ async fn transport(choice: &TransportChoice, suffix: &str, settings: &Settings) 
 
 /// Each address that mail comes from, and what to call it.
 fn senders(settings: &Settings) -> Vec<(String, Address)> {
-    let own = settings.brand.mail_from.iter();
-    own.map(|from| ("The sender".to_owned(), from.email.clone())).collect()
+    let sender = |brand: &Brand| {
+        let whose = brand.name.as_ref().map(|name| format!("The sender of the brand {name}"));
+        Some((whose.unwrap_or("The sender".into()), brand.mail_from.as_ref()?.email.clone()))
+    };
+    settings.brand.all.iter().filter_map(sender).collect()
 }
 
-fn sender(choice: &TransportChoice, suffix: &str, whose: &str, accepted: Result<bool, DeliveryReason>) -> Check {
+fn sender(
+    choice: &TransportChoice,
+    suffix: &str,
+    whose: &str,
+    accepted: Result<bool, DeliveryReason>,
+) -> Check {
     let (name, good, bad, remedy, if_unknown) = match choice {
         TransportChoice::Smtp(_) => (
             format!("mail_sender{suffix}"),

@@ -25,12 +25,14 @@ fn zero_lifetimes(settings: &Settings) -> impl Iterator<Item = Check> {
 fn plain_http(settings: &Settings) -> Option<Check> {
     let is_local =
         |url: url::Url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-    let public_url = settings.brand.public_url.as_deref()?;
-    (public_url.starts_with("http://") && !public_url.parse().is_ok_and(is_local)).then(|| {
-        Check::warning(
-            "settings",
-            "Links use plain HTTP, so their tokens can be read on the way.",
-            "Give COUNTERFOIL_PUBLIC_URL an https:// address.",
-        )
-    })
+    let mut public_urls = settings.brand.all.iter().filter_map(|brand| brand.public_url.as_ref());
+    public_urls.any(|url| url.starts_with("http://") && !url.parse().is_ok_and(is_local)).then(
+        || {
+            Check::warning(
+                "settings",
+                "Links use plain HTTP, so their tokens can be read on the way.",
+                "Give COUNTERFOIL_PUBLIC_URL, and each brand's public_url, an https:// address.",
+            )
+        },
+    )
 }

@@ -74,15 +74,15 @@ fn uuids(text: &str) -> Vec<&str> {
 fn addresses(text: &str) -> impl Iterator<Item = Address> {
     // Letters of any script count, so that müller@ is never read as ller@.
     let in_local = |it: char| it.is_alphanumeric() || "!#$%&'*+-/=?^_`{|}~.".contains(it);
-    let in_domain = |it: char| {
-        it.is_alphanumeric() || "-.".contains(it) || !(it.is_ascii() || ends_a_word(it))
-    };
+    let in_domain =
+        |it: char| it.is_alphanumeric() || "-.".contains(it) || !(it.is_ascii() || ends_a_word(it));
     text.split('@').zip(text.split('@').skip(1)).flat_map(move |(before, after)| {
         let local = &before[before.trim_end_matches(in_local).len()..];
         let domain = &after[..after.len() - after.trim_start_matches(in_domain).len()];
         let domain = domain.trim_end_matches(['.', '-']);
         let after_label = local.rsplit(['=', '|']).next().unwrap_or(local);
-        let mut readings = vec![local, after_label.trim_start_matches(['\'', '`', '*', '_', '{', '.'])];
+        let mut readings =
+            vec![local, after_label.trim_start_matches(['\'', '`', '*', '_', '{', '.'])];
         readings.dedup();
         readings.into_iter().filter_map(move |local| format!("{local}@{domain}").parse().ok())
     })

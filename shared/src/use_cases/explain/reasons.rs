@@ -6,7 +6,7 @@ use counterfoil_rules::receipts::snapshot::{PolicySnapshot, Snapshot};
 use counterfoil_rules::receipts::{Decision, Receipt};
 use counterfoil_rules::tokens::Reason;
 
-pub(crate) use super::wording::{counted, span};
+pub(crate) use super::wording::{counted, span, time};
 
 /// Why a request sent nothing. From the snapshot, and so by the rules that were in force then.
 pub(super) fn rule(receipt: &Receipt) -> String {
@@ -28,6 +28,9 @@ pub(super) fn rule(receipt: &Receipt) -> String {
         Some(Decision::AddressPolicy) => {
             "its domain gives out disposable addresses (BLOCK_DISPOSABLE)".into()
         }
+        Some(Decision::Undeliverable) if facts.blocked_by_hand => {
+            "the address had been put on the suppression list by hand".into()
+        }
         Some(Decision::Undeliverable) if facts.bounced => {
             listed("an earlier email to this address bounced")
         }
@@ -36,9 +39,10 @@ pub(super) fn rule(receipt: &Receipt) -> String {
         }
         Some(Decision::Undeliverable) => "the address was on the suppression list".into(),
         Some(Decision::Cooldown) => format!(
-            "the same email had been queued within the cooldown of {} ({}) and could still be used",
+            "the same email had been queued within the cooldown of {} ({}){}",
             span(rules.cooldown_seconds.0),
-            receipt.flow.setting("COOLDOWN")
+            receipt.flow.setting("COOLDOWN"),
+            if facts.method.is_some() { " and could still be used" } else { "" }
         ),
         Some(Decision::OverLimit) if let Some(limit) = rules.limit => format!(
             "the limit of {} in {} had been reached ({})",
@@ -46,6 +50,9 @@ pub(super) fn rule(receipt: &Receipt) -> String {
             span(limit.window_seconds.0),
             receipt.flow.setting("LIMIT")
         ),
+        Some(Decision::OverBudget) => {
+            "the budget for emails to unverified addresses had been spent (SEND_BUDGET)".into()
+        }
         _ => unexplained(),
     }
 }

@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 
 use super::reasons;
 use crate::store::db::DbError;
-use crate::store::deliveries::backlog;
+use crate::store::deliveries::{backlog, circuits};
 use crate::store::stats::{FlowSum, Sum};
 use crate::store::{events, stats};
 use crate::use_cases::app::App;
@@ -120,13 +120,13 @@ pub(crate) async fn over(app: &App, hours: i64) -> Result<Stats, DbError> {
 
 async fn transports(app: &App) -> Result<Vec<TransportState>, DbError> {
     let names = app.settings.transports.names();
-    let paused = crate::store::circuits::paused(&app.db, &names).await?;
+    let paused = circuits::paused(&app.db, &names).await?;
     let state = |name: &str| {
         let pause = paused.iter().find(|pause| pause.name == name);
         TransportState {
             name: name.to_owned(),
             paused_since: pause.map(|pause| pause.paused_at),
-            reason: pause.map(|pause| reasons::provider_named(Some(&pause.reason))),
+            reason: pause.map(|pause| reasons::provider(Some(&pause.reason))),
         }
     };
     Ok(names.into_iter().map(state).collect())
@@ -136,8 +136,9 @@ fn funnels(sums: &[FlowSum], name_of: impl Fn(&FlowSum) -> Option<&String>) -> V
     let mut funnels = BTreeMap::new();
     for sum in sums {
         let name = name_of(sum);
-        let funnel =
-            funnels.entry(name).or_insert_with(|| Funnel { name: name.cloned(), ..Funnel::default() });
+        let funnel = funnels
+            .entry(name)
+            .or_insert_with(|| Funnel { name: name.cloned(), ..Funnel::default() });
         if sum.reason == Decision::Queued.name() {
             funnel.queued += sum.count;
         }
@@ -146,6 +147,7 @@ fn funnels(sums: &[FlowSum], name_of: impl Fn(&FlowSum) -> Option<&String>) -> V
             Some(EventType::DeliverySent) => &mut funnel.sent,
             Some(EventType::DeliveryDelivered) => &mut funnel.delivered,
             Some(EventType::DeliveryBounced | EventType::DeliveryFailed) => &mut funnel.undelivered,
+            Some(EventType::LinkOpened) => &mut funnel.opened,
             Some(EventType::VerificationConsumed) => &mut funnel.used,
             _ => continue,
         };
@@ -164,7 +166,7 @@ fn by_hour(sums: &[Sum]) -> Vec<Hour> {
         };
         match sum.kind.to_string().split_once('_') {
             Some(("verification", "requested")) => add(&mut hour.decisions, &sum.reason),
-            Some(("verification", name)) => add(&mut hour.uses, name),
+            Some(("verification" | "link", name)) => add(&mut hour.uses, name),
             Some(("delivery", name)) => add(&mut hour.deliveries, name),
             _ => {}
         }

@@ -2,44 +2,62 @@
 //! follows the link does no harm.
 
 use axum::http::{Method, StatusCode};
-use axum::response::{IntoResponse, Redirect};
+use axum::response::{IntoResponse, Redirect, Response};
 use counterfoil_rules::accounts::presentation::{Presenter, Purpose};
-use counterfoil_rules::flows::{Confirm, Flow};
 use counterfoil_rules::tokens::LinkToken;
 
+use super::link::asks_for_address;
+use super::outcome::Outcome;
+use super::visit::Visit;
 use crate::http::routes::tokens::accept_verdict;
 use crate::http::toolkit::{Access, Call, Reply, Route, handler};
 use crate::mail::templates::Page;
 use crate::use_cases::app::App;
 use crate::use_cases::present::{Credential, Presentation};
 
+const HERE: &str = "confirm";
+
 pub(crate) fn routes() -> Vec<Route> {
     vec![
-        Route::new(Method::GET, "/confirm", Access::Page, handler!(show_button)),
-        Route::new(Method::POST, "/confirm", Access::Page, handler!(press_button)),
+        Route::new(Method::GET, "/confirm", Access::Page, handler!(open)).on_problem(problem_page),
+        Route::new(Method::POST, "/confirm", Access::Page, handler!(press_button))
+            .on_problem(problem_page),
     ]
 }
 
-async fn show_button(app: &App, call: &mut Call) -> Reply {
+async fn open(app: &App, call: &mut Call) -> Reply {
+    let visit = Visit::new(app, call);
     let query = call.query();
-    let text = query.get("token").unwrap_or_default();
-    let Some(token) = LinkToken::parse(text) else { return failure(app, call, text) };
-    let flow = flow_of(app, text);
-    call.page(
-        app,
-        StatusCode::OK,
-        Page::Confirm { flow: &flow.name, token: token.reveal(), typed: asks_for_address(flow) },
-    )
+    if let Some(outcome) = visit.revisited {
+        call.log.outcome = Some("result_shown".into());
+        let flow = query.get("flow").and_then(|name| app.flows().find(name));
+        return Ok(match (outcome, flow) {
+            (Outcome::Done, Some(flow)) => {
+                visit.show(StatusCode::OK, &Page::Done { flow: &flow.name })
+            }
+            _ => refuse(&visit, outcome, StatusCode::OK),
+        });
+    }
+    let Some(token) = &visit.link.token else {
+        return Ok(refuse_garbled(call, &visit, query.get("token")));
+    };
+    let flow = visit.link.flow_or_verification(app);
+    let page =
+        Page::Confirm { flow: &flow.name, token: token.reveal(), typed: asks_for_address(flow) };
+    Ok(visit.show(StatusCode::OK, &page))
 }
 
 async fn press_button(app: &App, call: &mut Call) -> Reply {
     let form = call.form()?;
+    let mut visit = Visit::new(app, call);
     let text = form.get("token").unwrap_or_default();
-    let Some(token) = LinkToken::parse(text) else { return failure(app, call, text) };
+    let Some(token) = LinkToken::parse(text) else {
+        return Ok(refuse_garbled(call, &visit, Some(text)));
+    };
     let client = call.client_ip(app);
     app.admit_client(client).await?;
 
-    let flow = flow_of(app, text);
+    let flow = visit.link.flow_or_verification(app);
     let typed = asks_for_address(flow).then(|| form.get("email").unwrap_or_default());
     let presentation = Presentation {
         correlation_id: call.id,
@@ -51,38 +69,36 @@ async fn press_button(app: &App, call: &mut Call) -> Reply {
         client: Some(client),
     };
     let answer = presentation.present(app).await?;
-    let Ok(Some(grant)) = accept_verdict(call, answer) else { return failure(app, call, text) };
+    let Ok(Some(grant)) = accept_verdict(call, answer) else {
+        return Ok(refuse(&visit, Outcome::Failed, StatusCode::BAD_REQUEST));
+    };
 
     let next = grant.next_url(&token);
-    call.fallback_locale = grant.token.options.locale;
-    match next {
-        Some(url) => Ok(Redirect::to(&url).into_response()),
-        None => call.page(app, StatusCode::OK, Page::Done { flow: &flow.name }),
-    }
+    visit.locale = grant.token.options.locale;
+    Ok(match next {
+        Some(url) => Redirect::to(&url).into_response(),
+        None => visit.answer(HERE, Outcome::Done, StatusCode::OK, &Page::Done { flow: &flow.name }),
+    })
 }
 
-/// A token with no known prefix is looked up like any other, so that its refusal leaves an event.
-fn flow_of<'a>(app: &'a App, text: &str) -> &'a Flow {
-    claimed_flow(app, text).unwrap_or(app.flows().verification())
+/// Such a link leaves no event, so the log line is all that its reference can find.
+fn refuse_garbled(call: &mut Call, visit: &Visit, text: Option<&str>) -> Response {
+    let is_missing = text.is_none_or(|text| text.trim().is_empty());
+    call.log.outcome = Some(if is_missing { "missing_token" } else { "malformed_token" }.into());
+    refuse(visit, Outcome::Failed, StatusCode::BAD_REQUEST)
 }
 
-fn claimed_flow<'a>(app: &'a App, text: &str) -> Option<&'a Flow> {
-    LinkToken::claims(text, app.flows(), app.settings.brand.names()).flow
+fn problem_page(app: &App, call: &Call, status: StatusCode) -> Response {
+    refuse(&Visit::new(app, call), Outcome::of_problem(status), status)
 }
 
-fn asks_for_address(flow: &Flow) -> bool {
-    flow.policy.confirm == Confirm::Typed
-}
-
-/// Depends on the prefix alone, and so tells nothing about the token.
-fn failure(app: &App, call: &Call, text: &str) -> Reply {
-    let flow = claimed_flow(app, text);
-    call.page(
-        app,
-        StatusCode::BAD_REQUEST,
-        Page::Failure {
-            flow: flow.map(|flow| &flow.name),
-            typed: flow.is_some_and(asks_for_address),
-        },
-    )
+fn refuse(visit: &Visit, outcome: Outcome, status: StatusCode) -> Response {
+    let retry_url = visit.link.token.is_some().then(|| format!("{HERE}?{}", visit.retry_query()));
+    let page = match outcome {
+        Outcome::Limited | Outcome::Unavailable => {
+            Page::Busy { limited: outcome == Outcome::Limited, retry_url: retry_url.as_deref() }
+        }
+        _ => visit.link.failure(),
+    };
+    visit.answer(HERE, outcome, status, &page)
 }

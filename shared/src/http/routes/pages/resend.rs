@@ -1,21 +1,65 @@
 //! The failure page's form, which asks for the verification email again.
 
 use axum::http::{Method, StatusCode};
+use axum::response::Response;
 use counterfoil_rules::addresses::Address;
 
+use super::outcome::Outcome;
+use super::visit::Visit;
 use crate::http::routes::resend::resend;
 use crate::http::toolkit::{Access, Call, Reply, Route, handler};
 use crate::mail::templates::Page;
 use crate::use_cases::app::App;
 
+const HERE: &str = "resend";
+
 pub(crate) fn routes() -> Vec<Route> {
-    vec![Route::new(Method::POST, "/confirm/resend", Access::Page, handler!(resend_from_page))]
+    vec![
+        Route::new(Method::GET, "/confirm/resend", Access::Page, handler!(open))
+            .on_problem(problem_page),
+        Route::new(Method::POST, "/confirm/resend", Access::Page, handler!(submit))
+            .on_problem(problem_page),
+    ]
 }
 
-async fn resend_from_page(app: &App, call: &mut Call) -> Reply {
+async fn open(app: &App, call: &mut Call) -> Reply {
+    let visit = Visit::new(app, call);
+    let Some(outcome) = visit.revisited else {
+        return Ok(visit.show(StatusCode::OK, &Page::Resend));
+    };
+    call.log.outcome = Some("result_shown".into());
+    Ok(answer(app, &visit, outcome, StatusCode::OK))
+}
+
+async fn submit(app: &App, call: &mut Call) -> Reply {
+    let visit = Visit::new(app, call);
     let Ok(address) = call.form()?.get("email").unwrap_or_default().parse::<Address>() else {
-        return call.page(app, StatusCode::BAD_REQUEST, Page::InvalidAddress);
+        call.log.outcome = Some(Outcome::InvalidAddress.to_string());
+        return Ok(answer(app, &visit, Outcome::InvalidAddress, StatusCode::BAD_REQUEST));
     };
     resend(app, call, None, &address).await?;
-    call.page(app, StatusCode::OK, Page::Resent)
+    Ok(answer(app, &visit, Outcome::Resent, StatusCode::OK))
+}
+
+fn problem_page(app: &App, call: &Call, status: StatusCode) -> Response {
+    answer(app, &Visit::new(app, call), Outcome::of_problem(status), status)
+}
+
+fn answer(app: &App, visit: &Visit, outcome: Outcome, status: StatusCode) -> Response {
+    let retry_url = format!("{HERE}?{}", visit.retry_query());
+    let page = match outcome {
+        Outcome::Resent => resent(app),
+        Outcome::Limited | Outcome::Unavailable => {
+            Page::Busy { limited: outcome == Outcome::Limited, retry_url: Some(&retry_url) }
+        }
+        _ => Page::InvalidAddress,
+    };
+    visit.answer(HERE, outcome, status, &page)
+}
+
+/// The waits come from the settings and not from this address, which may have no account.
+fn resent(app: &App) -> Page<'static> {
+    let policy = &app.flows().verification().policy;
+    let limit_window = policy.limit.map(|limit| limit.window).unwrap_or_default();
+    Page::Resent { cooldown: policy.cooldown, limit_window }
 }

@@ -23,6 +23,9 @@ pub(super) fn on_the_wire(
         .to(Mailbox::new(None, to))
         .subject(&email.content.subject)
         .message_id(Some(email.message_id()));
+    if let Some(reply_to) = &email.reply_to {
+        builder = builder.reply_to(reply_to.clone());
+    }
     for (name, value) in email.extra_headers(server.provider) {
         builder = builder.raw_header(HeaderValue::new(HeaderName::new_from_ascii_str(name), value));
     }

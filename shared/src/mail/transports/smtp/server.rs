@@ -119,9 +119,10 @@ impl SmtpServer {
         };
         let at_once = (self.tls == Tls::FromTheStart).then(tls).transpose()?;
         let address = (self.host.as_str(), self.port);
-        let mut connection = AsyncSmtpConnection::connect_tokio1(address, None, &self.helo, at_once, None)
-            .await
-            .map_err(Failure::at(Step::Greeting, KnownReason::ConnectionFailed))?;
+        let mut connection =
+            AsyncSmtpConnection::connect_tokio1(address, None, &self.helo, at_once, None)
+                .await
+                .map_err(Failure::at(Step::Greeting, KnownReason::ConnectionFailed))?;
         if self.tls == Tls::Upgraded {
             connection.starttls(tls()?, &self.helo).await.map_err(|error| {
                 Failure::Broken(Step::Helo, tls_fault(&error).unwrap_or(KnownReason::TlsFailed))

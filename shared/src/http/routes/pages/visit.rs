@@ -1,0 +1,124 @@
+//! One request for a page: whose brand it has, its language, and how its outcome is answered.
+
+use std::sync::Arc;
+
+use axum::http::header::{ACCEPT_LANGUAGE, HOST, LOCATION, REFRESH, UPGRADE_INSECURE_REQUESTS};
+use axum::http::{HeaderName, HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use url::{Url, form_urlencoded};
+use uuid::Uuid;
+
+use super::link::Link;
+use super::outcome::Outcome;
+use crate::http::toolkit::{self, Call};
+use crate::mail::templates::{Page, Theme, accepted_languages};
+use crate::use_cases::app::App;
+
+const SEC_FETCH_MODE: HeaderName = HeaderName::from_static("sec-fetch-mode");
+
+pub(super) struct Visit<'a> {
+    pub link: Link<'a>,
+    /// Set when an outcome is being revisited.
+    pub revisited: Option<Outcome>,
+    /// The email's language, for a browser that asks for none that there is.
+    pub locale: Option<String>,
+    theme: Arc<Theme>,
+    accepted: String,
+    /// The id of the request whose log line says what happened.
+    reference: Uuid,
+    is_posted_by_a_browser: bool,
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(app: &'a App, call: &Call) -> Self {
+        let form = call.form().ok();
+        let is_posted = form.is_some();
+        let given = form.unwrap_or_else(|| call.query());
+        let link = Link::read(app, given.get("token").unwrap_or_default());
+        let revisited = given.get("result").and_then(|it| it.parse().ok()).filter(|_| !is_posted);
+        let reference = revisited.and(given.get("reference")).and_then(|it| it.parse().ok());
+        let theme = match link.flow {
+            Some(_) => app.templates.theme(link.brand),
+            None => app.templates.theme(given.get("brand").or_else(|| brand_at_host(app, call))),
+        };
+        // Browsers send the first only to https and loopback, and the second everywhere else.
+        let is_navigation = call.header_text(SEC_FETCH_MODE) == "navigate"
+            || call.header_text(UPGRADE_INSECURE_REQUESTS) == "1";
+        Self {
+            link,
+            revisited,
+            locale: revisited.and(given.get("locale")).map(str::to_owned),
+            theme: theme.unwrap_or_else(|| app.templates.default_theme()),
+            accepted: call.header_text(ACCEPT_LANGUAGE).to_owned(),
+            reference: reference.unwrap_or(call.id),
+            is_posted_by_a_browser: is_posted && is_navigation,
+        }
+    }
+
+    pub fn show(&self, status: StatusCode, page: &Page) -> Response {
+        let mut locales = accepted_languages(&self.accepted);
+        locales.extend(self.locale.as_deref());
+        toolkit::page(status, self.theme.page(page, &locales, self.reference))
+    }
+
+    /// A program gets the status and the page. A browser is sent on to the outcome's URL, under
+    /// `path`, which is relative since a proxy may have put these routes under a path of its own.
+    pub fn answer(
+        &self,
+        path: &str,
+        outcome: Outcome,
+        status: StatusCode,
+        page: &Page,
+    ) -> Response {
+        if !self.is_posted_by_a_browser {
+            return self.show(status, page);
+        }
+        let url = format!("{path}?{}", self.query_of(outcome));
+        let header = |text| HeaderValue::try_from(text).expect("the query is percent-encoded");
+        if matches!(outcome, Outcome::Limited | Outcome::Unavailable) {
+            // Alarms count these statuses, so a header sends the browser on in place of a redirect.
+            return ([(REFRESH, header(format!("0; url={url}")))], self.show(status, page))
+                .into_response();
+        }
+        (StatusCode::SEE_OTHER, [(LOCATION, header(url))]).into_response()
+    }
+
+    /// The query that leads back to the form.
+    pub fn retry_query(&self) -> String {
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        match &self.link.token {
+            Some(token) => query.append_pair("token", token.reveal()),
+            None => query.extend_pairs(self.theme.brand.name.iter().map(|name| ("brand", name))),
+        };
+        query.finish()
+    }
+
+    fn query_of(&self, outcome: Outcome) -> String {
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        query.append_pair("result", &outcome.to_string());
+        query.extend_pairs(self.locale.iter().map(|locale| ("locale", locale)));
+        match (outcome, self.link.flow, &self.link.token) {
+            (Outcome::Done, flow, _) => {
+                query.extend_pairs(flow.map(|flow| ("flow", flow.name.as_str())));
+                query.extend_pairs(self.theme.brand.name.iter().map(|name| ("brand", name)))
+            }
+            // It was in the URL of the page before, and the form may need it again.
+            (_, _, Some(token)) => query.append_pair("token", token.reveal()),
+            _ => query.extend_pairs(self.theme.brand.name.iter().map(|name| ("brand", name))),
+        };
+        if !matches!(outcome, Outcome::Done | Outcome::Resent | Outcome::InvalidAddress) {
+            query.append_pair("reference", &self.reference.to_string());
+        }
+        query.finish()
+    }
+}
+
+/// For a link that has lost its token: the first brand, the default among them, whose links lead here.
+fn brand_at_host<'a>(app: &'a App, call: &Call) -> Option<&'a str> {
+    let is_here = |url: &String| {
+        Url::parse(url)
+            .is_ok_and(|url| url.authority().eq_ignore_ascii_case(call.header_text(HOST)))
+    };
+    let mut brands = app.templates.brands().iter();
+    brands.find(|brand| brand.public_url.as_ref().is_some_and(is_here))?.name.as_deref()
+}

@@ -1,0 +1,60 @@
+//! Access requests, and erasure of an address that has no user.
+
+use axum::http::{Method, StatusCode};
+use axum::response::IntoResponse;
+
+use crate::http::toolkit::{Access, AddressRequest, Call, Problem, Reply, Route, handler, ok};
+use crate::store::users;
+use crate::use_cases::app::App;
+use crate::use_cases::explain::export::{self, AddressExport, UserExport};
+
+pub(crate) fn routes() -> Vec<Route> {
+    vec![
+        Route::new(
+            Method::GET,
+            "/v1/users/{user_id}/export",
+            Access::Application,
+            handler!(export_user),
+        )
+        .described("exportUser", "Read everything that is stored about a user")
+        .with_query(&["limit", "after"])
+        .answers::<UserExport>(&[200]),
+        Route::new(
+            Method::POST,
+            "/v1/addresses/export",
+            Access::Application,
+            handler!(export_address),
+        )
+        .described("exportAddress", "Read everything about an address's receipts that have no user")
+        .with_query(&["limit", "after"])
+        .takes::<AddressRequest>()
+        .answers::<AddressExport>(&[200]),
+        Route::new(
+            Method::POST,
+            "/v1/addresses/erase",
+            Access::Application,
+            handler!(erase_address),
+        )
+        .described("eraseAddress", "Erase an address's receipts that have no user")
+        .takes::<AddressRequest>(),
+    ]
+}
+
+async fn export_user(app: &App, call: &mut Call) -> Reply {
+    let (user_id, query) = (call.path_user_id()?, call.query());
+    let (after, limit) = (query.cursor()?, query.limit()?);
+    let user = users::by_id(&app.db, &user_id).await?.ok_or_else(|| Problem::not_found("user"))?;
+    ok(&export::of_user(&app.db, user, after, limit).await?)
+}
+
+async fn export_address(app: &App, call: &mut Call) -> Reply {
+    let (address, query) = (AddressRequest::read(call)?, call.query());
+    let (after, limit) = (query.cursor()?, query.limit()?);
+    call.hold_to_floor(app);
+    ok(&export::of_address(&app.db, address, after, limit).await?)
+}
+
+async fn erase_address(app: &App, call: &mut Call) -> Reply {
+    users::erase_address(&app.db, &AddressRequest::read(call)?).await?;
+    Ok(StatusCode::NO_CONTENT.into_response())
+}

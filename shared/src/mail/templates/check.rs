@@ -1,0 +1,169 @@
+//! Finding the mistakes in an operator's templates at start, and not when someone needs an email.
+
+use std::sync::Arc;
+
+use counterfoil_rules::flows::{Confirm, Flow, FlowName, Flows};
+use minijinja::Value;
+use minijinja::value::{Enumerator, Object};
+use uuid::Uuid;
+
+use super::email::{EMAIL_PARTS, SUBJECT, is_notice};
+use super::folder::{OwnFile, Role};
+use super::language::FALLBACK;
+use super::page::Page;
+use super::samples::{self, CODE, TOKEN};
+use super::{Theme, engine};
+
+/// `variables` with every name set, so that a check follows both sides of an `if`.
+#[derive(Debug)]
+struct AnyVariable(&'static str);
+
+impl Object for AnyVariable {
+    fn get_value(self: &Arc<Self>, _: &Value) -> Option<Value> {
+        Some(self.0.into())
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Str(&["name"])
+    }
+}
+
+impl Theme {
+    /// Renders each of the operator's templates with what it could be given. Returns the warnings.
+    pub(super) fn check(&self) -> Result<Vec<String>, String> {
+        let mut warnings = Vec::new();
+        for file in &self.files {
+            if file.role != Role::Phrases {
+                self.environment.get_template(&file.path).map_err(|it| engine::describe(&it))?;
+            }
+        }
+        for file in &self.files {
+            match &file.role {
+                Role::Included | Role::Phrases => {}
+                Role::Layout(name) => self.check_layout(file, name)?,
+                Role::Email { flow, part } => {
+                    self.check_email(file, &file.path, self.setup.flows.named(flow)?, part)?
+                }
+                Role::Page { flow, name } => {
+                    warnings.extend(self.check_page(file, &file.path, flow.as_ref(), name)?)
+                }
+            }
+        }
+        let built_in = Flows::built_in();
+        let flows = self.setup.flows.iter();
+        let mut declared = flows.filter(|flow| built_in.find(flow.name.as_str()).is_none());
+        declared.try_for_each(|flow| self.check_has_words(flow))?;
+        Ok(warnings)
+    }
+
+    /// A layout is tried through the built-in templates that extend it.
+    fn check_layout(&self, file: &OwnFile, name: &str) -> Result<(), String> {
+        let flow = self.setup.flows.verification();
+        match name.strip_prefix("layout.") {
+            Some(part) => self.check_email(file, &format!("counterfoil/email.{part}"), flow, part),
+            None => ["confirm.html", "done.html", "resend.html"].into_iter().try_for_each(|page| {
+                let flow = (page != "resend.html").then_some(&flow.name);
+                self.check_page(file, &format!("counterfoil/{page}"), flow, page).map(drop)
+            }),
+        }
+    }
+
+    fn check_email(
+        &self,
+        file: &OwnFile,
+        template: &str,
+        flow: &Flow,
+        part: &str,
+    ) -> Result<(), String> {
+        if file.source.trim().is_empty() {
+            return Err(format!("{} is empty", file.path));
+        }
+        let language = self.languages.choose(&file.place.locale, Some(flow.name.as_str()));
+        let mut shows_a_credential = false;
+        for (_, facts) in samples::emails(flow) {
+            for value in ["1", ""] {
+                let variables = Value::from_object(AnyVariable(value));
+                let rendered =
+                    self.try_out(template, self.email_context(&facts, &language, variables))?;
+                shows_a_credential |= rendered.contains(TOKEN) || rendered.contains(CODE);
+            }
+        }
+        match (part == SUBJECT, shows_a_credential) {
+            (true, true) => Err(format!(
+                "{} must not show the link or the code, since providers log subjects",
+                file.path
+            )),
+            (false, false) if !is_notice(flow) => {
+                Err(format!("{} shows neither `link` nor `code`", file.path))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_page(
+        &self,
+        file: &OwnFile,
+        template: &str,
+        only_for: Option<&FlowName>,
+        name: &str,
+    ) -> Result<Option<String>, String> {
+        let flows = &self.setup.flows;
+        let with_links = || flows.iter().filter(|flow| !is_notice(flow));
+        let of_flows = with_links().flat_map(|flow| {
+            [false, true].into_iter().flat_map(move |typed| samples::pages_of(flow, flows, typed))
+        });
+        let mut pages: Vec<_> =
+            of_flows.chain(samples::pages_of_no_flow(flows).map(|(_, page)| page)).collect();
+        pages.retain(|page| {
+            page.template() == name && only_for.is_none_or(|it| page.flow() == Some(it))
+        });
+        if pages.is_empty() {
+            return Err(format!("{} is for no one flow with a link, so name it {name}", file.path));
+        }
+        let mut let_down = Vec::new();
+        for page in &pages {
+            let language =
+                self.languages.choose(&file.place.locale, page.flow().map(FlowName::as_str));
+            let html = self.try_out(template, self.page_context(page, &language, Uuid::nil()))?;
+            if matches!(page, Page::Confirm { .. }) && !html.contains(TOKEN) {
+                return Err(format!("{} has no form that posts `token`", file.path));
+            }
+            let flow = with_links().find(|flow| Some(&flow.name) == page.flow());
+            let typed = flow.filter(|flow| flow.policy.confirm == Confirm::Typed);
+            if let Some(flow) = typed.filter(|_| page.lacks_its_field(&html)) {
+                let roles = [Some(flow.name.clone()), None]
+                    .map(|flow| Role::Page { flow, name: page.template() });
+                let used = self.find(&file.place.locale, &language, &roles);
+                let_down.extend((used == Some(file)).then(|| flow.name.as_str()));
+            }
+        }
+        Ok((!let_down.is_empty()).then(|| {
+            format!(
+                "{} has no form that posts `token` and `email` when `typed` is true, so the built-in page is used for {}",
+                file.path,
+                let_down.join(", ")
+            )
+        }))
+    }
+
+    /// Whatever the locale, each part of a declared flow's email needs a template or its phrase.
+    fn check_has_words(&self, flow: &Flow) -> Result<(), String> {
+        let english = self.languages.choose(FALLBACK, None);
+        let phrases = english.of_flow(flow.name.as_str());
+        for part in EMAIL_PARTS {
+            let phrase = if part == SUBJECT { "subject" } else { "intro" };
+            let own = self.own_part(&flow.name, part, "", &english);
+            if !phrases.contains_key(phrase) && own.is_none_or(|own| !own.place.locale.is_empty()) {
+                return Err(format!(
+                    "has neither {name}.{part} nor the phrase flows.{name}.{phrase} in languages/en.json, and the flow {name} needs one of them",
+                    name = flow.name
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn try_out(&self, template: &str, context: Value) -> Result<String, String> {
+        self.render(template, &context).map_err(|error| engine::describe(&error))
+    }
+}

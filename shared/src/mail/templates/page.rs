@@ -1,0 +1,175 @@
+//! Rendering a page.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use counterfoil_rules::flows::FlowName;
+use minijinja::value::Serde;
+use minijinja::{Value, context};
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::folder::Role;
+use super::language::Language;
+use super::locale;
+use super::theme::{Rendered, Theme};
+
+pub(super) const PAGES: [&str; 7] = [
+    "confirm.html",
+    "done.html",
+    "failure.html",
+    "resend.html",
+    "resent.html",
+    "invalid_address.html",
+    "busy.html",
+];
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Page<'a> {
+    Confirm {
+        flow: &'a FlowName,
+        token: &'a str,
+        typed: bool,
+    },
+    Done {
+        flow: &'a FlowName,
+    },
+    Failure(Failure<'a>),
+    /// The form that asks for the verification email again.
+    Resend,
+    Resent {
+        #[serde(skip)]
+        cooldown: Duration,
+        /// How long someone who has asked too often may have to wait.
+        #[serde(skip)]
+        limit_window: Duration,
+    },
+    InvalidAddress,
+    Busy {
+        limited: bool,
+        retry_url: Option<&'a str>,
+    },
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Failure<'a> {
+    pub flow: Option<&'a FlowName>,
+    /// The link was too damaged to be looked up.
+    pub garbled: bool,
+    /// The form comes back, since the fault may be in the address that was typed.
+    pub typed: bool,
+    /// For that form.
+    pub token: Option<&'a str>,
+    pub can_resend: bool,
+}
+
+impl Page<'_> {
+    pub(super) fn template(&self) -> &'static str {
+        let [confirm, done, failure, resend, resent, invalid_address, busy] = PAGES;
+        match self {
+            Self::Confirm { .. } => confirm,
+            Self::Done { .. } => done,
+            Self::Failure(_) => failure,
+            Self::Resend => resend,
+            Self::Resent { .. } => resent,
+            Self::InvalidAddress => invalid_address,
+            Self::Busy { .. } => busy,
+        }
+    }
+
+    pub(super) fn flow(&self) -> Option<&FlowName> {
+        match self {
+            Self::Confirm { flow, .. } | Self::Done { flow } => Some(flow),
+            Self::Failure(failure) => failure.flow,
+            _ => None,
+        }
+    }
+
+    /// Whether `html` lacks the address field, without which this page's link cannot be used.
+    pub(super) fn lacks_its_field(&self, html: &str) -> bool {
+        match self {
+            Self::Confirm { token, typed: true, .. }
+            | Self::Failure(Failure { token: Some(token), typed: true, .. }) => {
+                !(html.contains(token) && has_address_field(html))
+            }
+            _ => false,
+        }
+    }
+}
+
+fn has_address_field(html: &str) -> bool {
+    html.replace(['"', '\''], "").split('<').any(|tag| {
+        let tag = tag.split('>').next().unwrap_or_default().trim_end_matches('/');
+        let tag = tag.split_whitespace().collect::<Vec<_>>().join(" ");
+        let tag = tag.replace(" =", "=").replace("= ", "=");
+        tag.split(' ')
+            .filter_map(|attribute| attribute.split_once('='))
+            .any(|(name, value)| name.eq_ignore_ascii_case("name") && value == "email")
+    })
+}
+
+impl Theme {
+    /// In the first of `locales` that has phrases or a folder.
+    pub fn page(&self, page: &Page, locales: &[&str], reference: Uuid) -> String {
+        self.render_page(page, locales, reference).logged()
+    }
+
+    pub(super) fn render_page(
+        &self,
+        page: &Page,
+        locales: &[&str],
+        reference: Uuid,
+    ) -> Rendered<String> {
+        let is_offered = |tag: &&str| {
+            let has_folder = |wanted: &String| {
+                self.files.iter().any(|it| it.role != Role::Phrases && it.place.locale == *wanted)
+            };
+            self.languages.offers(tag) || locale::narrowest_first(tag).iter().any(has_folder)
+        };
+        let wanted = locales.iter().copied().find(is_offered).unwrap_or_default();
+        let language = self.languages.choose(wanted, page.flow().map(FlowName::as_str));
+        let name = page.template();
+        let roles = [page.flow().cloned(), None].map(|flow| Role::Page { flow, name });
+        let context = self.page_context(page, &language, reference);
+        self.render_or_fall_back(self.find(wanted, &language, &roles), name, &context, |html| {
+            if page.lacks_its_field(html) { Err("has no field for the address") } else { Ok(()) }
+        })
+    }
+
+    pub(super) fn page_context(&self, page: &Page, language: &Language, reference: Uuid) -> Value {
+        let (waits, more) = match *page {
+            Page::Resent { cooldown, limit_window } => {
+                let waits = [cooldown, limit_window].map(|wait| language.duration(wait));
+                let more = context! {
+                    cooldown => waits[0].clone(), limit_window => waits[1].clone(),
+                    limited => limit_window > cooldown,
+                };
+                (waits, more)
+            }
+            _ => (Default::default(), Value::from(Serde(page))),
+        };
+        let blanks = [("cooldown", waits[0].as_str()), ("limit_window", &waits[1])];
+        let blanks = [blanks, self.brand.blanks()].concat();
+        let phrases =
+            language.phrases(page.flow().map(FlowName::as_str), &blanks, &BTreeMap::new());
+        let own = context! { t => Serde(phrases), correlation_id => reference.to_string(), ..more };
+        self.context(language, own)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_address_field_is_found_however_it_is_written() {
+        for html in ["<input name=email>", "<INPUT\n NAME = 'email'/>", "<input name=\"email\" x>"]
+        {
+            assert!(has_address_field(html), "{html}");
+        }
+        for html in ["<p>name=email", "<input name=email2>", "<input data-name=email id=email>"] {
+            assert!(!has_address_field(html), "{html}");
+        }
+    }
+}

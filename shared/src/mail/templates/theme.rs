@@ -1,0 +1,131 @@
+//! All that renders for one brand: its look, its templates and its languages.
+
+use std::sync::Arc;
+
+use minijinja::value::Serde;
+use minijinja::{Environment, Error, UndefinedBehavior, Value, context};
+
+use super::folder::{OwnFile, Role};
+use super::language::{self, Language, Languages};
+use super::phrases::PhraseFile;
+use super::{Brand, Setup, engine, locale};
+
+pub(crate) struct Theme {
+    pub brand: Brand,
+    pub(super) setup: Arc<Setup>,
+    pub(super) languages: Languages,
+    /// The brand's own first, and then those for every brand.
+    pub(super) files: Vec<Arc<OwnFile>>,
+    pub(super) environment: Environment<'static>,
+    /// Without the operator's layouts, for when one of those fails.
+    plain: Environment<'static>,
+}
+
+/// The outcome of rendering, and why an operator's template gave way to the built-in one.
+pub(super) struct Rendered<T> {
+    pub content: T,
+    pub faults: Vec<String>,
+}
+
+impl Theme {
+    /// Also gives what the operator should be warned of.
+    pub(super) fn new(
+        setup: &Arc<Setup>,
+        brand: &Brand,
+        all: &[Arc<OwnFile>],
+    ) -> Result<(Self, Vec<String>), String> {
+        let mut files = all.to_vec();
+        files.retain(|file| file.place.brand.is_none() || file.place.brand == brand.name);
+        files.sort_by_key(|file| file.place.brand.is_none());
+        let (phrases, templates): (Vec<_>, Vec<_>) =
+            files.iter().partition(|file| file.role == Role::Phrases);
+        let phrases = phrases.into_iter().map(|file| {
+            let phrases = read_phrases(file, setup).map_err(|why| format!("{}: {why}", file.path));
+            Ok((file.place.locale.clone(), phrases?))
+        });
+        let sources = templates.into_iter().map(|file| (file.path.clone(), file.source.clone()));
+        let mut theme = Self {
+            brand: brand.clone(),
+            setup: Arc::clone(setup),
+            languages: Languages { own: phrases.collect::<Result<_, String>>()? },
+            environment: engine::environment(&Arc::new(sources.collect()), brand.name.as_deref()),
+            plain: engine::environment(&Arc::default(), None),
+            files,
+        };
+        let warnings = theme.check()?;
+        // Misspelt names have been caught by now. What remains is a variable that a request left
+        // out, which must not cost the email.
+        theme.environment.set_undefined_behavior(UndefinedBehavior::Lenient);
+        Ok((theme, warnings))
+    }
+
+    /// The brand's own before any other. Among each: by the locale, then the language that it
+    /// falls back to, then for every locale.
+    pub(super) fn find(
+        &self,
+        wanted: &str,
+        language: &Language,
+        roles: &[Role],
+    ) -> Option<&OwnFile> {
+        let mut locales = locale::narrowest_first(wanted);
+        locales.extend([language.tag.clone(), String::new()]);
+        let ranked = self.files.iter().filter_map(|file| {
+            let locale = locales.iter().position(|locale| *locale == file.place.locale)?;
+            let role = roles.iter().position(|role| *role == file.role)?;
+            Some(((file.place.brand.is_none(), locale, role), &**file))
+        });
+        ranked.min_by_key(|(rank, _)| *rank).map(|(_, file)| file)
+    }
+
+    pub(super) fn context(&self, language: &Language, own: Value) -> Value {
+        context! {
+            language => locale::conventional(&language.tag),
+            direction => Serde(language.direction()),
+            ..own,
+            ..self.brand.context()
+        }
+    }
+
+    pub(super) fn render(&self, name: &str, context: &Value) -> Result<String, Error> {
+        self.environment.get_template(name)?.render(context.clone())
+    }
+
+    /// The first that renders and passes `check`: the operator's template, the built-in one in the
+    /// operator's layout, or the built-in one alone.
+    pub(super) fn render_or_fall_back(
+        &self,
+        own: Option<&OwnFile>,
+        built_in: &str,
+        context: &Value,
+        check: impl Fn(&str) -> Result<(), &'static str>,
+    ) -> Rendered<String> {
+        let built_in = format!("counterfoil/{built_in}");
+        let mut faults = Vec::new();
+        for name in own.map(|own| own.path.as_str()).into_iter().chain([&*built_in]) {
+            let culprit = if name == built_in { "the layout" } else { name };
+            match self.render(name, context).map(|content| (check(&content), content)) {
+                Ok((Ok(()), content)) => return Rendered { content, faults },
+                Ok((Err(lack), _)) => faults.push(format!("{culprit} {lack}")),
+                Err(error) => faults.push(engine::locate(&error)),
+            }
+        }
+        let plain = self.plain.get_template(&built_in).and_then(|it| it.render(context.clone()));
+        Rendered { content: plain.expect("a test renders every built-in template"), faults }
+    }
+}
+
+impl<T> Rendered<T> {
+    pub fn logged(self) -> T {
+        for fault in self.faults {
+            tracing::error!(fault, "a template failed; using the built-in one");
+        }
+        self.content
+    }
+}
+
+fn read_phrases(file: &OwnFile, setup: &Setup) -> Result<PhraseFile, String> {
+    let phrases: PhraseFile =
+        serde_json::from_str(&file.source).map_err(|error| error.to_string())?;
+    phrases.check(language::built_in_english(), |flow| setup.flows.find(flow).is_some())?;
+    Ok(phrases)
+}

@@ -1,0 +1,136 @@
+//! Everything that is stored about a person, for an access request. It holds no credential or hash.
+
+use std::collections::BTreeMap;
+
+use counterfoil_rules::addresses::Address;
+use counterfoil_rules::events::Event;
+use counterfoil_rules::receipts::Options;
+use counterfoil_rules::users::UserView;
+use serde::Serialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::Subject;
+use crate::store::db::{Db, DbError};
+use crate::store::events;
+use crate::store::export::{self, FormerAddress, WholeReceipt};
+use crate::store::receipts::ReceiptStatus;
+use crate::store::suppressions::{self, Suppression};
+use crate::store::timeline::{self, Cursor};
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct UserExport {
+    user: UserView,
+    former_addresses: Vec<FormerAddress>,
+    /// Those that are about no email, such as a suspension. Only the first page has them.
+    events: Vec<Event>,
+    #[serde(flatten)]
+    page: ExportPage,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct AddressExport {
+    email: Address,
+    #[serde(flatten)]
+    page: ExportPage,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ExportPage {
+    suppressions: Vec<Suppression>,
+    /// Newest first.
+    receipts: Vec<ExportedReceipt>,
+    next_cursor: Option<String>,
+}
+
+/// Each field is named, so that a secret which joins the options later stays out.
+#[derive(Serialize, ToSchema)]
+struct ExportedReceipt {
+    #[serde(flatten)]
+    status: ReceiptStatus,
+    variables: BTreeMap<String, String>,
+    locale: Option<String>,
+    link_url: Option<String>,
+    undo_link_url: Option<String>,
+    redirect_url: Option<String>,
+    /// In an undo email, the address that the account was moved to.
+    new_email: Option<Address>,
+    #[schema(value_type = Option<BTreeMap<String, Value>>)]
+    data: Option<Value>,
+    events: Vec<Event>,
+}
+
+pub(crate) async fn of_user(
+    db: &Db,
+    user: UserView,
+    after: Option<Cursor>,
+    limit: i64,
+) -> Result<UserExport, DbError> {
+    let is_first_page = after.is_none();
+    let mut page = page(db, Subject::User(&user), after, limit).await?;
+    let former_addresses = export::former_addresses(db, &user.user_id).await?;
+    for former in &former_addresses {
+        let entries = suppressions::of_address(db, &former.email).await?.into_iter();
+        page.suppressions.extend(entries.filter(|it| it.user_id.as_ref() == Some(&user.user_id)));
+    }
+    let events = if is_first_page {
+        export::events_without_a_receipt(db, &user.user_id).await?
+    } else {
+        Vec::new()
+    };
+    Ok(UserExport { user, former_addresses, events, page })
+}
+
+pub(crate) async fn of_address(
+    db: &Db,
+    email: Address,
+    after: Option<Cursor>,
+    limit: i64,
+) -> Result<AddressExport, DbError> {
+    Ok(AddressExport { page: page(db, Subject::Address(&email), after, limit).await?, email })
+}
+
+async fn page(
+    db: &Db,
+    subject: Subject<'_>,
+    after: Option<Cursor>,
+    limit: i64,
+) -> Result<ExportPage, DbError> {
+    events::place(db).await?;
+    let (ids, has_more) = timeline::page(db, subject.owner(), after, limit).await?;
+    let receipts = export::receipts(db, &ids).await?;
+    let mut events = events::by_receipt(db, ids).await?;
+    let last = receipts.last().filter(|_| has_more).map(|last| &last.status.receipt);
+    let next_cursor = last.map(|last| Cursor(last.created_at, last.receipt_id).to_string());
+
+    let mut suppressions = subject.suppressions(db).await?;
+    // An entry may stem from an email to another user, who had the address before.
+    let own = subject.user().map(|user| &user.user_id);
+    for entry in
+        suppressions.iter_mut().filter(|it| it.user_id.is_some() && it.user_id.as_ref() != own)
+    {
+        (entry.user_id, entry.receipt_id) = (None, None);
+    }
+
+    let exported = |WholeReceipt { status, options }| {
+        let data = options.parsed_data();
+        let Options { variables, locale, link_url, undo_link_url, redirect_url, new_email, .. } =
+            options;
+        ExportedReceipt {
+            events: events.remove(&status.receipt.receipt_id).unwrap_or_default(),
+            status,
+            variables,
+            locale,
+            link_url,
+            undo_link_url,
+            redirect_url,
+            new_email,
+            data,
+        }
+    };
+    Ok(ExportPage {
+        suppressions,
+        receipts: receipts.into_iter().map(exported).collect(),
+        next_cursor,
+    })
+}
