@@ -73,7 +73,7 @@ async fn no_email_because_of_a_bounce() {
     app.bounce("ann").await;
     app.resend("ann@acme.test").await.is(202);
     let said = [
-        "It bounced at",
+        "it bounced: no such mailbox",
         "the mail server answered 550 5.1.1",
         "No email was sent, because an earlier email to this address bounced",
     ];

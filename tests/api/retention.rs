@@ -30,7 +30,7 @@ async fn swept(app: &App) {
     .await;
 }
 
-fn unzip_all(dir: &Path) -> String {
+pub fn unzip_all(dir: &Path) -> String {
     let mut lines = String::new();
     for entry in std::fs::read_dir(dir).unwrap() {
         let path = entry.unwrap().path();

@@ -5,16 +5,6 @@ use std::collections::BTreeSet;
 use crate::support::email::unescape;
 use crate::support::*;
 
-const OWN: (&str, &str) = ("TEMPLATES_DIR", "templates");
-
-async fn stage_with(files: &[(&str, &str)]) -> Stage {
-    let stage = Stage::new().await;
-    for (name, content) in files {
-        stage.launcher.write(&format!("templates/{name}"), content);
-    }
-    stage
-}
-
 async fn in_locale(app: &App, flow: &str, locale: &str) -> Email {
     app.send(flow, locale, json!({"email": address_of(locale), "locale": locale})).await
 }
@@ -72,7 +62,7 @@ async fn built_in_templates_show_the_brand_as_text_and_no_variables() {
 
 #[tokio::test]
 async fn markup_and_template_syntax_stay_text_in_every_part_and_header() {
-    let stage = stage_with(&[
+    let stage = Stage::with_templates(&[
         ("email_verification.subject.txt", "Hello {{ variables.name }}"),
         ("email_verification.txt", "Hello {{ variables.name }} at {{ email }}\n{{ link }}\n"),
         (
@@ -80,7 +70,7 @@ async fn markup_and_template_syntax_stay_text_in_every_part_and_header() {
             "<p title=\"{{ variables.name }}\">{{ email }}</p><a href=\"{{ link }}\">Go</a>",
         ),
     ]);
-    let app = stage.await.start(&[OWN]).await;
+    let app = stage.await.start(&[]).await;
     let address = "{{7*7}}&lt'@acme.test";
     let names = [
         "\"><script>alert(1)</script>",
@@ -114,7 +104,7 @@ async fn markup_and_template_syntax_stay_text_in_every_part_and_header() {
 
 #[tokio::test]
 async fn overrides_go_by_flow_and_locale_even_when_saved_on_windows() {
-    let stage = stage_with(&[
+    let stage = Stage::with_templates(&[
         ("password_reset.subject.txt", "\u{feff}Our reset\r\n"),
         ("password_reset.txt", "\u{feff}First line\r\n\r\n{{ link }}\r\n"),
         ("nl/password_reset.subject.txt", "Nieuw wachtwoord"),
@@ -126,7 +116,7 @@ async fn overrides_go_by_flow_and_locale_even_when_saved_on_windows() {
         ("README.md", "{% not a template"),
         (".DS_Store", "{% not a template"),
     ]);
-    let app = stage.await.start(&[OWN]).await;
+    let app = stage.await.start(&[]).await;
     let email = in_locale(&app, RESET, "en").await;
     assert_eq!(email.subject(), "Our reset");
     assert_eq!(email.text.trim_end().lines().collect::<Vec<_>>(), ["First line", "", email.link()]);
@@ -146,9 +136,12 @@ async fn overrides_go_by_flow_and_locale_even_when_saved_on_windows() {
 
 #[tokio::test]
 async fn a_variable_that_was_not_given_does_not_lose_the_email() {
-    let stage =
-        stage_with(&[("email_verification.txt", "Hello {{ variables.name }}\n{{ link }}")]).await;
-    let app = stage.start(&[OWN]).await;
+    let stage = Stage::with_templates(&[(
+        "email_verification.txt",
+        "Hello {{ variables.name }}\n{{ link }}",
+    )])
+    .await;
+    let app = stage.start(&[]).await;
     app.consume(&app.sign_up("ann").await.token()).await.is(200);
 }
 
@@ -171,5 +164,5 @@ async fn a_broken_template_stops_the_start_naming_its_file_and_line() {
         let said = stage.launcher.run(&["serve"], &[("TEMPLATES_DIR", &dir)]).await.failed();
         assert!(said.replace(", line ", ":").replace(" line ", ":").contains(named), "{said}");
     }
-    assert!(stage.launcher.run(&["serve"], &[OWN]).await.failed().contains("TEMPLATES_DIR"));
+    assert!(stage.launcher.run(&["serve"], &[]).await.failed().contains("TEMPLATES_DIR"));
 }

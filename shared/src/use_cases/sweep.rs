@@ -10,7 +10,7 @@ use crate::store::archive::ArchiveError;
 use crate::store::db::{Db, DbError};
 use crate::store::receipts::ReceiptStatus;
 use crate::store::retention::SweepFailure;
-use crate::store::{events, retention};
+use crate::store::{events, retention, webhooks};
 use crate::telemetry::logs::millis_since;
 use crate::telemetry::metrics::{self, Counter};
 
@@ -78,6 +78,7 @@ async fn remove_what_is_due(
     let cutoff = retention::now(&db).await? - settings.retention.period;
     let mut sweep = Sweep { settings, db, cutoff, deadline, swept: Swept::default() };
     sweep.remove_perished().await?;
+    sweep.remove_stale_webhooks().await?;
     sweep.remove_receipts().await?;
     sweep.remove_events().await?;
     let Swept { expired, receipts, events } = sweep.swept;
@@ -108,6 +109,11 @@ impl Sweep<'_> {
                 }
             }
         }
+        Ok(())
+    }
+
+    async fn remove_stale_webhooks(&self) -> Result<(), DbError> {
+        while self.goes_on_after(webhooks::sweep(&self.db, retention::BATCH).await?) {}
         Ok(())
     }
 

@@ -35,7 +35,7 @@ pub(super) async fn keep_busy<Job, Finding, Working>(
             continue;
         }
         let found = find(running.len()).await.unwrap_or_else(|error| {
-            //M metrics::count_worker_failure(worker);
+            metrics::count_worker_failure(worker);
             tracing::warn!(worker, cause = %error, "cannot look for work");
             Found { jobs: Vec::new(), more: true, pause: AFTER_A_FAILURE }
         });

@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use serde_json::Value;
 
+use super::call::Call;
 use super::command::{API_KEY, Launcher, PUBLIC_URL, SUPPORT_KEY, Settings, TOKEN_KEY};
 use super::database::Database;
 use super::{Behaviour, Email, Server, Smtp, address_of, column, eventually, json, text};
@@ -48,6 +49,16 @@ impl Stage {
             ("RESPONSE_FLOOR", "0s"),
         ]);
         Self { db, smtp, launcher }
+    }
+
+    /// With these files in `TEMPLATES_DIR`.
+    pub async fn with_templates(files: &[(&str, &str)]) -> Self {
+        let mut stage = Self::new().await;
+        for (name, content) in files {
+            stage.launcher.write(&format!("templates/{name}"), content);
+        }
+        stage.launcher.set(&[("TEMPLATES_DIR", "templates")]);
+        stage
     }
 
     pub async fn serve(&self, role: &str, settings: Settings<'_>) -> Server {
@@ -101,7 +112,11 @@ impl App {
 
     /// Asks for an email that must be queued, and waits for it.
     pub async fn send(&self, flow: &str, user_id: &str, fields: Value) -> Email {
-        let receipt = self.ask(flow, user_id, fields).await.json(201);
+        self.mailed(self.ask(flow, user_id, fields)).await
+    }
+
+    pub async fn mailed(&self, request: Call) -> Email {
+        let receipt = request.await.json(201);
         assert_eq!(receipt["decision"], "queued", "{receipt}");
         self.email(text(&receipt["receipt_id"])).await
     }

@@ -8,6 +8,8 @@ pub const RESET: &str = "password_reset";
 pub const MAGIC: &str = "magic_link";
 pub const CHANGE: &str = "email_change";
 pub const UNDO: &str = "email_change_undo";
+pub const INVITATION: &str = "invitation";
+pub const STEP_UP: &str = "step_up";
 
 pub const AUTH_EMAILS: &str = "/v1/auth-emails";
 pub const CONSUME: &str = "/v1/email-verifications/consume";
@@ -61,6 +63,23 @@ impl Server {
             body["redirect_url"] = LANDING.into();
         }
         self.post(AUTH_EMAILS, merged(body, fields))
+    }
+
+    /// For an email that names no user.
+    pub fn ask_address(&self, flow: &str, email: &str, fields: Value) -> Call {
+        self.post(AUTH_EMAILS, merged(json!({"flow": flow, "email": email}), fields))
+    }
+
+    pub fn invite(&self, email: &str, fields: Value) -> Call {
+        self.ask_address(INVITATION, email, merged(json!({"redirect_url": LANDING}), fields))
+    }
+
+    pub async fn timeline(&self, user_id: &str) -> Value {
+        self.get(&format!("/v1/users/{user_id}/timeline")).await.json(200)
+    }
+
+    pub async fn address_timeline(&self, email: &str) -> Value {
+        self.post("/v1/addresses/timeline", json!({"email": email})).await.json(200)
     }
 
     pub async fn decision(&self, flow: &str, user_id: &str, fields: Value) -> String {
@@ -121,8 +140,7 @@ impl Server {
 
     /// Oldest first, unlike the timeline that they come from.
     pub async fn receipts(&self, user_id: &str) -> Vec<Value> {
-        let timeline = self.get(&format!("/v1/users/{user_id}/timeline")).await.json(200);
-        timeline["receipts"].as_array().unwrap().iter().rev().cloned().collect()
+        self.timeline(user_id).await["receipts"].as_array().unwrap().iter().rev().cloned().collect()
     }
 
     pub async fn decisions(&self, user_id: &str) -> Vec<Value> {
@@ -174,4 +192,15 @@ impl Server {
     pub async fn suppressions(&self) -> Value {
         self.get("/v1/suppressions").await.json(200)["suppressions"].take()
     }
+}
+
+impl Call {
+    pub async fn decision(self) -> String {
+        text(&self.await.json(201)["decision"]).to_owned()
+    }
+}
+
+/// A list of sentences, as one text.
+pub fn prose(sentences: &Value) -> String {
+    sentences.as_array().unwrap().iter().map(text).collect::<Vec<_>>().join(" ")
 }

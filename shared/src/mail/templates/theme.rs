@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use minijinja::value::Serde;
+use minijinja::value::{Serde, merge_maps};
 use minijinja::{Environment, Error, UndefinedBehavior, Value, context};
 
 use super::folder::{OwnFile, Role};
@@ -78,12 +78,11 @@ impl Theme {
     }
 
     pub(super) fn context(&self, language: &Language, own: Value) -> Value {
-        context! {
+        let spoken = context! {
             language => locale::conventional(&language.tag),
             direction => Serde(language.direction()),
-            ..own,
-            ..self.brand.context()
-        }
+        };
+        merge_maps([self.brand.context(), own, spoken])
     }
 
     pub(super) fn render(&self, name: &str, context: &Value) -> Result<String, Error> {

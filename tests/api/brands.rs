@@ -1,0 +1,116 @@
+//! Several products on one installation.
+
+use crate::support::*;
+
+const DECLARED: &str = r#"
+[brands.globex]
+product_name = "Globex"
+mail_from = "Globex <accounts@globex.test>"
+reply_to = "help@globex.test"
+public_url = "https://id.globex.test"
+support_url = "mailto:help@globex.test"
+footer = "Globex <Corp>"
+
+[brands.initech]
+product_name = "Initech"
+mail_from = "accounts@initech.test"
+"#;
+const FILES: &[(&str, &str)] = &[
+    ("counterfoil.toml", DECLARED),
+    ("brands/initech/password_reset.subject.txt", "Initech's own subject"),
+];
+const BRANDS: [&str; 2] = ["globex", "initech"];
+
+#[track_caller]
+fn assert_only_of(brand: &str, shown: &str) {
+    let shown = shown.to_lowercase();
+    assert_eq!(
+        BRANDS.map(|name| shown.contains(name)),
+        BRANDS.map(|name| name == brand),
+        "{shown}"
+    );
+}
+
+fn whole(email: &Email) -> String {
+    [email.header("from"), email.header("reply-to"), email.subject(), &email.text, &email.html]
+        .concat()
+}
+
+#[tokio::test]
+async fn with_a_failing_transport_no_email_or_page_carries_the_other_brand() {
+    let (stage, spare) = (Stage::with_templates(FILES).await, Smtp::opened());
+    for _ in 0..9 {
+        stage.smtp.once(Behaviour::RefuseMessage("451 4.3.0 Try later"));
+        stage.smtp.once(Behaviour::RefuseSender("530 5.7.0 Authentication required"));
+    }
+    let transports = format!("{}?name=main,{}?name=spare", stage.smtp.url(), spare.url());
+    let app = stage.start(&[("SMTP_URL", ""), ("TRANSPORTS", &transports)]).await;
+    let ask = |n: usize| {
+        let (brand, user_id) = (BRANDS[n % 2], format!("user-{n}"));
+        app.ask(VERIFICATION, &user_id, json!({"email": address_of(&user_id), "brand": brand}))
+    };
+    let receipts: Vec<_> = race(24, ask).await.iter().map(|answer| answer.json(201)).collect();
+    let received = || [app.smtp().received(), spare.received()].concat();
+    until("every email", async || received().len() == 24).await;
+    assert!(!spare.received().is_empty());
+
+    for email in received() {
+        let receipt = receipts.iter().find(|it| it["receipt_id"] == email.receipt_id()).unwrap();
+        let (brand, token) = (text(&receipt["brand"]), email.token());
+        assert_only_of(brand, &whole(&email));
+        assert_only_of(brand, app.open(&format!("/confirm?token={token}")).await.page(200));
+        assert_only_of(brand, app.press(&forged(&token)).await.page(400));
+        assert_only_of(brand, app.press(&token).await.page(200));
+    }
+    let stats = app.get("/v1/stats").await.json(200);
+    assert_eq!(column(&stats["brands"], "name"), BRANDS);
+    assert_eq!(column(&stats["brands"], "used"), [12, 12]);
+}
+
+#[tokio::test]
+async fn a_brand_holds_for_resends_and_the_undo_and_cannot_be_swapped() {
+    let app = Stage::with_templates(FILES).await.start(NO_COOLDOWN).await;
+    let first =
+        app.send(VERIFICATION, "ann", json!({"email": "ann@acme.test", "brand": "globex"})).await;
+    assert!(first.link().starts_with("https://id.globex.test/confirm?"));
+    assert_eq!(first.header("reply-to"), "help@globex.test");
+    assert!(first.text.contains("Globex <Corp>") && first.html.contains("Globex &lt;Corp&gt;"));
+
+    app.resend("ann@acme.test").await.is(202);
+    let resent = app.newest_email(VERIFICATION, "ann").await;
+    assert_only_of("globex", &whole(&resent));
+    let (prefix, secret) = (&resent.token()[..4], &resent.token()[13..]);
+    assert_eq!(app.redeem(VERIFICATION, &format!("{prefix}{secret}")).await.reason(), "unknown");
+    assert_eq!(app.redeem(VERIFICATION, &resent.token()).await.json(200)["brand"], "globex");
+
+    let reset = app.send(RESET, "ann", json!({"brand": "initech"})).await;
+    assert_eq!(reset.subject(), "Initech's own subject");
+    assert!(app.send(RESET, "ann", PLAIN).await.subject().contains("Acme"));
+
+    let change =
+        app.send(CHANGE, "ann", json!({"new_email": "new@acme.test", "brand": "initech"})).await;
+    app.redeem(CHANGE, &change.token()).await.is(200);
+    assert_only_of("initech", &whole(&app.newest_email(UNDO, "ann").await));
+}
+
+#[tokio::test]
+async fn mail_of_a_removed_brand_waits_and_leaves_once_it_is_back() {
+    let mut app = Stage::with_templates(FILES).await.start_as("api", &[]).await;
+    let receipt = app.invite("guest@acme.test", json!({"brand": "globex"})).await.json(201);
+    let receipt_id = text(&receipt["receipt_id"]);
+    app.restart(&[("TEMPLATES_DIR", "")]).await;
+    app.delivery_when(receipt_id, |delivery| delivery["reason"] == "brand_unknown").await;
+    assert!(app.smtp().received().is_empty());
+
+    app.restart(&[]).await;
+    app.db().pass("1 hour").await;
+    assert_only_of("globex", &whole(&app.email(receipt_id).await));
+}
+
+#[tokio::test]
+async fn the_doctor_checks_each_brands_sender() {
+    let app = Stage::with_templates(FILES).await.start(&[]).await;
+    app.get("/v1/doctor").await.is(200);
+    let senders = ["hello@sender.test", "accounts@globex.test", "accounts@initech.test"];
+    assert_eq!(app.smtp().traffic().senders, senders);
+}
