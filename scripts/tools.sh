@@ -3,6 +3,10 @@
 
 wanted_packages=
 
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
 # want CHECK APT_PACKAGES BREW_PACKAGES: notes the packages unless the shell command CHECK succeeds.
 want() {
     sh -c "$1" >/dev/null 2>&1 && return
@@ -18,10 +22,8 @@ install_wanted() {
     # shellcheck disable=SC2086 # a list of words
     if command -v apt-get >/dev/null; then
         echo "Installing with apt:$wanted_packages" >&2
-        sudo=
-        [ "$(id -u)" = 0 ] || sudo=sudo
-        $sudo apt-get update -qq
-        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $wanted_packages
+        as_root apt-get update -qq
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-upgrade $wanted_packages
     elif command -v brew >/dev/null; then
         echo "Installing with Homebrew:$wanted_packages" >&2
         brew install $wanted_packages
@@ -62,4 +64,20 @@ node_tools() {
     echo "Installing the npm packages of $1/package-lock.json" >&2
     npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund
     cp "$1/package-lock.json" "$1/node_modules/installed-lock.json"
+}
+
+# debian_files PACKAGE: the package's files in .tools/PACKAGE, and its libraries. Installing it would
+# set up and start a server for the whole machine.
+debian_files() {
+    [ ! -d ".tools/$1" ] || return 0
+    echo "Unpacking $1 into .tools/$1" >&2
+    as_root apt-get update -qq
+    wanted_packages=$(apt-cache depends "$1" | awk '$1 == "Depends:" && $2 ~ /^lib/ { printf " %s", $2 }')
+    install_wanted
+    download=$(mktemp -d)
+    chmod 755 "$download"
+    (cd "$download" && apt-get download -qq "$1" && dpkg-deb --extract ./*.deb files)
+    mkdir -p .tools
+    mv "$download/files" ".tools/$1"
+    rm -r "$download"
 }

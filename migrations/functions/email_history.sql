@@ -19,7 +19,11 @@ BEGIN
                 SELECT r.receipt_id, r.created_at, r.email, r.options, o.state AS delivery
                 FROM counterfoil.auth_email_attempts r JOIN counterfoil.outbox o USING (receipt_id)
                 WHERE coalesce(r.user_id, r.normalized_email) = coalesce(asker, addressee)
-                    AND r.flow = asked AND r.decision = 'queued' AND o.state <> 'skipped')
+                    AND r.flow = asked AND r.decision = 'queued' AND o.state <> 'skipped'
+                    -- Replaced while it waited for its turn, so it takes no turn from the next.
+                    AND NOT (o.state = 'pending' AND r.options ? 'send_after' AND EXISTS (
+                        SELECT FROM counterfoil.email_verification_tokens t
+                        WHERE t.receipt_id = r.receipt_id AND t.ended_at IS NOT NULL)))
             SELECT to_json(earlier) FROM (
                 SELECT recent.*, f.fingerprint FROM (
                     (SELECT * FROM queued WHERE created_at > since AND delivery <> 'failed'

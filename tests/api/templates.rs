@@ -164,5 +164,6 @@ async fn a_broken_template_stops_the_start_naming_its_file_and_line() {
         let said = stage.launcher.run(&["serve"], &[("TEMPLATES_DIR", &dir)]).await.failed();
         assert!(said.replace(", line ", ":").replace(" line ", ":").contains(named), "{said}");
     }
-    assert!(stage.launcher.run(&["serve"], &[]).await.failed().contains("TEMPLATES_DIR"));
+    let missing = [("TEMPLATES_DIR", "templates")];
+    assert!(stage.launcher.run(&["serve"], &missing).await.failed().contains("TEMPLATES_DIR"));
 }

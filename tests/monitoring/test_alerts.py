@@ -23,7 +23,7 @@ ONLY_UNDER_SERVE = {"DatabaseDown", "DroppedLogLines"}
 
 
 def promtool(*arguments: str | Path, given: str | None = None) -> None:
-    program = shutil.which("promtool") or ROOT / ".tools/promtool/usr/bin/promtool"
+    program = shutil.which("promtool") or ROOT / ".tools/prometheus/usr/bin/promtool"
     done = subprocess.run(
         [program, *arguments],
         input=given,

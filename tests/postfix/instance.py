@@ -103,7 +103,7 @@ def run_postfix(next_hop: int) -> Iterator[Postfix]:
     if os.geteuid() != 0:
         raise PermissionError("Postfix starts only as root, so run this suite with sudo")
     if not _LIBRARIES.exists():
-        raise FileNotFoundError(f"{_LIBRARIES} is missing: run tests/postfix/unpack first")
+        raise FileNotFoundError(f"{_LIBRARIES} is missing: run `scripts/test postfix`")
     # Not pytest's folder, which other accounts cannot enter.
     with tempfile.TemporaryDirectory(prefix="counterfoil-postfix-") as name:
         folder, port = Path(name), free_port()
