@@ -22,7 +22,9 @@ def operations() -> Iterator[Any]:
     for path, methods in DOCUMENT["paths"].items():
         for method, operation in methods.items():
             name = re.sub("[A-Z]", r"_\g<0>", operation["operationId"]).lower()
-            yield pytest.param(name, method.upper(), path, operation, id=name)
+            # Its body is a whole email, and not JSON.
+            if name != "email_feedback":
+                yield pytest.param(name, method.upper(), path, operation, id=name)
 
 
 def type_of(message: Json) -> object:

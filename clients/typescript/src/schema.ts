@@ -8,8 +8,51 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Check that the database answers and its schema is usable */
+        /** Check that the database answers, takes writes and has a usable schema */
         get: operations["health"];
+    };
+    "/livez": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Check that the process answers, without asking the database */
+        get: operations["liveness"];
+    };
+    "/v1/addresses/erase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Erase an address's receipts that have no user */
+        post: operations["eraseAddress"];
+    };
+    "/v1/addresses/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read everything about an address's receipts that have no user */
+        post: operations["exportAddress"];
+    };
+    "/v1/addresses/timeline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read an address's receipts that have no user
+         * @description A support key may call this too.
+         */
+        post: operations["getAddressTimeline"];
     };
     "/v1/auth-emails": {
         parameters: {
@@ -67,6 +110,66 @@ export interface paths {
          */
         get: operations["listEvents"];
     };
+    "/v1/feedback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say what became of an email */
+        post: operations["reportFeedback"];
+    };
+    "/v1/feedback/email": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Take a bounce or abuse message, sent as the body with any content type */
+        post: operations["emailFeedback"];
+    };
+    "/v1/feedback/mailgun": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Take Mailgun's webhook */
+        post: operations["mailgunFeedback"];
+    };
+    "/v1/feedback/postmark": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Take Postmark's webhook */
+        post: operations["postmarkFeedback"];
+    };
+    "/v1/feedback/resend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Take Resend's webhook */
+        post: operations["resendFeedback"];
+    };
+    "/v1/feedback/sendgrid": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Take SendGrid's webhook */
+        post: operations["sendgridFeedback"];
+    };
     "/v1/receipts/{receipt_id}": {
         parameters: {
             query?: never;
@@ -80,6 +183,16 @@ export interface paths {
          */
         get: operations["getReceipt"];
     };
+    "/v1/receipts/{receipt_id}/revoke": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** End one email's link and code */
+        post: operations["revokeEmail"];
+    };
     "/v1/search": {
         parameters: {
             query?: never;
@@ -88,7 +201,7 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * Find users by an address, or a user, receipt or correlation id
+         * Find users and addresses by an address, an id or a reference
          * @description A support key may call this too.
          */
         post: operations["search"];
@@ -114,10 +227,25 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * List the addresses that bounced or complained, newest first
+         * List the addresses that are suppressed, newest first
          * @description A support key may call this too.
          */
         get: operations["listSuppressions"];
+        /** Stop mail to an address until the entry is lifted */
+        post: operations["addSuppression"];
+    };
+    "/v1/suppressions/lookup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the entries in force for one address
+         * @description A support key may call this too.
+         */
+        post: operations["lookUpSuppressions"];
     };
     "/v1/suppressions/{id}": {
         parameters: {
@@ -159,7 +287,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Create the users that are new, and change no other */
+        /** Create the users that are new, and change no other unless told to */
         post: operations["importUsers"];
     };
     "/v1/users/lookup": {
@@ -191,6 +319,16 @@ export interface paths {
         put: operations["putUser"];
         /** Erase a user */
         delete: operations["eraseUser"];
+    };
+    "/v1/users/{user_id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read everything that is stored about a user */
+        get: operations["exportUser"];
     };
     "/v1/users/{user_id}/revoke": {
         parameters: {
@@ -225,19 +363,43 @@ export interface components {
         };
         /**
          * @description One ASCII mailbox, spelt as it was given. It deserializes unchecked, for stored rows only:
-         *     what a caller sends comes in through `in_field`.
+         *     what a caller sends is parsed.
          * @example someone@example.com
          */
         Address: string;
+        AddressExport: components["schemas"]["ExportPage"] & {
+            email: components["schemas"]["Address"];
+        };
+        AddressRequest: {
+            /** @example someone@example.com */
+            email: string;
+        };
+        AddressTimeline: components["schemas"]["History"] & {
+            email: components["schemas"]["Address"];
+        };
         AuthEmailRequest: {
-            /** @description A secret of the asking browser, which redeeming a reset or magic link will then need. */
+            /** @description A secret of the asking browser, which redeeming the link or code will then need. */
             binding?: string | null;
+            /** @description One that `counterfoil.toml` declares. */
+            brand?: string | null;
             /** @description The end user's IP address, to count against the limit. */
             client_ip?: string | null;
+            /** @description Up to 2 KiB, which the grant returns. */
+            data?: {
+                [key: string]: unknown;
+            } | null;
             /** @example someone@example.com */
             email?: string | null;
+            /** @description For a notice that is sent for another system, to `email` alone. */
+            external?: boolean | null;
+            /** @description Another system's code, which is printed as it is. */
+            external_code?: string | null;
+            /** @description Another system's link, to which the confirm page's button leads. */
+            external_link?: string | null;
             /** @description Any but `email_change_undo`, which a confirmed change sends by itself. */
             flow: components["schemas"]["Flow"];
+            /** @description For `email_verification` with `redirect_url`: pass the unused token on. */
+            hand_over?: boolean | null;
             /** @description The application's own page. The token joins its query, or replaces `{token}`. */
             link_url?: string | null;
             /** @description A BCP 47 tag. */
@@ -247,13 +409,24 @@ export interface components {
             new_email?: string | null;
             /** @description Where the confirm page leads afterwards. */
             redirect_url?: string | null;
+            /** @description What a proof or a notice is about, such as `team:7`. */
+            scope?: string | null;
+            /** @description For `magic_link` with `email` alone: also write to an address that no user has. */
+            sign_up?: boolean | null;
+            /**
+             * Format: int64
+             * @description This email's lifetime, in place of the flow's.
+             */
+            ttl_seconds?: number | null;
             /** @description As `link_url`, for the undo email of an `email_change`. */
             undo_link_url?: string | null;
             user_id?: (string | number) | null;
-            /** @description Up to 20 strings of 200 characters, for the application's own templates. */
+            /** @description Up to 20 strings of 200 characters, for the email's text. */
             variables?: {
                 [key: string]: string;
             } | null;
+            /** @description With an external email: whether that system's user has verified the address. */
+            verified?: boolean | null;
         };
         BatchRow: {
             /** @example someone@example.com */
@@ -287,7 +460,14 @@ export interface components {
             email?: string | null;
             token?: string | null;
         };
-        Decision: ("queued" | "invalidated" | "suppressed_suspended" | "suppressed_already_verified" | "suppressed_email_taken" | "suppressed_address_policy" | "suppressed_undeliverable" | "suppressed_cooldown" | "suppressed_rate_limit") | components["schemas"]["LaterValue"];
+        CredentialState: ("live" | "used" | "expired" | "superseded" | "revoked" | "locked") | components["schemas"]["LaterValue"];
+        CredentialStatus: {
+            /** Format: date-time */
+            expires_at: string;
+            /** @description Only a code can be `locked`, by too many wrong ones. */
+            state: components["schemas"]["CredentialState"];
+        };
+        Decision: ("queued" | "invalidated" | "suppressed_suspended" | "suppressed_already_verified" | "suppressed_email_taken" | "suppressed_address_policy" | "suppressed_undeliverable" | "suppressed_cooldown" | "suppressed_rate_limit" | "suppressed_budget") | components["schemas"]["LaterValue"];
         DeliveryState: ("pending" | "sending" | "sent" | "delivered" | "bounced" | "complained" | "failed" | "skipped") | components["schemas"]["LaterValue"];
         DeliveryStatus: {
             reason?: string | null;
@@ -320,13 +500,111 @@ export interface components {
             /** @description Always present: pass it as `after` to resume, now or later. */
             next_cursor: string;
         };
-        EventType: ("verification_requested" | "verification_consumed" | "verification_replayed" | "verification_rejected" | "user_verified" | "user_suspended" | "user_unsuspended" | "user_deleted" | "email_changed" | "email_change_undone" | "delivery_sent" | "delivery_deferred" | "delivery_delivered" | "delivery_bounced" | "delivery_complained" | "delivery_failed" | "delivery_skipped") | components["schemas"]["LaterValue"];
-        Flow: ("email_verification" | "password_reset" | "magic_link" | "email_change" | "email_change_undo") | components["schemas"]["LaterValue"];
+        EventType: ("verification_requested" | "verification_consumed" | "verification_replayed" | "verification_rejected" | "user_verified" | "user_suspended" | "user_unsuspended" | "user_deleted" | "email_changed" | "email_change_undone" | "delivery_sent" | "delivery_deferred" | "delivery_delivered" | "delivery_bounced" | "delivery_complained" | "delivery_failed" | "delivery_skipped" | "link_opened") | components["schemas"]["LaterValue"];
+        ExportPage: {
+            next_cursor?: string | null;
+            /** @description Newest first. */
+            receipts: components["schemas"]["ExportedReceipt"][];
+            suppressions: components["schemas"]["Suppression"][];
+        };
+        /** @description Each field is named, so that a secret which joins the options later stays out. */
+        ExportedReceipt: components["schemas"]["ReceiptStatus"] & {
+            data?: {
+                [key: string]: unknown;
+            } | null;
+            events: components["schemas"]["Event"][];
+            link_url?: string | null;
+            locale?: string | null;
+            new_email?: components["schemas"]["Address"] | null;
+            redirect_url?: string | null;
+            undo_link_url?: string | null;
+            variables: {
+                [key: string]: string;
+            };
+        };
+        FeedbackCounts: {
+            applied: number;
+            /** @description Repeats, events of other kinds, and reports about other mail. */
+            ignored: number;
+        };
+        /** @description Give `receipt_id` or `provider_message_id`. */
+        FeedbackRequest: {
+            email?: components["schemas"]["Address"] | null;
+            provider_message_id?: string | null;
+            /** Format: uuid */
+            receipt_id?: string | null;
+            type: components["schemas"]["FeedbackType"];
+        };
+        /**
+         * @description `bounced` means that the mailbox does not exist, and `failed` any other cause.
+         * @enum {string}
+         */
+        FeedbackType: "delivered" | "delayed" | "bounced" | "failed" | "complained";
+        /**
+         * @description A flow that `counterfoil.toml` declares, or one of email_verification, password_reset, magic_link, email_change, email_change_undo, invitation, address_confirmation, step_up, account_deletion, password_changed, sign_in_method_changed, new_sign_in, account_exists.
+         * @example email_verification
+         * @example password_reset
+         * @example magic_link
+         * @example email_change
+         * @example email_change_undo
+         * @example invitation
+         * @example address_confirmation
+         * @example step_up
+         * @example account_deletion
+         * @example password_changed
+         * @example sign_in_method_changed
+         * @example new_sign_in
+         * @example account_exists
+         */
+        Flow: string;
+        FormerAddress: {
+            /** @description In lower case. */
+            email: components["schemas"]["Address"];
+            /** Format: date-time */
+            left_at: string;
+        };
         Found: {
+            /** @description Those that have receipts without a user, in lower case. */
+            addresses: components["schemas"]["Address"][];
+            email?: components["schemas"]["Address"] | null;
+            /** @description If nobody matches, what can be known instead. The wording may change. */
+            notes: string[];
+            /**
+             * Format: uuid
+             * @description The receipt id or correlation id that the query led to. A timeline can point it out.
+             */
+            reference?: string | null;
             /** @description At most 100. */
             user_ids: components["schemas"]["UserId"][];
         };
+        Funnel: {
+            /** Format: int64 */
+            asked: number;
+            /** Format: int64 */
+            delivered: number;
+            name?: string | null;
+            /**
+             * Format: int64
+             * @description External links whose button was pressed.
+             */
+            opened: number;
+            /** Format: int64 */
+            queued: number;
+            /** Format: int64 */
+            sent: number;
+            /**
+             * Format: int64
+             * @description Bounced or failed.
+             */
+            undelivered: number;
+            /** Format: int64 */
+            used: number;
+        };
         Granted: {
+            brand?: string | null;
+            data?: {
+                [key: string]: unknown;
+            } | null;
             /** @description The address that the email went to. */
             email: components["schemas"]["Address"];
             flow: components["schemas"]["Flow"];
@@ -335,7 +613,18 @@ export interface components {
             /** Format: uuid */
             receipt_id: string;
             redirect_url?: string | null;
-            user_id: components["schemas"]["UserId"];
+            scope?: string | null;
+            user_id: components["schemas"]["UserId"] | null;
+        };
+        History: {
+            next_cursor?: string | null;
+            receipts: components["schemas"]["TimelineEntry"][];
+            /** @description The receipts that `reference` is about, whether or not they are on this page. */
+            referenced: components["schemas"]["TimelineEntry"][];
+            /** @description Sentences about the whole history, on every page. Their wording may change. */
+            summary: string[];
+            /** @description What blocks the address now, and the one that the user is changing to. */
+            suppressions: components["schemas"]["Suppression"][];
         };
         Hour: {
             decisions: {
@@ -354,7 +643,7 @@ export interface components {
                 [key: string]: number;
             };
         };
-        ImportResult: ("created" | "exists" | "refused") | components["schemas"]["LaterValue"];
+        ImportResult: ("created" | "exists" | "verified" | "refused") | components["schemas"]["LaterValue"];
         ImportedBatch: {
             results: components["schemas"]["ImportedRow"][];
         };
@@ -367,12 +656,16 @@ export interface components {
         InspectRequest: {
             binding?: string | null;
             flow: components["schemas"]["Flow"];
+            scope?: string | null;
             token: string;
         };
         LastRefusal: {
             /** Format: date-time */
             at: string;
+            /** @description The reason in words, which may change. */
+            description: string;
             reason?: string | null;
+            transport?: string | null;
         };
         /**
          * @description What an email carries.
@@ -398,11 +691,14 @@ export interface components {
             status: number;
             title: string;
         };
+        /** @description As the provider documents it. */
+        ProviderWebhook: unknown;
         /** @description Why a link or a code was refused. */
-        Reason: ("unknown" | "expired" | "used" | "superseded" | "revoked" | "wrong_flow" | "wrong_code" | "too_many_tries" | "binding_mismatch" | "user_suspended" | "email_taken") | components["schemas"]["LaterValue"];
+        Reason: ("unknown" | "expired" | "used" | "superseded" | "revoked" | "wrong_flow" | "wrong_code" | "too_many_tries" | "binding_mismatch" | "user_suspended" | "email_taken" | "scope_mismatch") | components["schemas"]["LaterValue"];
         Receipt: {
             /** Format: int32 */
             attempt_number: number;
+            brand?: string | null;
             /**
              * Format: uuid
              * @description The `X-Request-Id` of the request that caused this receipt.
@@ -414,6 +710,8 @@ export interface components {
             did_you_mean?: string | null;
             email: components["schemas"]["Address"];
             flow: components["schemas"]["Flow"];
+            /** @description The language that the email is written in. */
+            language?: string | null;
             normalized_email: string;
             /** @description The `rules` in force and the `facts` that they were applied to, or a revocation's `cause`. */
             policy_snapshot: Record<string, unknown>;
@@ -421,9 +719,10 @@ export interface components {
             receipt_id: string;
             /** Format: int64 */
             retry_after_seconds?: number | null;
+            scope?: string | null;
             /** Format: uuid */
             supersedes_receipt_id?: string | null;
-            user_id: components["schemas"]["UserId"];
+            user_id: components["schemas"]["UserId"] | null;
         };
         /** @description `token` and `delivery` are null unless the email was queued. */
         ReceiptStatus: components["schemas"]["Receipt"] & {
@@ -436,9 +735,11 @@ export interface components {
             /** @description The end user's IP address, to count against the limit. */
             client_ip?: string | null;
             code?: string | null;
-            /** @description The user's present address. */
+            /** @description The user's present address, or the address that the email went to. */
             email?: string | null;
             flow: components["schemas"]["Flow"];
+            /** @description What the email is about. A code is looked for in that scope alone. */
+            scope?: string | null;
             token?: string | null;
             user_id?: (string | number) | null;
         };
@@ -454,10 +755,19 @@ export interface components {
             revoked: number;
         };
         Search: {
-            /** @example someone@example.com */
+            /**
+             * @description An address or an id, or a piece of text that holds one.
+             * @example someone@example.com
+             */
             query: string;
         };
         Stats: {
+            /** @description Over the whole period. The emails without a brand have a null name. */
+            brands: components["schemas"]["Funnel"][];
+            /** @description False while the newest events have yet to be counted. */
+            complete: boolean;
+            /** @description Over the whole period. */
+            flows: components["schemas"]["Funnel"][];
             /** @description Oldest first. An hour in which nothing happened is left out. */
             hours: components["schemas"]["Hour"][];
             /** Format: date-time */
@@ -472,6 +782,8 @@ export interface components {
             time_to_delivery: components["schemas"]["Bucket"][];
             /** @description From the request until the provider took the email. */
             time_to_send: components["schemas"]["Bucket"][];
+            /** @description In order of preference. */
+            transports: components["schemas"]["TransportState"][];
             /**
              * Format: int64
              * @description Emails that are queued and not yet sent.
@@ -487,24 +799,30 @@ export interface components {
             /** Format: uuid */
             id: string;
             reason: components["schemas"]["SuppressionReason"];
-            /** Format: uuid */
-            receipt_id: string;
+            /**
+             * Format: uuid
+             * @description Null for a `manual` entry.
+             */
+            receipt_id?: string | null;
             user_id?: components["schemas"]["UserId"] | null;
+        };
+        SuppressionList: {
+            suppressions: components["schemas"]["Suppression"][];
         };
         SuppressionPage: {
             next_cursor?: string | null;
             suppressions: components["schemas"]["Suppression"][];
         };
-        SuppressionReason: ("bounce" | "complaint") | components["schemas"]["LaterValue"];
-        Timeline: {
-            next_cursor?: string | null;
-            receipts: components["schemas"]["TimelineEntry"][];
-            /** @description Sentences about the user and this page as a whole. Their wording may change. */
-            summary: string[];
+        SuppressionReason: ("bounce" | "complaint" | "manual") | components["schemas"]["LaterValue"];
+        Timeline: components["schemas"]["History"] & {
             user: components["schemas"]["User"];
         };
         TimelineEntry: components["schemas"]["ReceiptStatus"] & {
+            code?: components["schemas"]["CredentialStatus"] | null;
             events: components["schemas"]["Event"][];
+            link?: components["schemas"]["CredentialStatus"] | null;
+            /** @description The indexes in `story` of the sentences about the request that `reference` names. */
+            referenced_sentences: number[];
             /** @description The above in sentences. Their wording may change. */
             story: string[];
         };
@@ -517,9 +835,24 @@ export interface components {
             ended_at?: string | null;
             /** Format: date-time */
             expires_at: string;
+            /**
+             * Format: date-time
+             * @description When the button that leads to an external link was first pressed.
+             */
+            opened_at?: string | null;
             state: components["schemas"]["TokenState"];
             /** Format: int32 */
             wrong_tries: number;
+        };
+        TransportState: {
+            name: string;
+            /**
+             * Format: date-time
+             * @description Null unless it is paused.
+             */
+            paused_since?: string | null;
+            /** @description Why it is paused, in words that may change. */
+            reason?: string | null;
         };
         TryOutcome: ("accepted" | "refused" | "unknown") | components["schemas"]["LaterValue"];
         TryStatus: {
@@ -528,6 +861,8 @@ export interface components {
             outcome: components["schemas"]["TryOutcome"];
             provider_message_id?: string | null;
             reason?: string | null;
+            /** @description The name of the transport that was tried. Null for a try made by an earlier release. */
+            transport?: string | null;
         };
         User: {
             /** Format: date-time */
@@ -542,6 +877,14 @@ export interface components {
         UserBatch: {
             /** @description Each row is judged by itself, so that a bad one stops no other. */
             users: components["schemas"]["BatchRow"][];
+            /** @description Also verifies a user who exists, if the row has their address and a `verified_at`. */
+            verify_existing?: boolean | null;
+        };
+        UserExport: components["schemas"]["ExportPage"] & {
+            /** @description Those that are about no email, such as a suspension. Only the first page has them. */
+            events: components["schemas"]["Event"][];
+            former_addresses: components["schemas"]["FormerAddress"][];
+            user: components["schemas"]["User"];
         };
         UserId: string;
         UserLookup: {
@@ -594,6 +937,103 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Acknowledgement"];
+                };
+            };
+        };
+    };
+    liveness: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Acknowledgement"];
+                };
+            };
+        };
+    };
+    eraseAddress: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AddressRequest"];
+            };
+        };
+        responses: {
+            /** @description Done */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    exportAddress: {
+        parameters: {
+            query?: {
+                limit?: number;
+                after?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AddressRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AddressExport"];
+                };
+            };
+        };
+    };
+    getAddressTimeline: {
+        parameters: {
+            query?: {
+                limit?: number;
+                after?: string;
+                reference?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AddressRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AddressTimeline"];
                 };
             };
         };
@@ -722,6 +1162,146 @@ export interface operations {
             };
         };
     };
+    reportFeedback: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FeedbackRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeedbackCounts"];
+                };
+            };
+        };
+    };
+    emailFeedback: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeedbackCounts"];
+                };
+            };
+        };
+    };
+    mailgunFeedback: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProviderWebhook"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeedbackCounts"];
+                };
+            };
+        };
+    };
+    postmarkFeedback: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProviderWebhook"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeedbackCounts"];
+                };
+            };
+        };
+    };
+    resendFeedback: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProviderWebhook"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeedbackCounts"];
+                };
+            };
+        };
+    };
+    sendgridFeedback: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProviderWebhook"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeedbackCounts"];
+                };
+            };
+        };
+    };
     getReceipt: {
         parameters: {
             query?: never;
@@ -740,6 +1320,30 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ReceiptStatus"];
+                };
+            };
+        };
+    };
+    revokeEmail: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                receipt_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Revoked"];
                 };
             };
         };
@@ -809,6 +1413,54 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["SuppressionPage"];
+                };
+            };
+        };
+    };
+    addSuppression: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AddressRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Suppression"];
+                };
+            };
+        };
+    };
+    lookUpSuppressions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AddressRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SuppressionList"];
                 };
             };
         };
@@ -1010,6 +1662,31 @@ export interface operations {
             };
         };
     };
+    exportUser: {
+        parameters: {
+            query?: {
+                limit?: number;
+                after?: string;
+            };
+            header?: never;
+            path: {
+                user_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserExport"];
+                };
+            };
+        };
+    };
     revokeTokens: {
         parameters: {
             query?: never;
@@ -1043,6 +1720,7 @@ export interface operations {
             query?: {
                 limit?: number;
                 after?: string;
+                reference?: string;
             };
             header?: never;
             path: {

@@ -1,6 +1,6 @@
 """One method for each operation of the API, named after its `operationId`.
 
-A body's fields are keyword arguments. Ids in a path come first, by position.
+A body's fields are keyword arguments. Ids in a path, and a lone address, come first.
 """
 
 from typing import Unpack
@@ -31,6 +31,12 @@ class Emails:
     def get_receipt(receipt_id: Id) -> Call[types.ReceiptStatus]:
         """A receipt, with the present state of its token and its delivery."""
         return Call("GET", _receipt(receipt_id))
+
+    @operation
+    @staticmethod
+    def revoke_email(receipt_id: Id, *, idempotency_key: str | None = None) -> Call[types.Revoked]:
+        """Ends one email's link and code."""
+        return once(f"{_receipt(receipt_id)}/revoke", None, idempotency_key)
 
     @operation
     @staticmethod
@@ -116,6 +122,85 @@ class Users:
     ) -> Listing[types.TimelineEntry]:
         return Listing(Users.get_timeline(user_id, **query), "receipts")
 
+    @operation
+    @staticmethod
+    def export_user(user_id: Id, **query: Unpack[types.ExportUserQuery]) -> Call[types.UserExport]:
+        """One page of everything that is stored about a user."""
+        return Call("GET", f"{_user(user_id)}/export", query=query)
+
+    @paged
+    @staticmethod
+    def iter_user_export(
+        user_id: Id, **query: Unpack[types.ExportUserQuery]
+    ) -> Listing[types.ExportedReceipt]:
+        return Listing(Users.export_user(user_id, **query), "receipts")
+
+
+class Addresses:
+    """For the receipts that have no user."""
+
+    @operation
+    @staticmethod
+    def get_address_timeline(
+        email: str, **query: Unpack[types.GetAddressTimelineQuery]
+    ) -> Call[types.AddressTimeline]:
+        return Call("POST", "/v1/addresses/timeline", {"email": email}, query)
+
+    @paged
+    @staticmethod
+    def iter_address_timeline(
+        email: str, **query: Unpack[types.GetAddressTimelineQuery]
+    ) -> Listing[types.TimelineEntry]:
+        return Listing(Addresses.get_address_timeline(email, **query), "receipts")
+
+    @operation
+    @staticmethod
+    def export_address(
+        email: str, **query: Unpack[types.ExportAddressQuery]
+    ) -> Call[types.AddressExport]:
+        return Call("POST", "/v1/addresses/export", {"email": email}, query)
+
+    @paged
+    @staticmethod
+    def iter_address_export(
+        email: str, **query: Unpack[types.ExportAddressQuery]
+    ) -> Listing[types.ExportedReceipt]:
+        return Listing(Addresses.export_address(email, **query), "receipts")
+
+    @operation
+    @staticmethod
+    def erase_address(email: str) -> Call[None]:
+        return Call("POST", "/v1/addresses/erase", {"email": email})
+
+
+class Feedback:
+    """Delivery reports. A provider's method passes on the parsed body of its webhook."""
+
+    @operation
+    @staticmethod
+    def report_feedback(**fields: Unpack[types.FeedbackRequest]) -> Call[types.FeedbackCounts]:
+        return Call("POST", "/v1/feedback", fields)
+
+    @operation
+    @staticmethod
+    def postmark_feedback(webhook: object) -> Call[types.FeedbackCounts]:
+        return Call("POST", "/v1/feedback/postmark", webhook)
+
+    @operation
+    @staticmethod
+    def sendgrid_feedback(webhook: object) -> Call[types.FeedbackCounts]:
+        return Call("POST", "/v1/feedback/sendgrid", webhook)
+
+    @operation
+    @staticmethod
+    def mailgun_feedback(webhook: object) -> Call[types.FeedbackCounts]:
+        return Call("POST", "/v1/feedback/mailgun", webhook)
+
+    @operation
+    @staticmethod
+    def resend_feedback(webhook: object) -> Call[types.FeedbackCounts]:
+        return Call("POST", "/v1/feedback/resend", webhook)
+
 
 class Suppressions:
     @operation
@@ -132,6 +217,17 @@ class Suppressions:
         **query: Unpack[types.ListSuppressionsQuery],
     ) -> Listing[types.Suppression]:
         return Listing(Suppressions.list_suppressions(**query), "suppressions")
+
+    @operation
+    @staticmethod
+    def add_suppression(email: str) -> Call[types.Suppression]:
+        """Stops mail to an address until the entry is lifted."""
+        return Call("POST", "/v1/suppressions", {"email": email})
+
+    @operation
+    @staticmethod
+    def look_up_suppressions(email: str) -> Call[types.SuppressionList]:
+        return Call("POST", "/v1/suppressions/lookup", {"email": email})
 
     @operation
     @staticmethod
@@ -175,6 +271,12 @@ class Support:
         """Raises `UnavailableError` unless the database answers. Needs no key."""
         return Call("GET", "/healthz")
 
+    @operation
+    @staticmethod
+    def liveness() -> Call[types.Acknowledgement]:
+        """Succeeds whenever the process answers. Needs no key."""
+        return Call("GET", "/livez")
 
-class Operations(Emails, Users, Suppressions, Support):
+
+class Operations(Emails, Users, Addresses, Feedback, Suppressions, Support):
     pass

@@ -13,8 +13,12 @@ class Acknowledgement(TypedDict):
 Address: TypeAlias = str
 """
 One ASCII mailbox, spelt as it was given. It deserializes unchecked, for stored rows only:
-what a caller sends comes in through `in_field`.
+what a caller sends is parsed.
 """
+
+
+class AddressRequest(TypedDict):
+    email: str
 
 
 class Bucket(TypedDict):
@@ -58,6 +62,17 @@ class ConsumeRequest(TypedDict):
     token: NotRequired[str | None]
 
 
+CredentialState: TypeAlias = Literal["live", "used", "expired", "superseded", "revoked", "locked"]
+
+
+class CredentialStatus(TypedDict):
+    expires_at: str
+    state: CredentialState
+    """
+    Only a code can be `locked`, by too many wrong ones.
+    """
+
+
 Decision: TypeAlias = Literal[
     "queued",
     "invalidated",
@@ -68,6 +83,7 @@ Decision: TypeAlias = Literal[
     "suppressed_undeliverable",
     "suppressed_cooldown",
     "suppressed_rate_limit",
+    "suppressed_budget",
 ]
 
 
@@ -94,12 +110,53 @@ EventType: TypeAlias = Literal[
     "delivery_complained",
     "delivery_failed",
     "delivery_skipped",
+    "link_opened",
 ]
 
 
-Flow: TypeAlias = Literal[
-    "email_verification", "password_reset", "magic_link", "email_change", "email_change_undo"
-]
+class FeedbackCounts(TypedDict):
+    applied: int
+    ignored: int
+    """
+    Repeats, events of other kinds, and reports about other mail.
+    """
+
+
+FeedbackType: TypeAlias = Literal["delivered", "delayed", "bounced", "failed", "complained"]
+"""
+`bounced` means that the mailbox does not exist, and `failed` any other cause.
+"""
+
+
+Flow: TypeAlias = str
+"""
+A flow that `counterfoil.toml` declares, or one of email_verification, password_reset, magic_link, email_change, email_change_undo, invitation, address_confirmation, step_up, account_deletion, password_changed, sign_in_method_changed, new_sign_in, account_exists.
+"""
+
+
+class FormerAddress(TypedDict):
+    email: Address
+    """
+    In lower case.
+    """
+    left_at: str
+
+
+class Funnel(TypedDict):
+    asked: int
+    delivered: int
+    name: NotRequired[str | None]
+    opened: int
+    """
+    External links whose button was pressed.
+    """
+    queued: int
+    sent: int
+    undelivered: int
+    """
+    Bounced or failed.
+    """
+    used: int
 
 
 class Hour(TypedDict):
@@ -113,23 +170,35 @@ class Hour(TypedDict):
     uses: dict[str, int]
 
 
-ImportResult: TypeAlias = Literal["created", "exists", "refused"]
+ImportResult: TypeAlias = Literal["created", "exists", "verified", "refused"]
 
 
 class InspectRequest(TypedDict):
     binding: NotRequired[str | None]
     flow: Flow
+    scope: NotRequired[str | None]
     token: str
 
 
 class LastRefusal(TypedDict):
     at: str
+    description: str
+    """
+    The reason in words, which may change.
+    """
     reason: NotRequired[str | None]
+    transport: NotRequired[str | None]
 
 
 Method: TypeAlias = Literal["link", "code", "both"]
 """
 What an email carries.
+"""
+
+
+ProviderWebhook: TypeAlias = Any
+"""
+As the provider documents it.
 """
 
 
@@ -145,6 +214,7 @@ Reason: TypeAlias = Literal[
     "binding_mismatch",
     "user_suspended",
     "email_taken",
+    "scope_mismatch",
 ]
 """
 Why a link or a code was refused.
@@ -168,34 +238,12 @@ class Revoked(TypedDict):
 
 class Search(TypedDict):
     query: str
-
-
-class Stats(TypedDict):
-    hours: list[Hour]
     """
-    Oldest first. An hour in which nothing happened is left out.
-    """
-    last_acceptance_at: NotRequired[str | None]
-    last_refusal: NotRequired[LastRefusal | None]
-    oldest_due_seconds: float
-    """
-    How long the oldest of those has waited since its request.
-    """
-    time_to_delivery: list[Bucket]
-    """
-    From the request until the provider reported delivery.
-    """
-    time_to_send: list[Bucket]
-    """
-    From the request until the provider took the email.
-    """
-    waiting: int
-    """
-    Emails that are queued and not yet sent.
+    An address or an id, or a piece of text that holds one.
     """
 
 
-SuppressionReason: TypeAlias = Literal["bounce", "complaint"]
+SuppressionReason: TypeAlias = Literal["bounce", "complaint", "manual"]
 
 
 TokenState: TypeAlias = Literal["live", "used", "expired", "superseded", "revoked"]
@@ -207,8 +255,24 @@ class TokenStatus(TypedDict):
     When it was used, superseded or revoked.
     """
     expires_at: str
+    opened_at: NotRequired[str | None]
+    """
+    When the button that leads to an external link was first pressed.
+    """
     state: TokenState
     wrong_tries: int
+
+
+class TransportState(TypedDict):
+    name: str
+    paused_since: NotRequired[str | None]
+    """
+    Null unless it is paused.
+    """
+    reason: NotRequired[str | None]
+    """
+    Why it is paused, in words that may change.
+    """
 
 
 TryOutcome: TypeAlias = Literal["accepted", "refused", "unknown"]
@@ -219,6 +283,10 @@ class TryStatus(TypedDict):
     outcome: TryOutcome
     provider_message_id: NotRequired[str | None]
     reason: NotRequired[str | None]
+    transport: NotRequired[str | None]
+    """
+    The name of the transport that was tried. Null for a try made by an earlier release.
+    """
 
 
 UserId: TypeAlias = str
@@ -243,6 +311,17 @@ class UserUpdate(TypedDict):
     verified: NotRequired[bool | None]
 
 
+class ExportAddressQuery(TypedDict):
+    limit: NotRequired[int | None]
+    after: NotRequired[str | None]
+
+
+class GetAddressTimelineQuery(TypedDict):
+    limit: NotRequired[int | None]
+    after: NotRequired[str | None]
+    reference: NotRequired[str | None]
+
+
 class ListEventsQuery(TypedDict):
     limit: NotRequired[int | None]
     after: NotRequired[str | None]
@@ -260,24 +339,54 @@ class ListSuppressionsQuery(TypedDict):
     after: NotRequired[str | None]
 
 
+class ExportUserQuery(TypedDict):
+    limit: NotRequired[int | None]
+    after: NotRequired[str | None]
+
+
 class GetTimelineQuery(TypedDict):
     limit: NotRequired[int | None]
     after: NotRequired[str | None]
+    reference: NotRequired[str | None]
 
 
 class AuthEmailRequest(TypedDict):
     binding: NotRequired[str | None]
     """
-    A secret of the asking browser, which redeeming a reset or magic link will then need.
+    A secret of the asking browser, which redeeming the link or code will then need.
+    """
+    brand: NotRequired[str | None]
+    """
+    One that `counterfoil.toml` declares.
     """
     client_ip: NotRequired[str | None]
     """
     The end user's IP address, to count against the limit.
     """
+    data: NotRequired[dict[str, Any]]
+    """
+    Up to 2 KiB, which the grant returns.
+    """
     email: NotRequired[str | None]
+    external: NotRequired[bool | None]
+    """
+    For a notice that is sent for another system, to `email` alone.
+    """
+    external_code: NotRequired[str | None]
+    """
+    Another system's code, which is printed as it is.
+    """
+    external_link: NotRequired[str | None]
+    """
+    Another system's link, to which the confirm page's button leads.
+    """
     flow: Flow
     """
     Any but `email_change_undo`, which a confirmed change sends by itself.
+    """
+    hand_over: NotRequired[bool | None]
+    """
+    For `email_verification` with `redirect_url`: pass the unused token on.
     """
     link_url: NotRequired[str | None]
     """
@@ -296,6 +405,18 @@ class AuthEmailRequest(TypedDict):
     """
     Where the confirm page leads afterwards.
     """
+    scope: NotRequired[str | None]
+    """
+    What a proof or a notice is about, such as `team:7`.
+    """
+    sign_up: NotRequired[bool | None]
+    """
+    For `magic_link` with `email` alone: also write to an address that no user has.
+    """
+    ttl_seconds: NotRequired[int | None]
+    """
+    This email's lifetime, in place of the flow's.
+    """
     undo_link_url: NotRequired[str | None]
     """
     As `link_url`, for the undo email of an `email_change`.
@@ -303,7 +424,11 @@ class AuthEmailRequest(TypedDict):
     user_id: NotRequired[UserId | None]
     variables: NotRequired[dict[str, str]]
     """
-    Up to 20 strings of 200 characters, for the application's own templates.
+    Up to 20 strings of 200 characters, for the email's text.
+    """
+    verified: NotRequired[bool | None]
+    """
+    With an external email: whether that system's user has verified the address.
     """
 
 
@@ -359,7 +484,31 @@ class EventPage(TypedDict):
     """
 
 
+class FeedbackRequest(TypedDict):
+    """
+    Give `receipt_id` or `provider_message_id`.
+    """
+
+    email: NotRequired[Address | None]
+    provider_message_id: NotRequired[str | None]
+    receipt_id: NotRequired[str | None]
+    type: FeedbackType
+
+
 class Found(TypedDict):
+    addresses: list[Address]
+    """
+    Those that have receipts without a user, in lower case.
+    """
+    email: NotRequired[Address | None]
+    notes: list[str]
+    """
+    If nobody matches, what can be known instead. The wording may change.
+    """
+    reference: NotRequired[str | None]
+    """
+    The receipt id or correlation id that the query led to. A timeline can point it out.
+    """
     user_ids: list[UserId]
     """
     At most 100.
@@ -367,6 +516,8 @@ class Found(TypedDict):
 
 
 class Granted(TypedDict):
+    brand: NotRequired[str | None]
+    data: NotRequired[dict[str, Any]]
     email: Address
     """
     The address that the email went to.
@@ -378,7 +529,8 @@ class Granted(TypedDict):
     """
     receipt_id: str
     redirect_url: NotRequired[str | None]
-    user_id: UserId
+    scope: NotRequired[str | None]
+    user_id: UserId | None
 
 
 class ImportedRow(TypedDict):
@@ -406,6 +558,7 @@ class Problem(TypedDict):
 
 class Receipt(TypedDict):
     attempt_number: int
+    brand: NotRequired[str | None]
     correlation_id: str
     """
     The `X-Request-Id` of the request that caused this receipt.
@@ -415,6 +568,10 @@ class Receipt(TypedDict):
     did_you_mean: NotRequired[str | None]
     email: Address
     flow: Flow
+    language: NotRequired[str | None]
+    """
+    The language that the email is written in.
+    """
     normalized_email: str
     policy_snapshot: dict[str, Any]
     """
@@ -422,8 +579,9 @@ class Receipt(TypedDict):
     """
     receipt_id: str
     retry_after_seconds: NotRequired[int | None]
+    scope: NotRequired[str | None]
     supersedes_receipt_id: NotRequired[str | None]
-    user_id: UserId
+    user_id: UserId | None
 
 
 class ReceiptStatus(Receipt):
@@ -448,11 +606,56 @@ class RedeemRequest(TypedDict):
     code: NotRequired[str | None]
     email: NotRequired[str | None]
     """
-    The user's present address.
+    The user's present address, or the address that the email went to.
     """
     flow: Flow
+    scope: NotRequired[str | None]
+    """
+    What the email is about. A code is looked for in that scope alone.
+    """
     token: NotRequired[str | None]
     user_id: NotRequired[UserId | None]
+
+
+class Stats(TypedDict):
+    brands: list[Funnel]
+    """
+    Over the whole period. The emails without a brand have a null name.
+    """
+    complete: bool
+    """
+    False while the newest events have yet to be counted.
+    """
+    flows: list[Funnel]
+    """
+    Over the whole period.
+    """
+    hours: list[Hour]
+    """
+    Oldest first. An hour in which nothing happened is left out.
+    """
+    last_acceptance_at: NotRequired[str | None]
+    last_refusal: NotRequired[LastRefusal | None]
+    oldest_due_seconds: float
+    """
+    How long the oldest of those has waited since its request.
+    """
+    time_to_delivery: list[Bucket]
+    """
+    From the request until the provider reported delivery.
+    """
+    time_to_send: list[Bucket]
+    """
+    From the request until the provider took the email.
+    """
+    transports: list[TransportState]
+    """
+    In order of preference.
+    """
+    waiting: int
+    """
+    Emails that are queued and not yet sent.
+    """
 
 
 class Suppression(TypedDict):
@@ -461,8 +664,15 @@ class Suppression(TypedDict):
     expires_at: NotRequired[str | None]
     id: str
     reason: SuppressionReason
-    receipt_id: str
+    receipt_id: NotRequired[str | None]
+    """
+    Null for a `manual` entry.
+    """
     user_id: NotRequired[UserId | None]
+
+
+class SuppressionList(TypedDict):
+    suppressions: list[Suppression]
 
 
 class SuppressionPage(TypedDict):
@@ -471,7 +681,13 @@ class SuppressionPage(TypedDict):
 
 
 class TimelineEntry(ReceiptStatus):
+    code: NotRequired[CredentialStatus | None]
     events: list[Event]
+    link: NotRequired[CredentialStatus | None]
+    referenced_sentences: list[int]
+    """
+    The indexes in `story` of the sentences about the request that `reference` names.
+    """
     story: list[str]
     """
     The above in sentences. Their wording may change.
@@ -492,17 +708,73 @@ class UserBatch(TypedDict):
     """
     Each row is judged by itself, so that a bad one stops no other.
     """
+    verify_existing: NotRequired[bool | None]
+    """
+    Also verifies a user who exists, if the row has their address and a `verified_at`.
+    """
+
+
+class ExportedReceipt(ReceiptStatus):
+    """
+    Each field is named, so that a secret which joins the options later stays out.
+    """
+
+    data: NotRequired[dict[str, Any]]
+    events: list[Event]
+    link_url: NotRequired[str | None]
+    locale: NotRequired[str | None]
+    new_email: NotRequired[Address | None]
+    redirect_url: NotRequired[str | None]
+    undo_link_url: NotRequired[str | None]
+    variables: dict[str, str]
+
+
+class History(TypedDict):
+    next_cursor: NotRequired[str | None]
+    receipts: list[TimelineEntry]
+    referenced: list[TimelineEntry]
+    """
+    The receipts that `reference` is about, whether or not they are on this page.
+    """
+    summary: list[str]
+    """
+    Sentences about the whole history, on every page. Their wording may change.
+    """
+    suppressions: list[Suppression]
+    """
+    What blocks the address now, and the one that the user is changing to.
+    """
 
 
 class ImportedBatch(TypedDict):
     results: list[ImportedRow]
 
 
-class Timeline(TypedDict):
-    next_cursor: NotRequired[str | None]
-    receipts: list[TimelineEntry]
-    summary: list[str]
-    """
-    Sentences about the user and this page as a whole. Their wording may change.
-    """
+class Timeline(History):
     user: User
+
+
+class AddressTimeline(History):
+    email: Address
+
+
+class ExportPage(TypedDict):
+    next_cursor: NotRequired[str | None]
+    receipts: list[ExportedReceipt]
+    """
+    Newest first.
+    """
+    suppressions: list[Suppression]
+
+
+class UserExport(ExportPage):
+    events: list[Event]
+    """
+    Those that are about no email, such as a suspension. Only the first page has them.
+    """
+    former_addresses: list[FormerAddress]
+    user: User
+
+
+class AddressExport(ExportPage):
+    email: Address
