@@ -41,9 +41,7 @@ def main() -> int:
     for seed in range(arguments.seed, arguments.seed + rounds):
         plan = Plan(seed, *sizes, profile="release" if arguments.release else None)
         logs = Path(tempfile.mkdtemp(prefix=f"counterfoil-simulation-{seed}-"))
-        print(
-            f"Seed {seed}, {'Lambda and SES' if plan.on_lambda else 'serve and SMTP'}", flush=True
-        )
+        print(f"Seed {seed}: {plan.describe()}", flush=True)
         outcome = run_round(plan, logs, [SAFEGUARDS[name] for name in arguments.without])
         if outcome.violations:
             print(outcome.failure_report(), f"The logs are in {logs}", sep="\n", file=sys.stderr)

@@ -28,6 +28,8 @@ class Route(Enum):
     PEEK = "HEAD /confirm"
     PUT_USER = "PUT /v1/users/{}"
     REVOKE = "POST /v1/users/{}/revoke"
+    REVOKE_EMAIL = "POST /v1/receipts/{}/revoke"
+    REPORT = "POST /v1/feedback"
     RECEIPT = "GET /v1/receipts/{}"
     EVENTS = "GET /v1/events"
 
@@ -40,7 +42,7 @@ class Request:
     route: Route
     fields: Json = field(default_factory=dict)
     subject: str = ""
-    """The id in the path."""
+    """The id in the path, or the receipt that a report is truly about."""
     key: str | None = None
 
 

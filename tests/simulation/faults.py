@@ -14,6 +14,7 @@ from tests.simulation.world.relay import Cut, Moment, Work
 from tests.simulation.world.sqs import Mishap
 
 Fault = Callable[[], Awaitable[None]]
+_OUTAGE = 1.0
 
 
 class Saboteur:
@@ -21,7 +22,7 @@ class Saboteur:
         self.struck = Counter[str]()
         self._deployment = deployment
         self._random = deployment.plan.random("faults")
-        self._restarting = asyncio.Lock()
+        self._outage = asyncio.Lock()
 
     def faults(self) -> dict[str, Fault]:
         world = self._deployment
@@ -29,6 +30,7 @@ class Saboteur:
             "PostgreSQL restarts": partial(self._restart_postgres, "fast"),
             "PostgreSQL crashes": partial(self._restart_postgres, "immediate"),
             "SIGKILL at any moment": self._kill_any,
+            "both transports fail in turn": self._fail_in_turn,
         }
         for work, moment in product(Work, Moment):
             cut = partial(world.relay.traps.lay, Cut(work, moment))
@@ -61,8 +63,15 @@ class Saboteur:
         self.struck[name] += 1
 
     async def _restart_postgres(self, mode: Literal["fast", "immediate"]) -> None:
-        async with self._restarting:
+        async with self._deployment.postgres_is_busy:
             await asyncio.to_thread(self._deployment.postgres.restart, mode)
+
+    async def _fail_in_turn(self) -> None:
+        async with self._outage:
+            for front in self._deployment.fronts:
+                front.is_down = True
+                await asyncio.sleep(_OUTAGE)
+                front.is_down = False
 
     async def _kill_any(self) -> None:
         self._random.choice(list(self._deployment.nodes.values())).kill_and_replace()

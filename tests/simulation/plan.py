@@ -7,6 +7,7 @@ SEND_TIMEOUT = 2.0
 LEASE = 3 * SEND_TIMEOUT
 RESPONSE_FLOOR = 0.03
 REDIRECT_URL = "https://app.example.com/done"
+BRANDS = ("globex", "initech")
 # Every simulated person has an address here, so one search finds any of them in a log.
 DOMAIN = "people.example.org"
 
@@ -20,8 +21,18 @@ class Plan:
 
     @property
     def on_lambda(self) -> bool:
-        """Odd seeds deliver through the poller, SQS, the sender and SES; even ones use SMTP."""
+        """Odd seeds deliver through the poller, SQS and the sender; even ones by `serve`."""
         return self.seed % 2 == 1
+
+    @property
+    def upgrades(self) -> bool:
+        """Every sixth seed starts on the released binary."""
+        return self.seed % 6 == 0
+
+    def describe(self) -> str:
+        if self.upgrades:
+            return "serve, upgraded under load"
+        return "Lambda, with SES and SMTP" if self.on_lambda else "serve, with two SMTP servers"
 
     def random(self, purpose: str) -> Random:
         return Random(f"{self.seed}/{purpose}")

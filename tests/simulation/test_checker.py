@@ -81,6 +81,8 @@ def lose_the_outbox(sound: Evidence) -> Evidence:
         ("sent_or_explained", rewrite("outbox", state="pending")),
         ("copies_show_on_the_receipt", double_the_emails),
         ("copies_are_alike", resend_another_link),
+        ("emails_carry_their_own_brand", rewrite("auth_email_attempts", brand="globex")),
+        ("external_links_are_only_passed_on", rewrite("events", type="link_opened")),
         ("no_credential_is_kept", log("token")),
         ("no_credential_is_kept", log("code")),
         ("no_nonce_outlives_its_delivery", rewrite("outbox", nonce="\\x00")),

@@ -13,12 +13,19 @@ _MUST_HAPPEN = (
     "used password_reset",
     "used magic_link",
     "used email_change",
+    "used step_up",
+    "used invitation",
+    "sent new_sign_in",
+    "delivery delivered",
+    "tried second",
     "refused used",
     "refused wrong_code",
 )
 
 
-@pytest.mark.parametrize(("deployment", "kinds_of_fault"), [("on_serve", 21), ("on_lambda", 24)])
+@pytest.mark.parametrize(
+    ("deployment", "kinds_of_fault"), [("on_serve", 22), ("on_lambda", 25), ("upgraded", 22)]
+)
 def test_no_promise_is_broken(
     request: pytest.FixtureRequest, deployment: str, kinds_of_fault: int
 ) -> None:

@@ -13,6 +13,8 @@ from tests.simulation.mutations import (
     CONDITIONAL_UPDATE,
     IDEMPOTENCY_RECORD,
     LEASE,
+    MESSAGE_ID,
+    SCOPE_CHECK,
     USER_LOCK,
     Safeguard,
 )
@@ -20,8 +22,8 @@ from tests.simulation.plan import Plan
 from tests.simulation.round import run_round
 
 
-def failed_checks(logs: Path, *without: Safeguard) -> set[str]:
-    outcome = run_round(Plan(seed=4, operations=400, faults=0), logs, without)
+def failed_checks(logs: Path, *without: Safeguard, operations: int = 400) -> set[str]:
+    outcome = run_round(Plan(seed=4, operations=operations, faults=0), logs, without)
     assert "Seed 4 failed" in outcome.failure_report()
     return {violation.check for violation in outcome.violations}
 
@@ -43,6 +45,14 @@ def test_without_the_lease_senders_overtake_each_other(tmp_path: Path) -> None:
 
 def test_without_the_idempotency_record_a_retry_acts_again(tmp_path: Path) -> None:
     assert {"same_answer", "one_receipt_per_request"} <= failed_checks(tmp_path, IDEMPOTENCY_RECORD)
+
+
+def test_without_the_scope_check_a_code_approves_something_else(tmp_path: Path) -> None:
+    assert "grants_stay_in_their_scope" in failed_checks(tmp_path, SCOPE_CHECK, operations=1500)
+
+
+def test_with_message_ids_mixed_up_a_report_reaches_the_wrong_receipt(tmp_path: Path) -> None:
+    assert "reports_reach_their_own_receipt" in failed_checks(tmp_path, MESSAGE_ID)
 
 
 @pytest.mark.parametrize(("removed", "status"), [(False, 400), (True, 200)])

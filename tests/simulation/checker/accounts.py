@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from tests.harness.api import Json
 from tests.simulation.caller import Route
-from tests.simulation.checker.evidence import UNDO, Evidence, grouped, seconds
+from tests.simulation.checker.evidence import UNDO, Evidence, grouped, seconds, subject
 
 
 def events_lead_to_the_present_state(evidence: Evidence) -> Iterator[str]:
@@ -21,6 +22,8 @@ def events_lead_to_the_present_state(evidence: Evidence) -> Iterator[str]:
                     possible, suspended = not suspended, True
                 case "user_unsuspended":
                     possible, suspended = suspended, False
+                case "verification_consumed" if event["flow"] == "invitation":
+                    possible = verified
                 case "verification_consumed":
                     possible = not suspended or event["flow"] == UNDO
                 case "verification_requested" if event["flow"] != UNDO:
@@ -36,8 +39,14 @@ def events_lead_to_the_present_state(evidence: Evidence) -> Iterator[str]:
 
 
 def one_live_token_per_flow(evidence: Evidence) -> Iterator[str]:
+    """And in each scope. Another system's links replace only one another."""
+
+    def rivals(token: Json) -> tuple[str, str, str | None, bool]:
+        receipt = evidence.receipts[token["receipt_id"]]
+        return subject(receipt), token["flow"], receipt["scope"], "external" in receipt["options"]
+
     in_order = sorted(evidence.tokens.values(), key=lambda token: seconds(token["created_at"]))
-    for (user, flow), tokens in grouped(in_order, lambda t: (t["user_id"], t["flow"])).items():
+    for (user, flow, *_), tokens in grouped(in_order, rivals).items():
         for older, newer in pairwise(tokens if flow != UNDO else []):
             if seconds(older["ended_at"] or older["expires_at"]) > seconds(newer["created_at"]):
                 yield f"{user} had {older['receipt_id']} and {newer['receipt_id']} live at once"
@@ -45,9 +54,9 @@ def one_live_token_per_flow(evidence: Evidence) -> Iterator[str]:
 
 def live_tokens_fit_their_user(evidence: Evidence) -> Iterator[str]:
     for receipt_id, token in evidence.tokens.items():
-        user, receipt = evidence.users[token["user_id"]], evidence.receipts[receipt_id]
-        if token["ending"] or token["flow"] == UNDO:
+        if token["ending"] or token["flow"] == UNDO or not token["user_id"]:
             continue
+        user, receipt = evidence.users[token["user_id"]], evidence.receipts[receipt_id]
         if user["suspended_at"]:
             yield f"{receipt_id} is live, though {user['user_id']} is suspended"
         elif token["flow"] != "email_change" and receipt["email"] != user["email"]:
@@ -64,6 +73,10 @@ def revokes_hold(evidence: Evidence) -> Iterator[str]:
                 continue
             if seconds(token["ended_at"] or token["expires_at"]) > revoke.ended:
                 yield f"{token['receipt_id']} outlived {revoke}"
+    for revoke in evidence.exchanges(Route.REVOKE_EMAIL, 200):
+        token = evidence.tokens[revoke.request.subject]
+        if seconds(token["ended_at"] or token["expires_at"]) > revoke.ended:
+            yield f"{token['receipt_id']} outlived {revoke}"
 
 
 def addresses_have_one_owner(evidence: Evidence) -> Iterator[str]:

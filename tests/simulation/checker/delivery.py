@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
+from tests.simulation.caller import Route
 from tests.simulation.checker.evidence import Evidence, grouped, seconds
 from tests.simulation.plan import LEASE, SEND_TIMEOUT
 from tests.simulation.world.provider import Conduct
@@ -18,8 +19,10 @@ def sent_or_explained(evidence: Evidence) -> Iterator[str]:
     for receipt_id, row in evidence.outbox.items():
         unknown = sum(one["outcome"] == "unknown" for one in evidence.tries[receipt_id])
         match row["state"]:
-            case "sent":
+            case "sent" | "delivered" | "complained":
                 is_true = receipt_id in evidence.emails
+            case "bounced" | "failed" if row["state"] in evidence.reported[receipt_id]:
+                is_true = True
             case "skipped":
                 is_true = row["reason"] and evidence.tokens[receipt_id]["ending"]
             case "failed":
@@ -46,13 +49,36 @@ def copies_are_alike(evidence: Evidence) -> Iterator[str]:
         email = handovers[0].email
         if any(handover.email != email for handover in handovers):
             yield f"the copies of {receipt_id} differ"
-        if receipt_id not in evidence.tokens:
+        if receipt_id not in evidence.receipts:
             continue
         digest = email.token and "\\x" + hashlib.sha256(email.token.encode()).hexdigest()
-        if digest != evidence.tokens[receipt_id]["token_hash"]:
+        if digest != evidence.tokens.get(receipt_id, {}).get("token_hash"):
             yield f"{receipt_id} carries a link that is not its token"
         if email.to != evidence.receipts[receipt_id]["email"]:
             yield f"{receipt_id} went to {email.to}"
+
+
+def emails_carry_their_own_brand(evidence: Evidence) -> Iterator[str]:
+    for handover in evidence.handovers:
+        email = handover.email
+        brand = evidence.receipts.get(email.receipt_id, {}).get("brand")
+        if email.brands != ({brand} - {None}):
+            yield f"{email.receipt_id} is of the brand {brand}, and shows {set(email.brands)}"
+
+
+def reports_reach_their_own_receipt(evidence: Evidence) -> Iterator[str]:
+    for receipt_id, row in evidence.outbox.items():
+        has_heard = any(one["feedback"] for one in evidence.tries[receipt_id])
+        is_by_report = row["state"] in ("delivered", "complained")
+        reported = evidence.reported[receipt_id]
+        if (has_heard and not reported) or (is_by_report and row["state"] not in reported):
+            yield f"{receipt_id} is {row['state']}, and the provider reported {reported}"
+    for report in evidence.exchanges(Route.REPORT, 200):
+        fields, row = report.request.fields, evidence.outbox.get(report.request.subject, {})
+        # A message id is unknown until the sender has recorded its result.
+        was_placed = report.body["applied"] or "receipt_id" in fields
+        if was_placed and fields["type"] != "delayed" and row.get("state") != fields["type"]:
+            yield f"{report.request.subject} is {row.get('state')}, after {report}"
 
 
 def no_try_overtakes_another(evidence: Evidence) -> Iterator[str]:
@@ -76,5 +102,7 @@ CHECKS = (
     sent_or_explained,
     copies_show_on_the_receipt,
     copies_are_alike,
+    emails_carry_their_own_brand,
+    reports_reach_their_own_receipt,
     no_try_overtakes_another,
 )

@@ -15,6 +15,7 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 UNDO = "email_change_undo"
+NOTICE = "new_sign_in"
 
 
 def grouped(items: Iterable[V], key: Callable[[V], K]) -> defaultdict[K, list[V]]:
@@ -26,6 +27,11 @@ def grouped(items: Iterable[V], key: Callable[[V], K]) -> defaultdict[K, list[V]
 
 def seconds(timestamp: str) -> float:
     return datetime.fromisoformat(timestamp).timestamp()
+
+
+def subject(receipt: Json) -> str:
+    """A receipt's user, or else its address."""
+    return str(receipt["user_id"] or receipt["normalized_email"])
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,13 @@ class Evidence:
         tally.update(f"delivery {row['state']}" for row in self.outbox.values())
         tally.update(f"used {use['flow']}" for use in self.events_of_type("verification_consumed"))
         tally.update(f"refused {e['reason']}" for e in self.events_of_type("verification_rejected"))
+        tally.update(
+            f"sent {self.receipts[each]['flow']}" for each in self.emails.keys() & self.receipts
+        )
+        tally.update(
+            f"tried {one['transport']}" for one in self.tables["delivery_tries"] if one["transport"]
+        )
+        tally.update("external links opened" for _ in self.events_of_type("link_opened"))
         return tally
 
     @cached_property
@@ -70,6 +83,18 @@ class Evidence:
     @cached_property
     def users(self) -> dict[str, Json]:
         return {row["user_id"]: row for row in self.tables["users"]}
+
+    @cached_property
+    def subjects(self) -> dict[str, Json]:
+        return self.users | {row["normalized_email"]: row for row in self.tables["addressees"]}
+
+    @cached_property
+    def reported(self) -> defaultdict[str, set[str]]:
+        """What the provider has said of each receipt, whether or not it was heard."""
+        fates = defaultdict[str, set[str]](set)
+        for report in self.exchanges(Route.REPORT):
+            fates[report.request.subject].add(report.request.fields["type"])
+        return fates
 
     @cached_property
     def receipts(self) -> dict[str, Json]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tests.simulation.caller import Route
-from tests.simulation.checker.evidence import Evidence, grouped, seconds
+from tests.simulation.checker.evidence import NOTICE, Evidence, grouped, seconds, subject
 
 _COMPARED = (
     "user_id",
@@ -14,6 +14,8 @@ _COMPARED = (
     "decision",
     "supersedes_receipt_id",
     "policy_snapshot",
+    "scope",
+    "brand",
 )
 
 
@@ -31,8 +33,12 @@ def receipts_stay_as_seen(evidence: Evidence) -> Iterator[str]:
 def work_matches_receipts(evidence: Evidence) -> Iterator[str]:
     decisions = {key: receipt["decision"] for key, receipt in evidence.receipts.items()}
     queued = {key for key, decision in decisions.items() if decision == "queued"}
-    for work, rows in (("token", evidence.tokens), ("outbox row", evidence.outbox)):
-        for receipt_id in queued.symmetric_difference(rows):
+    with_tokens = {key for key in queued if evidence.receipts[key]["flow"] != NOTICE}
+    for work, due, rows in (
+        ("token", with_tokens, evidence.tokens),
+        ("outbox row", queued, evidence.outbox),
+    ):
+        for receipt_id in due.symmetric_difference(rows):
             yield f"{receipt_id} has only one of a queued receipt and a {work}"
     for receipt_id in evidence.emails.keys() - queued:
         yield f"an email arrived for {receipt_id}, which was not queued"
@@ -61,10 +67,10 @@ def resends_leave_receipts(evidence: Evidence) -> Iterator[str]:
 
 
 def attempts_count_up(evidence: Evidence) -> Iterator[str]:
-    by_flow = grouped(evidence.receipts.values(), lambda row: (row["user_id"], row["flow"]))
+    by_flow = grouped(evidence.receipts.values(), lambda row: (subject(row), row["flow"]))
     for (user, flow), receipts in by_flow.items():
         numbers = sorted(receipt["attempt_number"] for receipt in receipts)
-        counter = evidence.users[user]["attempts"].get(flow, 0)
+        counter = evidence.subjects[user]["attempts"].get(flow, 0)
         if numbers != list(range(1, counter + 1)):
             yield f"{user} has {flow} attempts {numbers}, and a counter of {counter}"
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tests.simulation.caller import Exchange, Route
-from tests.simulation.checker.evidence import UNDO, Evidence, grouped, seconds
+from tests.simulation.checker.evidence import UNDO, Evidence, grouped, seconds, subject
 
 _GRANT_LIFE = 60
 
@@ -23,7 +23,7 @@ def same_answer(evidence: Evidence) -> Iterator[str]:
             if other.request is not first.request:
                 if other.body.get("code") != "idempotency_conflict":
                     yield f"one key served two requests: {first} and {other}"
-            elif (other.status, other.body) == (first.status, first.body):
+            elif _content(other) == _content(first):
                 if not (first.replayed or other.replayed):
                     yield f"neither is marked as a replay: {first} and {other}"
             elif not _grant_was_over(evidence, first, other):
@@ -33,7 +33,7 @@ def same_answer(evidence: Evidence) -> Iterator[str]:
 def one_receipt_per_request(evidence: Evidence) -> Iterator[str]:
     """However often it was retried, and whether or not any answer arrived."""
     written = Counter(
-        (receipt["user_id"], receipt["options"]["variables"]["serial"])
+        (subject(receipt), receipt["options"]["variables"]["serial"])
         for receipt in evidence.receipts.values()
         # An undo notice copies the variables of its change.
         if receipt["flow"] != UNDO and receipt["options"].get("variables")
@@ -43,7 +43,7 @@ def one_receipt_per_request(evidence: Evidence) -> Iterator[str]:
     resends = Counter(
         r.fields["email"] for r in {e.request for e in evidence.exchanges(Route.RESEND)}
     )
-    addresses = grouped(evidence.receipts.values(), lambda receipt: receipt["user_id"])
+    addresses = grouped(evidence.receipts.values(), subject)
     for user, count in repeats.items():
         explained = sum(resends[address] for address in {r["email"] for r in addresses[user]})
         if count > explained:
@@ -60,6 +60,11 @@ def grants_end_at_a_revoke(evidence: Evidence) -> Iterator[str]:
                 yield f"after {revoke} there was still {last}"
 
 
+def _content(exchange: Exchange) -> object:
+    """The released binary does not know a receipt's language, and may be the one that replays."""
+    return exchange.status, exchange.body | {"language": None}
+
+
 def _is_recorded(exchange: Exchange) -> bool:
     return exchange.status in (200, 201, 202) or exchange.body.get("code") == "invalid_token"
 
@@ -69,6 +74,9 @@ def _grant_was_over(evidence: Evidence, grant: Exchange, retry: Exchange) -> boo
     if grant.request.route is not Route.REDEEM or (grant.status, retry.status) != (200, 400):
         return False
     used_at = seconds(evidence.tokens[grant.body["receipt_id"]]["ended_at"])
+    if grant.body["user_id"] is None:
+        # Someone may have signed up with the address since, and been suspended.
+        return retry.ended >= used_at + _GRANT_LIFE or retry.body["reason"] == "user_suspended"
     cut_off = evidence.users[grant.body["user_id"]]["grants_valid_from"]
     return retry.ended >= used_at + _GRANT_LIFE or bool(cut_off and seconds(cut_off) >= used_at)
 

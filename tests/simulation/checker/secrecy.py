@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from tests.simulation.caller import Route
 from tests.simulation.checker.evidence import Evidence
 from tests.simulation.plan import DOMAIN
 
@@ -17,6 +18,8 @@ _CODE = re.compile(r"""(?:"|'|[a-z] |=)(\d{6})(?![\w.-])""")
 def no_credential_is_kept(evidence: Evidence) -> Iterator[str]:
     offered = [handover.email for handover in evidence.handovers]
     tokens = {email.token for email in offered if email.token}
+    asked = (ask.request.fields for ask in evidence.exchanges(Route.ASK))
+    tokens |= {it["external_link"].partition("=")[2] for it in asked if "external_link" in it}
     tokens |= {"x" + token.encode().hex() for token in tokens}
     codes = {email.code for email in offered}
     for place, text in _places(evidence, *evidence.tables).items():

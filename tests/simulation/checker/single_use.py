@@ -48,8 +48,37 @@ def grants_are_committed(evidence: Evidence) -> Iterator[str]:
                 yield f"the token is not used, after {grant}"
             elif not email or _credential(grant) not in (email.token, email.code):
                 yield f"another email's credential was accepted: {grant}"
-            elif (grant.body["user_id"], grant.body["flow"]) != (token["user_id"], token["flow"]):
+            elif (grant.body["user_id"], grant.body["flow"]) != (
+                token["user_id"] or token["granted_to"],
+                token["flow"],
+            ):
                 yield f"the wrong user or flow was named: {grant}"
+
+
+def grants_stay_in_their_scope(evidence: Evidence) -> Iterator[str]:
+    for receipt_id, grants in evidence.grants.items():
+        scope = evidence.receipts[receipt_id]["scope"]
+        for grant in grants:
+            if {grant.request.fields.get("scope", scope), grant.body.get("scope")} != {scope}:
+                yield f"an email about {scope} was granted as {grant}"
+
+
+def external_links_are_only_passed_on(evidence: Evidence) -> Iterator[str]:
+    links = {
+        ask.body["receipt_id"]: ask.request.fields["external_link"]
+        for ask in evidence.exchanges(Route.ASK, 201)
+        if "external_link" in ask.request.fields
+    }
+    behind = {email.token: links[key] for key, email in evidence.emails.items() if key in links}
+    for route in (Route.CONSUME, Route.REDEEM, Route.INSPECT):
+        for accepted in evidence.exchanges(route, 200):
+            if _credential(accepted) in behind:
+                yield f"another system's link was accepted: {accepted}"
+    for press in evidence.exchanges(Route.PRESS, 303):
+        if behind.get(_credential(press)) not in (None, press.headers["location"]):
+            yield f"the button led to {press.headers['location']}: {press}"
+    opened = Counter(event["receipt_id"] for event in evidence.events_of_type("link_opened"))
+    yield from (f"{key} was opened {count} times" for key, count in opened.items() if count > 1)
 
 
 def used_only_when_presented(evidence: Evidence) -> Iterator[str]:
@@ -87,6 +116,8 @@ CHECKS = (
     ended_once,
     granted_to_one_caller,
     grants_are_committed,
+    grants_stay_in_their_scope,
+    external_links_are_only_passed_on,
     used_only_when_presented,
     guesses_are_counted,
 )

@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable
+from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 
@@ -14,8 +15,9 @@ from tests.harness.command import start_serve
 from tests.harness.environment import aws_environment
 from tests.harness.ports import free_port
 from tests.harness.postgres import Postgres
+from tests.harness.process import Process
 from tests.harness.settings import environment, settings
-from tests.simulation.plan import REDIRECT_URL, RESPONSE_FLOOR, SEND_TIMEOUT, Plan
+from tests.simulation.plan import BRANDS, REDIRECT_URL, RESPONSE_FLOOR, SEND_TIMEOUT, Plan
 from tests.simulation.world.function import Function
 from tests.simulation.world.node import Node
 from tests.simulation.world.provider import Provider
@@ -23,8 +25,10 @@ from tests.simulation.world.relay import Relay
 from tests.simulation.world.ses import SesFront
 from tests.simulation.world.smtp import SmtpFront
 from tests.simulation.world.sqs import Queue
+from tests.upgrade.released import released_program
 
 DATABASE = "simulation"
+SERVERS = ("serve-1", "serve-2")
 
 _POLICY = {
     "ALLOWED_REDIRECTS": REDIRECT_URL,
@@ -46,6 +50,12 @@ _POLICY = {
 }
 
 
+class Release(Enum):
+    RELEASED = auto()
+    UPGRADED = auto()
+    WITH_NEW_FEATURES = auto()
+
+
 class Deployment(contextlib.AsyncExitStack):
     """Two `serve` processes. On Lambda they only answer, and a poller and three senders deliver."""
 
@@ -55,32 +65,51 @@ class Deployment(contextlib.AsyncExitStack):
         self.postgres = postgres
         self.logs = logs
         self.nodes: dict[str, Node] = {}
-        self.urls: list[str] = []
+        self.postgres_is_busy = asyncio.Lock()
         self.relay = Relay(postgres.port)
         self.provider = Provider(lambda name: self.nodes[name].kill_and_replace())
-        self.smtp = SmtpFront(self.provider)
+        first = SesFront(self.provider) if plan.on_lambda else SmtpFront(self.provider)
+        self.fronts = (first, SmtpFront(self.provider))
         self.queue = Queue()
         self._relay_port = free_port()
+        self._listens_at = {name: f"127.0.0.1:{free_port()}" for name in SERVERS}
+        self.urls = [f"http://{address}" for address in self._listens_at.values()]
+        self._templates = logs / "templates"
 
     async def start(self) -> list[Coroutine[None, None, None]]:
         """Returns the loops that stand in for AWS, for the caller to run."""
         self.callback((await self.relay.listen(self._relay_port)).close)
-        smtp_port = free_port()
-        self.callback((await self.smtp.listen(smtp_port)).close)
-        for name in ("serve-1", "serve-2"):
-            chosen = self._settings(name, SMTP_URL=f"smtp://127.0.0.1:{smtp_port}")
-            role = "api" if self.plan.on_lambda else "all"
-            log = self.logs / f"{name}.log"
-            launch = partial(start_serve, chosen, log, role=role, profile=self.plan.profile)
-            self._add(name, Node(launch))
-            self.urls.append(f"http://{chosen['LISTEN']}")
-        return await self._start_functions() if self.plan.on_lambda else []
+        self._templates.mkdir()
+        brands = (f'[brands.{name}]\nproduct_name = "{name}"\n' for name in BRANDS)
+        (self._templates / "counterfoil.toml").write_text("".join(brands))
+        for front in self.fronts:
+            if isinstance(front, SmtpFront):
+                self.callback((await front.listen()).close)
+        release = Release.RELEASED if self.plan.upgrades else Release.WITH_NEW_FEATURES
+        for name in SERVERS:
+            self._add(name, Node(self._server(name, release)))
+        first = self.fronts[0]
+        return await self._start_functions(first) if isinstance(first, SesFront) else []
 
-    async def _start_functions(self) -> list[Coroutine[None, None, None]]:
+    def redeploy(self, name: str, release: Release) -> None:
+        self.nodes[name].launch = self._server(name, release)
+        self.nodes[name].kill_and_replace()
+
+    def _server(self, name: str, release: Release) -> Callable[[], Process]:
+        return partial(
+            start_serve,
+            self._settings(name, release, LISTEN=self._listens_at[name]),
+            self.logs / f"{name}.log",
+            role="api" if self.plan.on_lambda else "all",
+            profile=self.plan.profile,
+            program=released_program() if release is Release.RELEASED else None,
+        )
+
+    async def _start_functions(self, ses: SesFront) -> list[Coroutine[None, None, None]]:
         aws_port = free_port()
         aws = [
             web.post("/", self.queue.send_message_batch),
-            web.post("/v2/email/outbound-emails", SesFront(self.provider).send_email),
+            web.post("/v2/email/outbound-emails", ses.send_email),
         ]
         await self._listen(aws, aws_port)
         endpoint = f"http://127.0.0.1:{aws_port}"
@@ -89,7 +118,8 @@ class Deployment(contextlib.AsyncExitStack):
         return [_schedule(poller), self._age_pushes(), *map(self.queue.feed, senders)]
 
     async def _function(self, program: str, name: str, endpoint: str) -> Function:
-        chosen = self._settings(name, QUEUE_URL=f"{endpoint}/000000000000/delivery")
+        queue_url = f"{endpoint}/000000000000/delivery"
+        chosen = self._settings(name, Release.WITH_NEW_FEATURES, QUEUE_URL=queue_url)
         env = environment(chosen, aws_environment(endpoint))
         port = free_port()
         function = Function(
@@ -113,7 +143,15 @@ class Deployment(contextlib.AsyncExitStack):
                             WHERE pushed_at IS NOT NULL AND state IN ('pending', 'sending')
                             FOR NO KEY UPDATE SKIP LOCKED)""")
 
-    def _settings(self, name: str, **more: str) -> dict[str, str]:
+    def _settings(self, name: str, release: Release, **more: str) -> dict[str, str]:
+        first, second = (front.url for front in self.fronts)
+        if release is Release.WITH_NEW_FEATURES:
+            more |= {
+                "TRANSPORTS": f"{first},{second}?name=second",
+                "TEMPLATES_DIR": str(self._templates),
+            }
+        else:
+            more |= {"SMTP_URL": first}
         url = f"postgres://postgres@127.0.0.1:{self._relay_port}/{DATABASE}?sslmode=disable"
         return settings(url, MAIL_FROM=f"{name}@example.com", **_POLICY, **more)
 

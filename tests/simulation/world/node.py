@@ -9,10 +9,10 @@ class Node:
     process: Process
 
     def __init__(self, launch: Callable[[], Process]) -> None:
-        self._launch = launch
+        self.launch = launch
 
     def start(self) -> None:
-        self.process = self._launch()
+        self.process = self.launch()
 
     def kill_and_replace(self) -> None:
         self.require_running()

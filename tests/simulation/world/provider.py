@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 
-from tests.simulation.plan import LEASE, SEND_TIMEOUT
+from tests.simulation.plan import BRANDS, LEASE, SEND_TIMEOUT
 from tests.simulation.world.traps import Traps
 
 
@@ -39,12 +39,14 @@ class Email:
     to: str
     token: str | None
     code: str | None
+    brands: frozenset[str]
 
     @staticmethod
     def read(receipt_id: str, to: str, text: str) -> "Email":
         token = re.search(r"^http\S+[?&]token=(\w+)\s*$", text, re.MULTILINE)
         code = re.search(r"\b\d{6}\b", text)
-        return Email(receipt_id, to, token[1] if token else None, code[0] if code else None)
+        brands = frozenset(brand for brand in BRANDS if brand in text)
+        return Email(receipt_id, to, token[1] if token else None, code[0] if code else None, brands)
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Handover:
     email: Email
     conduct: Conduct
     at: float
+    message_id: str
 
     @property
     def arrived(self) -> bool:
@@ -65,12 +68,13 @@ class Provider:
         self.traps = Traps[Conduct]()
         self.handovers: list[Handover] = []
         self.mailbox: list[Email] = []
+        self.unknown_recipients: set[str] = set()
         self._kill_sender = kill_sender
 
-    async def take(self, email: Email, mail_from: str, conduct: Conduct | None = None) -> Conduct:
+    async def take(self, email: Email, mail_from: str, conduct: Conduct | None = None) -> Handover:
         """Returns when it is time to answer, or to hang up."""
         conduct = conduct or self.traps.spring() or Conduct.ACCEPT
-        handover = Handover(email, conduct, time.time())
+        handover = Handover(email, conduct, time.time(), f"Q{len(self.handovers):07}")
         self.handovers.append(handover)
         if handover.arrived:
             self.mailbox.append(email)
@@ -82,4 +86,4 @@ class Provider:
             case Conduct.KILL | Conduct.ACCEPT_AND_KILL:
                 # Each process sends from an address that bears its name.
                 self._kill_sender(mail_from.partition("@")[0].rpartition("<")[2])
-        return conduct
+        return handover

@@ -1,7 +1,5 @@
 """The provider as SES's SendEmail."""
 
-import uuid
-
 from aiohttp import web
 
 from tests.simulation.world.provider import ACCEPTANCES, Conduct, Email, Provider
@@ -13,8 +11,11 @@ _ERRORS = {
 
 
 class SesFront:
+    url = "ses"
+
     def __init__(self, provider: Provider) -> None:
         self._provider = provider
+        self.is_down = False
 
     async def send_email(self, request: web.Request) -> web.Response:
         call = await request.json()
@@ -22,9 +23,11 @@ class SesFront:
         headers = {header["Name"]: header["Value"] for header in content["Headers"]}
         (to,) = call["Destination"]["ToAddresses"]
         offered = Email.read(headers["X-Receipt-Id"], to, content["Body"]["Text"]["Data"])
-        conduct = await self._provider.take(offered, call["FromEmailAddress"])
+        outage = Conduct.REFUSE_SENDER if self.is_down else None
+        handover = await self._provider.take(offered, call["FromEmailAddress"], outage)
+        conduct = handover.conduct
         if conduct in ACCEPTANCES:
-            return web.json_response({"MessageId": str(uuid.uuid4())})
+            return web.json_response({"MessageId": handover.message_id})
         if conduct in _ERRORS:
             status, name, text = _ERRORS[conduct]
             body = {"message": text.format(to=to)}

@@ -1,0 +1,1 @@
+"""What the clients do. They crowd onto a few accounts at a time, so that requests collide."""

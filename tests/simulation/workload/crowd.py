@@ -1,0 +1,25 @@
+"""What the clients share."""
+
+import asyncio
+import itertools
+
+from tests.simulation.caller import Caller, Request
+from tests.simulation.world.provider import Provider
+
+
+class Crowd:
+    def __init__(self, caller: Caller, provider: Provider, *, uses_new_features: bool) -> None:
+        self.caller = caller
+        self.provider = provider
+        self.uses_new_features = uses_new_features
+        """False for as long as the released binary may still be serving."""
+        self.operations = 0
+        self.emails_opened = 0
+        self.addresses: dict[str, str] = {}
+        """Each user's address, as last seen in an answer. It may be out of date."""
+        self.keyed: list[Request] = []
+        self.serial_numbers = itertools.count()
+
+    async def reached(self, operations: int) -> None:
+        while self.operations < operations:
+            await asyncio.sleep(0.01)
