@@ -1,7 +1,7 @@
 // Asks for the key, then shows the view that the address bar or the search box names.
 
 import * as api from "./api.js";
-import { announce, byId, errorNotice, messageOf } from "./dom.js";
+import { announce, byId, el, errorNotice, messageOf } from "./dom.js";
 import { overviewView } from "./overview.js";
 import * as places from "./places.js";
 import { addressView, choiceView, forgottenSearchView, placeOf, unmatchedView } from "./search.js";
@@ -24,7 +24,7 @@ let turn = 0;
 async function show(build) {
   const mine = ++turn;
   view.ariaBusy = "true";
-  const content = await build().catch(errorNotice);
+  const content = await build().catch((error) => el("div", {}, el("h1", { tabindex: "-1" }, "This could not be shown"), errorNotice(error)));
   if (mine !== turn) return;
   view.ariaBusy = null;
   view.replaceChildren(content);

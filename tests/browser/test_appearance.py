@@ -136,7 +136,9 @@ def test_a_wide_dark_logo_keeps_its_shape_and_shows_in_dark_mode(
         shapes = '<circle cx="40" cy="40" r="40"/><rect x="100" y="25" width="1100" height="30"/>'
         size = 'width="1200" height="80" viewBox="0 0 1200 80"'
         svg = f'<svg xmlns="http://www.w3.org/2000/svg" {size} fill="{fill}">{shapes}</svg>'
-        page.route(f"**/{name}", lambda route: route.fulfill(body=svg, content_type="image/svg+xml"))
+        page.route(
+            f"**/{name}", lambda route: route.fulfill(body=svg, content_type="image/svg+xml")
+        )
 
     serve_logo("wide.svg", "#001f3f")
     serve_logo("white.svg", "#fff")

@@ -53,7 +53,7 @@ def test_a_dead_link_offers_a_new_email(server: DevServer, page: Page) -> None:
 
     page.get_by_role("textbox").fill(user["email"])
     page.get_by_role("button").click()
-    expect(page).to_have_url(f"{server.url}/confirm/resend")
+    expect(page).to_have_url(f"{server.url}/confirm/resend?result=resent")
     check_layout(page, "confirm-resent")
     newest = server.api.get("/v1/users/late/timeline").json()["receipts"][0]
     assert (newest["attempt_number"], newest["decision"]) == (3, "queued")

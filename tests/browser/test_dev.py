@@ -157,4 +157,4 @@ def test_the_inbox_outlives_a_restart_and_no_real_service_is_used(
         expect(page.get_by_role("main")).to_contain_text("after@example.com")
         own = {"Authorization": f"Bearer {own_key}"}
         assert server.api.get("/v1/users/after", headers=own).status_code == 200
-    assert mail.messages == []
+    assert mail.emails == []

@@ -43,6 +43,7 @@ class Email:
 class MailServer:
     def __init__(self) -> None:
         self.port = free_port()
+        self.url = f"smtp://127.0.0.1:{self.port}"
         self.mended: set[str] = set()
         self.down = False
         self.emails: list[Email] = []

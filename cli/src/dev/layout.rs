@@ -6,9 +6,10 @@ use counterfoil_shared::mail::templates::readable_address;
 use minijinja::{Environment, Value};
 use serde::de::DeserializeOwned;
 
-pub type Reply = Result<Response, (StatusCode, String)>;
+pub type Refusal = (StatusCode, String);
+pub type Reply = Result<Response, Refusal>;
 
-pub fn parse<T: DeserializeOwned>(query: Option<String>) -> Result<T, (StatusCode, String)> {
+pub fn parse<T: DeserializeOwned>(query: Option<String>) -> Result<T, Refusal> {
     serde_urlencoded::from_str(&query.unwrap_or_default())
         .map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()))
 }
@@ -23,6 +24,6 @@ pub fn render(page: &str, values: Value) -> Reply {
         .into_response())
 }
 
-fn template_fault(error: minijinja::Error) -> (StatusCode, String) {
+fn template_fault(error: minijinja::Error) -> Refusal {
     (StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
 }

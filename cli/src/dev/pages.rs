@@ -21,8 +21,9 @@ pub fn add_to(service: Router, app: &Arc<App>, inbox: &Arc<Inbox>) -> Router {
         .route("/inbox", get(inbox_pages::page).with_state((Arc::clone(app), Arc::clone(inbox))))
         .route("/inbox/messages", get(inbox_pages::messages).with_state(Arc::clone(inbox)))
         .route("/previews", get(previews::page).with_state(Arc::clone(app)))
+        .route("/previews/alone", get(previews::alone).with_state(Arc::clone(app)))
         .route_layer(from_fn(only_by_a_local_name));
-    service.layer(map_request_with_state(Arc::clone(app), reload_templates)).merge(own)
+    service.merge(own).layer(map_request_with_state(Arc::clone(app), reload_templates))
 }
 
 /// After a mistake the last good templates stay in use, and the inbox and the previews name it.

@@ -4,41 +4,68 @@ use std::sync::Arc;
 
 use axum::extract::{RawQuery, State};
 use axum::http::StatusCode;
-use counterfoil_shared::mail::templates::PreviewRequest;
+use axum::http::header::CONTENT_SECURITY_POLICY;
+use axum::response::{Html, IntoResponse};
+use counterfoil_shared::mail::templates::{Preview, PreviewRequest};
 use counterfoil_shared::use_cases::app::App;
 use minijinja::context;
 use minijinja::value::Serde;
 use serde::Deserialize;
 
-use super::layout::{Reply, parse, render};
+use super::layout::{Refusal, Reply, parse, render};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Choice {
-    show: Option<String>,
-    locale: Option<String>,
+    show: String,
+    locale: String,
     brand: String,
     /// One `name=value` to a line.
     variables: String,
 }
 
+impl Choice {
+    fn read(app: &App, query: Option<String>) -> Result<Self, Refusal> {
+        let mut choice: Self = parse(query)?;
+        if choice.show.is_empty() {
+            choice.show = app.templates.samples().emails.remove(0);
+        }
+        if choice.locale.is_empty() {
+            choice.locale = "en".into();
+        }
+        Ok(choice)
+    }
+
+    fn preview(&self, app: &App) -> Result<Preview, Refusal> {
+        let pairs = self.variables.lines().filter_map(|line| line.split_once('='));
+        let preview = app.templates.preview(&PreviewRequest {
+            title: &self.show,
+            brand: &self.brand,
+            locale: &self.locale,
+            variables: &pairs
+                .map(|(name, value)| (name.trim().into(), value.trim().into()))
+                .collect(),
+            code_ttl: app.settings.code_ttl(),
+        });
+        preview.ok_or((StatusCode::NOT_FOUND, "There is no such preview or brand.".into()))
+    }
+}
+
 pub async fn page(State(app): State<Arc<App>>, RawQuery(query): RawQuery) -> Reply {
-    let Choice { show, locale, brand, variables } = parse(query)?;
-    let (fault, samples) = (app.templates.reload().err(), app.templates.samples());
-    let show = show.unwrap_or_else(|| samples.emails[0].clone());
-    let locale = locale.unwrap_or_else(|| "en".into());
-    let pairs = variables.lines().filter_map(|line| line.split_once('='));
-    let preview = app.templates.preview(&PreviewRequest {
-        title: &show,
-        brand: &brand,
-        locale: &locale,
-        variables: &pairs.map(|(name, value)| (name.trim().into(), value.trim().into())).collect(),
-        code_ttl: app.settings.code_ttl(),
-    });
-    let preview =
-        preview.ok_or((StatusCode::NOT_FOUND, "There is no such preview or brand.".into()))?;
+    let fault = app.templates.reload().err();
+    let choice = Choice::read(&app, query)?;
+    let (samples, preview) = (app.templates.samples(), choice.preview(&app)?);
+    let Choice { show, locale, brand, variables } = choice;
     let values = context! {
         samples => Serde(samples), preview => Serde(preview), show, locale, brand, variables, fault,
     };
     render(include_str!("../../pages/previews.html"), values)
+}
+
+/// Without the frame around it, for a narrow window or an accessibility checker.
+pub async fn alone(State(app): State<Arc<App>>, RawQuery(query): RawQuery) -> Reply {
+    let Preview { email, page, .. } = Choice::read(&app, query)?.preview(&app)?;
+    let html = email.map(|email| email.html).or(page).unwrap_or_default();
+    Ok(([(CONTENT_SECURITY_POLICY, "script-src 'none'; form-action 'none'")], Html(html))
+        .into_response())
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use counterfoil_rules::redirects::AllowedRedirects;
 use url::Url;
 
 use super::declarations::Declarations;
@@ -45,7 +46,11 @@ impl BrandSettings {
     }
 }
 
-pub(super) fn read(reader: &mut Reader, declared: &mut Declarations) -> BrandSettings {
+pub(super) fn read(
+    reader: &mut Reader,
+    declared: &mut Declarations,
+    redirects: &AllowedRedirects,
+) -> BrandSettings {
     let templates_dir = reader.get("TEMPLATES_DIR", values::folder);
     *declared = Declarations::read(templates_dir.as_deref());
     let mut default = Brand::default();
@@ -60,7 +65,16 @@ pub(super) fn read(reader: &mut Reader, declared: &mut Declarations) -> BrandSet
         }
         all.push(brand.over(&all[0]));
     }
+    // After the others have been made, since the one application would be the wrong one for them.
+    all[0].app_url = all[0].app_url.take().or_else(|| only_site(redirects));
     BrandSettings { all, templates_dir }
+}
+
+/// Where the application must be, if every web address that is allowed is on one site.
+fn only_site(AllowedRedirects(entries): &AllowedRedirects) -> Option<String> {
+    let mut sites = entries.iter().map(Url::origin).filter(url::Origin::is_tuple);
+    let first = sites.next()?;
+    sites.all(|site| site == first).then(|| format!("{}/", first.ascii_serialization()))
 }
 
 impl Settings {

@@ -82,11 +82,13 @@ impl Settings {
 
     fn read(reader: &mut Reader) -> Self {
         let mut declared = Declarations::default();
+        let (database, process) = (database::read(reader), process::read(reader));
+        let access = access::read(reader);
         let settings = Self {
-            database: database::read(reader),
-            process: process::read(reader),
-            access: access::read(reader),
-            brand: brand::read(reader, &mut declared),
+            database,
+            process,
+            brand: brand::read(reader, &mut declared, &access.allowed_redirects),
+            access,
             transports: transports::read(reader),
             feedback: feedback::read(reader),
             webhook: webhook::read(reader).map(Arc::new),

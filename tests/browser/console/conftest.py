@@ -23,7 +23,7 @@ def server(
 ) -> Iterator[Server]:
     chosen = settings(
         database_url,
-        SMTP_URL=f"smtp://127.0.0.1:{mail.port}",
+        SMTP_URL=mail.url,
         EMAIL_VERIFICATION_COOLDOWN="0s",
         RESPONSE_FLOOR="10ms",
     )
