@@ -33,7 +33,9 @@ def run(lab: Lab) -> Iterator[Figure]:
 
             def all_wait() -> bool:
                 unexplained = database.count("counterfoil.outbox WHERE reason IS NULL")
-                return unexplained <= 1 and database.count("counterfoil.webhook_deliveries") == backlog
+                return (
+                    unexplained <= 1 and database.count("counterfoil.webhook_deliveries") == backlog
+                )
 
             def spent() -> tuple[float, ...]:
                 cpu = cpu_seconds(server.process.pid) + cpu_seconds(lab.postgres_pid)

@@ -49,6 +49,7 @@ mod revocation;
 mod round_trips;
 mod secrecy;
 mod sending;
+mod short_path;
 mod sign_up;
 mod support_desk;
 mod support_tools;

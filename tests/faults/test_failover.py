@@ -82,7 +82,8 @@ def test_no_email_is_lost_and_only_an_unknown_try_is_copied(
             assert copies.keys() == {f"{number}@example.org" for number in range(EMAILS)}
             unknown = database.execute("""
                 SELECT email FROM counterfoil.delivery_tries
-                JOIN counterfoil.auth_email_attempts USING (receipt_id) WHERE outcome = 'unknown'""")
+                JOIN counterfoil.auth_email_attempts USING (receipt_id)
+                WHERE outcome = 'unknown'""")
             extra = copies - Counter(copies.keys())
             assert extra
             assert extra <= Counter(email for (email,) in unknown)

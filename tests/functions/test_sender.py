@@ -12,7 +12,9 @@ PAUSED_ACCOUNT = Answer(400, {"message": "Sending is paused."}, "SendingPausedEx
 def ask(functions: Deployment, flow: str, number: int) -> str:
     functions.settings["ALLOWED_REDIRECTS"] = LANDING
     email = f"{number}.{functions.address}"
-    return str(functions.api.ask(flow, user_id=number, email=email, redirect_url=LANDING)["receipt_id"])
+    return str(
+        functions.api.ask(flow, user_id=number, email=email, redirect_url=LANDING)["receipt_id"]
+    )
 
 
 def delayed_messages(functions: Deployment) -> list[str]:
@@ -73,5 +75,7 @@ def test_mail_moves_from_smtp_to_ses_within_one_invocation(functions: Deployment
     receipt_id = functions.ask()
     functions.send_receipt(receipt_id)
 
-    tries = [(each["transport"], each["outcome"]) for each in functions.delivery(receipt_id)["tries"]]
+    tries = [
+        (each["transport"], each["outcome"]) for each in functions.delivery(receipt_id)["tries"]
+    ]
     assert tries == [("relay", "refused"), ("ses", "accepted")]

@@ -92,9 +92,7 @@ def test_a_rule_has_the_threshold_period_and_metrics_of_its_alarm(name: str) -> 
 def test_a_service_gives_every_series_that_a_rule_reads_and_promtool_finds_no_fault(
     database_url: str, mail: MailServer, tmp_path: Path
 ) -> None:
-    with serve(
-        settings(database_url, SMTP_URL=f"smtp://127.0.0.1:{mail.port}"), tmp_path / "serve.log"
-    ) as server:
+    with serve(settings(database_url, SMTP_URL=mail.url), tmp_path / "serve.log") as server:
         receipt = server.api.ask(user_id="ann", email="ann@example.com")
         server.api.wait_for_delivery(receipt["receipt_id"], "sent")
         page = server.api.get("/metrics").text

@@ -14,7 +14,7 @@ def server(database_url: str, mail: MailServer, tmp_path: Path) -> Iterator[Serv
     """Without request limits, which would answer most of a fuzzer's calls before any handler."""
     chosen = settings(
         database_url,
-        SMTP_URL=f"smtp://127.0.0.1:{mail.port}",
+        SMTP_URL=mail.url,
         ALLOWED_REDIRECTS=APPLICATION,
         IP_LIMIT="off",
         ACCOUNT_LIMIT="off",

@@ -223,12 +223,25 @@ mod tests {
             let text = format!("{}\nid,email\n1,a@x.org\n", notes.join("\n"));
             prop_assert_eq!(lines(&text).unwrap(), [notes.len().max(1) as u64 + 2]);
         }
+    }
 
-        #[test]
-        fn no_text_causes_a_panic(text in "(id,email,verified_at\n|\\[\\{)?[a1@.,;'=\"\n\r{}:é-]{0,60}") {
-            if let Ok(mut rows) = Rows::open(Cursor::new(text), &Layout::default()) {
-                while let Ok(Some(_)) = rows.next() {}
+    #[test]
+    fn fuzz_import_files() {
+        let samples = [
+            "user_id,email,email_verified,blocked\r\n\"'auth0|1\",\"'a@x.org\",true,true\r\n",
+            "sep=;\nOur users\nid;email;email_confirmed_at;banned_until\n1;a@x.org;3 March 2024 10:00;2099-01-01T00:00:00Z\n",
+            "id\temail\tverified_at\n1\ta@x.org\t1700000000\n2\tb@x.org\t13/02/2024 1:05 PM\n",
+            r#"{"users": [{"localId": "1", "email": "a@x.org", "emailVerified": true, "disabled": false}]}"#,
+        ];
+        counterfoil_fuzz::bytes(&samples, |bytes| {
+            let Ok(mut rows) = Rows::open(Cursor::new(bytes.to_vec()), &Layout::default()) else {
+                return;
+            };
+            let mut last_line = 0;
+            while let Ok(Some(row)) = rows.next() {
+                assert!(row.line >= last_line && row.line <= bytes.len() as u64);
+                last_line = row.line;
             }
-        }
+        });
     }
 }

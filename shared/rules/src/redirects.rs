@@ -209,4 +209,30 @@ mod tests {
         assert_eq!(with_token("https://a.test/#/reset/{token}", "T"), "https://a.test/#/reset/T");
         assert_eq!(with_parameter("acme://open#é", "id", "1"), "acme://open?id=1#%C3%A9");
     }
+
+    #[test]
+    fn fuzz_redirects() {
+        let samples = [
+            "https://app.example.com/auth/a/../b?x=%40#y",
+            "https://app.example.com:443/auth/{token}?next=/",
+            "acme://open/done#{token}",
+        ];
+        let allowed = allowed();
+        let stays_inside = |followed: String| {
+            assert!(followed.bytes().all(|byte| byte.is_ascii_graphic()));
+            assert!(allowed.cover(Url::parse(&followed).unwrap()).is_ok(), "{followed}");
+        };
+        counterfoil_fuzz::text(&samples, |text| {
+            if allowed.check_redirect(text).is_ok() {
+                stays_inside(with_parameter(text, "receipt_id", "1"));
+            }
+            if allowed.check_link(text).is_ok() {
+                assert!(with_token(text, "cfev0a").contains("cfev0a"));
+                stays_inside(with_token(text, "cfev0a"));
+            }
+            if allowed.check_external(text).is_ok() {
+                stays_inside(text.to_owned());
+            }
+        });
+    }
 }

@@ -3,17 +3,16 @@ use std::time::Duration;
 
 use counterfoil_rules::flows::Flows;
 use counterfoil_rules::keys::KeyRing;
-use counterfoil_rules::limits::{Quota, network_of};
 use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
-use super::error::Error;
 use super::rate_limits::RateLimiter;
 use crate::mail::templates::Templates;
 use crate::queue::Waker;
 use crate::settings::{Settings, SettingsError, needs};
 use crate::store::accounts::Batches;
-use crate::store::db::Db;
+use crate::store::accounts::short_path::{PlainLink, Tried};
+use crate::store::db::{Batcher, Db};
 
 const WAKING_PATIENCE: Duration = Duration::from_secs(1);
 /// Leaves time to build the response before the floor ends.
@@ -26,6 +25,7 @@ pub struct App {
     pub templates: Templates,
     pub(crate) keys: KeyRing,
     pub(super) batches: Batches,
+    pub(super) plain_links: Batcher<PlainLink, Tried>,
     pub(super) limiter: RateLimiter,
     waker: Option<Arc<dyn Waker>>,
 }
@@ -38,6 +38,7 @@ impl App {
             settings,
             keys: core.keys,
             batches: Batches::default(),
+            plain_links: Batcher::default(),
             limiter: RateLimiter::default(),
             waker: None,
         })
@@ -51,14 +52,6 @@ impl App {
 
     pub fn flows(&self) -> &Flows {
         &self.settings.policy.flows
-    }
-
-    /// Counts a request against `IP_LIMIT`.
-    pub(crate) async fn admit_client(&self, client: std::net::IpAddr) -> Result<(), Error> {
-        match Quota::new(&self.keys, self.settings.access.ip_limit, "client", &network_of(client)) {
-            Some(quota) => self.limiter.admit(&self.db, quota).await,
-            None => Ok(()),
-        }
     }
 
     /// Never outlasts `floor`, or a slow queue would show which addresses have an account.

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
 use super::error::Error;
+use crate::store::accounts::short_path::PendingRecord;
 use crate::store::db;
 
 /// A request that came with an `Idempotency-Key`.
@@ -70,6 +71,23 @@ impl Idempotency {
             outcome: serde_json::json!(outcome),
             receipt_id,
             expires_at: now + life,
+        }
+    }
+
+    /// For a statement that gives the record its time itself.
+    pub fn pending(
+        &self,
+        keys: &KeyRing,
+        outcome: &impl Serialize,
+        life: Duration,
+    ) -> PendingRecord {
+        let key = keys.current();
+        PendingRecord {
+            key_hash: self.key_hash,
+            key_id: key.id.clone(),
+            fingerprint: self.fingerprint(key),
+            outcome: serde_json::json!(outcome),
+            life_seconds: life.as_secs_f64(),
         }
     }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::app::App;
+use super::caller::Caller;
 use super::error::{Error, ErrorCode};
 use super::idempotency::{Answer, Idempotency};
 use super::session::{Session, transact};
@@ -101,7 +102,7 @@ async fn verify(app: &App, correlation_id: uuid::Uuid, row: &Row) -> Result<bool
     let Ok(NewUser { user_id, email, verified_at: Some(verified_at), .. }) = row else {
         return Ok(false);
     };
-    transact(app, correlation_id, None, ForUser { user_id }, |session, ()| {
+    transact(app, Caller::new(correlation_id, None), ForUser { user_id }, |session, ()| {
         let account = session.parties.account.as_mut();
         let account = account.filter(|it| it.user.email.is(email) && !it.user.has_verified(email));
         let Some(account) = account else { return Ok(false) };

@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
 use super::app::App;
+use super::caller::Caller;
 use super::error::Error;
 use super::idempotency::Idempotency;
 use crate::entropy::ENTROPY;
@@ -38,12 +39,11 @@ pub(super) struct Session<'a> {
 /// error. It may run more than once, each time on fresh facts.
 pub(super) async fn transact<S: Selector, T>(
     app: &App,
-    correlation_id: Uuid,
-    idempotency: Option<&Idempotency>,
+    caller: Caller<'_>,
     selector: S,
     decide: impl Fn(&mut Session, S::Facts) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let quota = selector.quota();
+    let (Caller { correlation_id, idempotency, .. }, quota) = (caller, selector.quota());
     // With a key the request may be a replay, which no limit refuses.
     if let (Some(quota), None) = (&quota, idempotency) {
         app.limiter.refuse_if_known(quota)?;
@@ -51,12 +51,20 @@ pub(super) async fn transact<S: Selector, T>(
     // A count is a write, which only a transaction of its own could take back.
     let alone = AtomicBool::new(quota.is_some());
     let opening = accounts::opening(&selector, idempotency.map(|it| it.key_hash), &app.keys);
+    let is_counted = AtomicBool::new(false);
     let attempt = || async {
-        let (mut opened, share) =
-            app.batches.open(&app.db, opening.clone(), alone.swap(true, Relaxed)).await?;
-        let within_quota = quota
-            .zip(opened.count)
-            .map_or(Ok(()), |(quota, count)| app.limiter.refuse_if_over(&quota, count));
+        let client = caller.uncounted.filter(|_| !is_counted.load(Relaxed));
+        let (count, open) =
+            app.batches.open(&app.db, opening.clone(), client, alone.swap(true, Relaxed)).await;
+        is_counted.fetch_or(count.is_some(), Relaxed);
+        if let Err(refusal) = app.limiter.refuse_if_over(client, count) {
+            if let Ok((_, share)) = open {
+                share.finish(None).await.ok();
+            }
+            return Ok(Err(refusal));
+        }
+        let (mut opened, share) = open?;
+        let within_quota = app.limiter.refuse_if_over(quota, opened.count);
         let (decided, changes) = {
             let facts = S::facts(&mut opened);
             let mut session = Session::new(app, correlation_id, idempotency, opened);
@@ -85,7 +93,7 @@ impl<'a> Session<'a> {
     ) -> Result<(Transaction, Self), DbError> {
         let opening =
             accounts::opening(&Unselected {}, idempotency.map(|it| it.key_hash), &app.keys);
-        let (transaction, mut opened) = accounts::open(&app.db, &[opening]).await?;
+        let (transaction, mut opened) = accounts::open(&app.db, &[opening], Vec::new()).await.1?;
         Ok((transaction, Self::new(app, correlation_id, idempotency, opened.remove(0))))
     }
 

@@ -6,6 +6,7 @@ use counterfoil_rules::users::{UserId, UserView};
 use uuid::Uuid;
 
 use super::app::App;
+use super::caller::Caller;
 use super::error::Error;
 use super::session::transact;
 use crate::store::accounts::ForUpdate;
@@ -24,7 +25,7 @@ pub(crate) async fn put(
     update: &Update,
 ) -> Result<(UserView, bool), Error> {
     let selector = ForUpdate::new(user_id, update.email.as_ref());
-    transact(app, correlation_id, None, selector, |session, holder| {
+    transact(app, Caller::new(correlation_id, None), selector, |session, holder| {
         if let Some(holder) = holder.filter(|holder| holder.user_id != *user_id) {
             return Err(Error::EmailTaken(holder));
         }

@@ -86,7 +86,8 @@ async fn the_variables_of_a_kubernetes_service_are_ignored() {
 #[tokio::test]
 async fn a_senders_name_needs_no_quotes() {
     let mut app = App::start().await;
-    let names = ["Acme, Inc.", "Acme (EU)", "[staging] Acme", "Müller & Söhne, Köln", "7\" Records"];
+    let names =
+        ["Acme, Inc.", "Acme (EU)", "[staging] Acme", "Müller & Söhne, Köln", "7\" Records"];
     for (index, name) in names.into_iter().enumerate() {
         app.restart(&[("MAIL_FROM", &format!("{name} <hello@sender.test>"))]).await;
         let email = app.sign_up(&format!("user-{index}")).await;

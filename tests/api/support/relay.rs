@@ -21,6 +21,8 @@ pub enum Link {
     Silent,
     /// Holds answers back until the client stops writing, so that a pipeline counts once.
     Distant,
+    /// As `Silent` for the connections that are open, and as `Up` for later ones.
+    Forgetful,
 }
 
 pub struct Relay {
@@ -66,9 +68,12 @@ async fn carry(
     server.set_nodelay(true)?;
     // Room for whole packets: PgBouncer refuses a login that arrives in pieces.
     let (mut question, mut answer) = (Vec::with_capacity(1 << 16), Vec::new());
-    let mut asked = false;
+    let (mut asked, is_later) = (false, *watched.borrow() == Link::Forgetful);
     loop {
-        let link = *watched.borrow_and_update();
+        let link = match *watched.borrow_and_update() {
+            Link::Forgetful if !is_later => Link::Silent,
+            link => link,
+        };
         if link == Link::Cut {
             return Ok(());
         }

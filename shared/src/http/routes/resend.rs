@@ -10,6 +10,7 @@ use crate::http::toolkit::{
 };
 use crate::use_cases::app::App;
 use crate::use_cases::ask;
+use crate::use_cases::caller::Caller;
 use crate::use_cases::idempotency::Idempotency;
 
 pub(crate) fn routes() -> Vec<Route> {
@@ -51,9 +52,9 @@ pub(super) async fn resend(
     idempotency: Option<&Idempotency>,
     address: &Address,
 ) -> Result<(), Problem> {
-    app.admit_client(call.client_ip(app)).await?;
+    let caller = Caller::new(call.id, idempotency).on_behalf_of(app, Some(call.client_ip(app)))?;
     let floor = call.hold_to_floor(app);
-    let answer = ask::resend(app, call.id, idempotency, address, floor).await?;
+    let answer = ask::resend(app, caller, address, floor).await?;
     if let Some(receipt) = call.accept(answer) {
         call.log.about(receipt.receipt_id, &receipt.decision);
     }

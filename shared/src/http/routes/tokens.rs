@@ -4,7 +4,7 @@ use axum::http::Method;
 use counterfoil_rules::accounts::presentation::{Grant, Honoured, Presenter, Purpose};
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::flows::{FlowName, Recipient};
-use counterfoil_rules::tokens::{LinkToken, OneTimeCode, Reason};
+use counterfoil_rules::tokens::{LinkToken, OneTimeCode, Reason, hash_binding};
 use counterfoil_rules::users::UserId;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -12,13 +12,13 @@ use uuid::Uuid;
 
 use super::emails::fields;
 use crate::http::toolkit::{
-    Access, Acknowledgement, Call, Problem, Reply, Route, address_in, admit_end_user, handler, ok,
+    Access, Acknowledgement, Call, Problem, Reply, Route, address_in, end_user, handler, ok,
 };
 use crate::use_cases::app::App;
+use crate::use_cases::caller::Caller;
 use crate::use_cases::error::ErrorCode;
 use crate::use_cases::idempotency::Answer;
 use crate::use_cases::present::{Credential, Presentation, Refusal, Verdict};
-use counterfoil_rules::tokens::hash_binding;
 
 pub(crate) fn public_routes() -> Vec<Route> {
     vec![
@@ -64,17 +64,15 @@ async fn consume(app: &App, call: &mut Call) -> Reply {
         Err(reason) => Answer::first(Err(Refusal::of_nobody(reason, call.id))),
         Ok(credential) => {
             let idempotency = call.idempotency(&credential)?;
-            let client = call.client_ip(app);
-            app.admit_client(client).await?;
+            let caller = Caller::new(call.id, idempotency.as_ref())
+                .on_behalf_of(app, Some(call.client_ip(app)))?;
             hold_if_by_address(app, call, &credential);
             let presentation = Presentation {
-                correlation_id: call.id,
-                idempotency: idempotency.as_ref(),
+                caller,
                 flow: app.flows().verification(),
                 credential,
                 presenter: Presenter::Public { typed: None },
                 purpose: Purpose::Use,
-                client: Some(client),
             };
             presentation.present(app).await?
         }
@@ -179,20 +177,11 @@ async fn present_for_application(
                     (Purpose::Use, Some(scope)) => call.idempotency(&(asked, scope))?,
                     _ => None,
                 };
-                let client = admit_end_user(app, request.client_ip).await?;
+                let caller = Caller::new(call.id, idempotency.as_ref())
+                    .on_behalf_of(app, end_user(request.client_ip)?)?;
                 hold_if_by_address(app, call, &credential);
                 let presenter = Presenter::Application { binding, scope: scope.as_deref() };
-                Presentation {
-                    correlation_id: call.id,
-                    idempotency: idempotency.as_ref(),
-                    flow,
-                    credential,
-                    presenter,
-                    purpose,
-                    client,
-                }
-                .present(app)
-                .await?
+                Presentation { caller, flow, credential, presenter, purpose }.present(app).await?
             }
         };
     match accept_verdict(call, verdict) {

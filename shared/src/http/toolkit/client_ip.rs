@@ -5,7 +5,6 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use axum::http::request::Parts;
 
 use super::Problem;
-use crate::use_cases::app::App;
 
 /// Who opened the connection, according to the socket or to API Gateway.
 #[derive(Clone, Copy)]
@@ -35,16 +34,10 @@ fn parse(text: &str) -> Option<IpAddr> {
     }
 }
 
-/// Counts the `client_ip` that an application passed on, if it did.
-pub(crate) async fn admit_end_user(
-    app: &App,
-    client_ip: Option<String>,
-) -> Result<Option<IpAddr>, Problem> {
-    let Some(text) = client_ip else { return Ok(None) };
-    let client = parse(&text)
-        .ok_or_else(|| Problem::invalid("client_ip", "must be an IPv4 or IPv6 address"))?;
-    app.admit_client(client).await?;
-    Ok(Some(client))
+/// The `client_ip` that an application passed on, if it did.
+pub(crate) fn end_user(client_ip: Option<String>) -> Result<Option<IpAddr>, Problem> {
+    let invalid = || Problem::invalid("client_ip", "must be an IPv4 or IPv6 address");
+    client_ip.map(|text| parse(&text).ok_or_else(invalid)).transpose()
 }
 
 #[cfg(test)]

@@ -276,4 +276,18 @@ mod tests {
             prop_assert!(login == Some(Credentials::new("user".into(), password)));
         }
     }
+
+    #[test]
+    fn fuzz_transport_urls() {
+        let samples = [
+            "@mail.test:587?name=main&tls=required&rate=14/1s&connections=4",
+            "@[::1]?helo=[192.0.2.1]&provider=postmark&header=X-Stream:a%20b",
+        ];
+        counterfoil_fuzz::text(&samples, |rest| {
+            match server(&format!("smtp://user:HUNTER2{rest}"), Plain::StartTlsUnlessLoopback) {
+                Ok(server) => assert!(!server.host.is_empty()),
+                Err(cause) => assert!(!cause.to_uppercase().contains("HUNTER2"), "{cause}"),
+            }
+        });
+    }
 }

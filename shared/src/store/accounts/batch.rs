@@ -6,12 +6,14 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use counterfoil_rules::accounts::Changes;
+use counterfoil_rules::limits::Quota;
 use futures_util::future::join_all;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
 use super::Opened;
 use crate::store::db::{Db, DbError};
+use crate::store::rate_counters::Count;
 
 /// A batch starts once it has this many members, or as many as are under way. So nobody waits
 /// while the database is idle.
@@ -29,8 +31,12 @@ pub(crate) struct Batches {
 
 struct Member {
     opening: String,
-    share: oneshot::Sender<Result<(Opened, Share), DbError>>,
+    client: Option<Quota>,
+    share: oneshot::Sender<Joined>,
 }
+
+/// The count of the request's client, if it was made, stands whatever became of the transaction.
+type Joined = (Option<Count>, Result<(Opened, Share), DbError>);
 
 /// A request's part in an open transaction. Dropping it writes nothing.
 pub(crate) struct Share {
@@ -51,16 +57,17 @@ impl Batches {
         &self,
         db: &Db,
         opening: String,
+        client: Option<Quota>,
         alone: bool,
-    ) -> Result<(Opened, Share), DbError> {
+    ) -> Joined {
         let (share, shared) = oneshot::channel();
-        let member = Member { opening, share };
+        let member = Member { opening, client, share };
         if alone {
             tokio::spawn(run(db.clone(), vec![member]));
         } else {
             self.join(db, member);
         }
-        shared.await.unwrap_or(Err(DbError::ConnectionLost))
+        shared.await.unwrap_or((None, Err(DbError::ConnectionLost)))
     }
 
     fn join(&self, db: &Db, member: Member) {
@@ -112,8 +119,8 @@ impl Share {
 
 /// A member that has given up no longer listens, so failures to send are ignored.
 async fn run(db: Db, members: Vec<Member>) {
-    let (openings, shares): (Vec<_>, Vec<_>) =
-        members.into_iter().map(|member| (member.opening, member.share)).unzip();
+    let (openings, clients, shares): (Vec<_>, Vec<_>, Vec<_>) =
+        members.into_iter().map(|member| (member.opening, member.client, member.share)).collect();
     // One request's locked row or bad luck must not fail the others.
     let blame = |error| match error {
         DbError::Locked
@@ -127,22 +134,24 @@ async fn run(db: Db, members: Vec<Member>) {
         }
         other => other,
     };
-    let (transaction, opened) = match super::open(&db, &openings).await.map_err(blame) {
+    let (counts, open) = super::open(&db, &openings, clients).await;
+    let shares = shares.into_iter().zip(counts);
+    let (transaction, opened) = match open.map_err(blame) {
         Ok(open) => open,
         Err(error) => {
-            return shares.into_iter().for_each(|share| drop(share.send(Err(error.clone()))));
+            return shares.for_each(|(share, count)| drop(share.send((count, Err(error.clone())))));
         }
     };
 
     let (mut taken, mut savings, mut outcomes) = (HashSet::new(), Vec::new(), Vec::new());
-    for (share, mut opened) in shares.into_iter().zip(opened) {
+    for ((share, count), mut opened) in shares.zip(opened) {
         // A transaction never waits for itself, so the second to want a lock has to leave it.
         if !opened.locks.drain(..).all(|lock| taken.insert(lock)) {
-            drop(share.send(Err(DbError::Crowded)));
+            drop(share.send((count, Err(DbError::Crowded))));
             continue;
         }
         let ((saving, saved), (ended, outcome)) = (oneshot::channel(), oneshot::channel());
-        drop(share.send(Ok((opened, Share { saving, outcome }))));
+        drop(share.send((count, Ok((opened, Share { saving, outcome })))));
         savings.push(saved);
         outcomes.push(ended);
     }

@@ -193,4 +193,18 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn fuzz_database_urls() {
+        let samples = [
+            "@db.test:5432/app?sslmode=verify-full&schema=public&connection_limit=1",
+            "@a.test,[::1]:6432/app?target_session_attrs=primary&connect_timeout=3&options=-c%20a%3Db",
+        ];
+        counterfoil_fuzz::text(&samples, |rest| {
+            if let Err(cause) = format!("postgres://user:HUNTER2{rest}").parse::<DatabaseAddress>()
+            {
+                assert!(!cause.to_uppercase().contains("HUNTER2"), "{cause}");
+            }
+        });
+    }
 }

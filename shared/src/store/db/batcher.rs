@@ -6,8 +6,9 @@ use super::DbError;
 
 type Waiting<Item, Answer> = (Item, oneshot::Sender<Result<Answer, DbError>>);
 
-/// Lets concurrent callers share one statement. Nobody waits for company: a lone caller runs at
-/// once, and those who arrive while a statement is in flight go together in the next.
+/// Lets concurrent callers share one statement. A lone caller runs at once, and those who arrive
+/// while a statement is in flight go together in the next. If the caller who runs it is dropped, so
+/// is its connection, and the others are told that.
 pub(crate) struct Batcher<Item, Answer> {
     waiting: Mutex<Vec<Waiting<Item, Answer>>>,
     turn: AsyncMutex<()>,
@@ -33,7 +34,7 @@ impl<Item, Answer> Batcher<Item, Answer> {
         self.waiting.lock().expect("no holder panics").push((item, reply));
         let turn = tokio::select! {
             biased;
-            answer = &mut answer => return answer.unwrap_or(Err(DbError::TimedOut)),
+            answer = &mut answer => return answer.unwrap_or(Err(DbError::ConnectionLost)),
             turn = self.turn.lock() => turn,
         };
         let mut batch = std::mem::take(&mut *self.waiting.lock().expect("no holder panics"));
@@ -52,6 +53,6 @@ impl<Item, Answer> Batcher<Item, Answer> {
             }
         }
         drop(turn);
-        answer.await.unwrap_or(Err(DbError::TimedOut))
+        answer.await.unwrap_or(Err(DbError::ConnectionLost))
     }
 }

@@ -175,4 +175,25 @@ mod tests {
             prop_assert!(!found.iter().any(holds_nul));
         }
     }
+
+    #[test]
+    fn fuzz_search_text() {
+        let samples = [
+            "Ada Lovelace <ada@example.com>, “o’ann@straße.example”.",
+            "mailto:a%2Bb@example.com?subject=Help",
+            "reference: 01a2b3ca-5d69-7553-aa84-b45a92304872. user auth0|64a1 <4F2A9C@relay.test>",
+        ];
+        counterfoil_fuzz::text(&samples, |text| {
+            let found = clues(text);
+            assert!(found.len() <= 3 * MOST + 6);
+            for clue in found {
+                // PostgreSQL takes no NUL in a text.
+                match clue {
+                    Clue::MessageIds(ids) => assert!(!ids.concat().contains('\0')),
+                    Clue::User(user_id) => assert!(!user_id.as_str().contains('\0')),
+                    Clue::Address(_) | Clue::Reference(_) => {}
+                }
+            }
+        });
+    }
 }

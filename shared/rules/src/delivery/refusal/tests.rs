@@ -196,3 +196,24 @@ proptest! {
         prop_assert_eq!(with(&local.replace(' ', "")), with("ann"));
     }
 }
+
+#[test]
+fn fuzz_smtp_replies() {
+    let samples = [
+        "5.1.1 <ann@b.com>: Recipient address rejected: User unknown",
+        "5.2.2 Mailbox full (#5.2.2) https://b.com/help?id=1",
+        "Requested action not taken: mailbox unavailable\nTry again later",
+    ];
+    counterfoil_fuzz::text(&samples, |text| {
+        assert!(!matches!(
+            Refusal::classify(Rcpt, 450, text).verdict,
+            NoMailbox | RecipientRefused | Blocked
+        ));
+        assert_ne!(Refusal::classify(Mail, 550, text).verdict, NoMailbox);
+        let reason = Refusal::classify(Rcpt, 550, text).reason;
+        let codes = reason.trim_start_matches("smtp_");
+        assert!(
+            codes.len() <= 14 && codes.bytes().all(|it| it.is_ascii_digit() || b"._".contains(&it))
+        );
+    });
+}

@@ -13,6 +13,7 @@ use crate::http::routes::tokens::accept_verdict;
 use crate::http::toolkit::{Access, Call, Reply, Route, handler};
 use crate::mail::templates::Page;
 use crate::use_cases::app::App;
+use crate::use_cases::caller::Caller;
 use crate::use_cases::present::{Credential, Presentation};
 
 const HERE: &str = "confirm";
@@ -54,19 +55,16 @@ async fn press_button(app: &App, call: &mut Call) -> Reply {
     let Some(token) = LinkToken::parse(text) else {
         return Ok(refuse_garbled(call, &visit, Some(text)));
     };
-    let client = call.client_ip(app);
-    app.admit_client(client).await?;
+    let caller = Caller::new(call.id, None).on_behalf_of(app, Some(call.client_ip(app)))?;
 
     let flow = visit.link.flow_or_verification(app);
     let typed = asks_for_address(flow).then(|| form.get("email").unwrap_or_default());
     let presentation = Presentation {
-        correlation_id: call.id,
-        idempotency: None,
+        caller,
         flow,
         credential: Credential::Link(token.clone()),
         presenter: Presenter::Public { typed },
         purpose: Purpose::Press,
-        client: Some(client),
     };
     let answer = presentation.present(app).await?;
     let Ok(Some(grant)) = accept_verdict(call, answer) else {

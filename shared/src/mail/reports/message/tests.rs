@@ -144,3 +144,21 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn fuzz_bounce_messages() {
+    let samples = [
+        bounce("Sorry.", GONE),
+        bounce(
+            "(in reply to RCPT TO command)",
+            "Action: failed\nDiagnostic-Code: smtp; 550-No such\n user",
+        ),
+        message("Spam.", "feedback-report", "Feedback-Type: abuse\nOriginal-Rcpt-To: <a@b.test>"),
+    ];
+    let (keys, strangers) = (keys(), KeyRing::new(vec!["another".into()]).unwrap());
+    counterfoil_fuzz::bytes(&samples, |bytes| {
+        let reports = |keys| read_message(bytes, keys).into_iter().flatten().flatten();
+        assert!(reports(&keys).all(|report| report.receipt_id == Some(RECEIPT)));
+        assert_eq!(reports(&strangers).count(), 0);
+    });
+}
