@@ -81,3 +81,10 @@ debian_files() {
     mv "$download/files" ".tools/$1"
     rm -r "$download"
 }
+
+# The example takes its types and its code from the built client.
+typescript_tools() {
+    node_tools clients/typescript
+    npm run --silent --prefix clients/typescript build
+    node_tools examples/better-auth
+}

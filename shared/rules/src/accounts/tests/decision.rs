@@ -1,4 +1,5 @@
 use super::*;
+use crate::flows::Cause;
 use crate::suppressions::SuppressionReason::{Bounce, Complaint, Manual};
 
 #[test]
@@ -36,7 +37,7 @@ fn a_limit_never_leaves_a_verified_user_without_a_working_reset() {
         world.wait(61);
     }
     assert_eq!(world.ask(RESET, None).decision, Decision::OverLimit);
-    world.change(|account| drop(account.revoke_everything(crate::flows::Cause::Requested)));
+    world.change(|account| _ = account.revoke_everything(Cause::Requested));
     world.queue(RESET, None);
 }
 

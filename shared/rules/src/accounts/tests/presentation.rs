@@ -25,7 +25,7 @@ fn a_redeem_is_repeated_only_to_its_binding_for_a_minute_and_until_a_revocation(
         assert!(world.present(email, bound(&flow, "mine")).is_ok());
         world.wait(seconds);
         if revoked {
-            world.change(|account| drop(account.revoke_everything(Cause::Requested)));
+            world.change(|account| _ = account.revoke_everything(Cause::Requested));
         }
         assert_eq!(world.present(email, bound(&flow, secret)).map(|it| it.honoured), expected);
     }
@@ -84,7 +84,7 @@ proptest! {
             match step {
                 Step::Ask((flow, scope)) => drop(world.ask(flow, scope)),
                 Step::Wait(seconds) => world.wait(seconds),
-                Step::Revoke => world.change(|it| drop(it.revoke_everything(Cause::Requested))),
+                Step::Revoke => world.change(|it| _ = it.revoke_everything(Cause::Requested)),
                 Step::Suspend(suspended) => world.change(|it| it.set_suspended(suspended)),
                 Step::Redeem { .. } if world.tokens.is_empty() => {}
                 Step::Redeem { email, claim, by_code, looks } => {
