@@ -20,7 +20,9 @@ from bench.scenarios import (
     drain,
     footprint,
     importing,
+    janitor,
     latency,
+    on_lambda,
     outage,
     overload,
     stuck,
@@ -38,6 +40,8 @@ BY_DEFAULT = {
     "support": support,
     "footprint": footprint,
     "cold-start": cold_start,
+    "lambda": on_lambda,
+    "janitor": janitor,
     "latency": latency,
     "drain": drain,
     "burst": burst,
@@ -76,10 +80,7 @@ def main() -> int:
     profile = "debug" if arguments.debug else "release"
     if not arguments.no_build:
         builds.build_command(profile)
-        if "urgent" in names:
-            builds.build_command(profile, "sender")
-        if "cold-start" in names:
-            builds.build_functions()
+        builds.build_functions(names)
 
     # Unwind, so that the servers are stopped.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -49,12 +49,19 @@ class Contender:
     def p99_ms(self) -> float:
         return median(load.p99_ms for load in self.rounds)
 
+    @property
+    def requests(self) -> int:
+        return sum(load.succeeded for load in self.rounds)
+
+    @property
+    def postgres_cpu_each(self) -> float:
+        return self.postgres_cpu / self.requests
+
     def figure(self) -> Figure:
         rates = [load.rate for load in self.rounds]
-        requests = sum(load.succeeded for load in self.rounds)
-        cpu = f"{self.postgres_cpu / requests * 1e6:,.0f} µs in PostgreSQL"
+        cpu = f"{self.postgres_cpu_each * 1e6:,.0f} µs in PostgreSQL"
         if self.pid:
-            cpu += f", {self.service_cpu / requests * 1e6:,.0f} µs in the service"
+            cpu += f", {self.service_cpu / self.requests * 1e6:,.0f} µs in the service"
         note = (
             f"rounds {min(rates):,.0f} to {max(rates):,.0f}; "
             f"p50 {median(load.median_ms for load in self.rounds):.1f} ms, "

@@ -12,7 +12,7 @@ from pathlib import Path
 from bench import people
 from bench.database import Database
 from bench.lab import Lab
-from bench.load import Call
+from bench.load import CONNECTIONS, Call
 from bench.race import Contender
 from tests.harness.ports import free_port
 from tests.harness.process import Process
@@ -60,7 +60,9 @@ def token(number: int) -> str:
 
 
 @contextmanager
-def contender(lab: Lab, call: Call, processes: int) -> Iterator[Contender]:
+def contender(
+    lab: Lab, call: Call, processes: int, connections: int = CONNECTIONS
+) -> Iterator[Contender]:
     database, port = populated(lab), free_port()
     if call is VERIFY:
         values: Iterator[str] = map(token, people.scattered(lab.sizes.users))
@@ -77,6 +79,7 @@ def contender(lab: Lab, call: Call, processes: int) -> Iterator[Contender]:
             call=call,
             values=values,
             check_rows=lambda succeeded: database.check_count(written, succeeded),
+            connections=connections,
         )
 
 

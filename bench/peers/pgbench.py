@@ -16,10 +16,10 @@ from bench.race import Contender
 from tests.harness.postgres import postgres_program
 
 
-def contender(lab: Lab) -> Contender:
+def contender(lab: Lab, connections: int = CONNECTIONS) -> Contender:
     database = lab.populated()
-    each = lab.sizes.round_requests // CONNECTIONS
-    firsts = itertools.count(step=each * CONNECTIONS)
+    each = lab.sizes.round_requests // connections
+    firsts = itertools.count(step=each * connections)
     recorded_before = database.count("counterfoil.idempotency_records")
 
     def play(_seconds: float) -> Load:
@@ -27,13 +27,13 @@ def contender(lab: Lab) -> Contender:
         variables = {
             "turn": 0,
             "first": next(firsts),
-            "clients": CONNECTIONS,
+            "clients": connections,
             "stride": people.STRIDE,
             "users": lab.sizes.users,
         }
         command = [
             *(str(postgres_program("pgbench")), "--no-vacuum", "--protocol=prepared", "--log"),
-            *(f"--client={CONNECTIONS}", f"--jobs={min(os.cpu_count() or 1, CONNECTIONS)}"),
+            *(f"--client={connections}", f"--jobs={min(os.cpu_count() or 1, connections)}"),
             *(f"--transactions={each}", f"--file={SQL / 'limit.pgbench.sql'}"),
             *(f"--define={name}={value}" for name, value in variables.items()),
             database.url,

@@ -18,6 +18,6 @@ def run(lab: Lab) -> Iterator[Figure]:
         better_auth.contender(lab, better_auth.MAGIC_LINK, processes=2) as cluster,
     ):
         yield from race(lab, [ours, large, peer, cluster])
-    yield Figure("Against Better Auth", ours.rate / peer.rate, "times", ("at least", 3))
+    yield Figure("Against Better Auth", ours.rate / peer.rate, "times", ("at least", 4.5))
     yield Figure(f"Against {cluster.name}", ours.rate / cluster.rate, "times")
     yield Figure("Rate kept with more users", 100 * large.rate / ours.rate, "%", ("at least", 85))

@@ -20,9 +20,9 @@ def run(lab: Lab) -> Iterator[Figure]:
         django_allauth.contender(lab) as allauth,
     ):
         yield from race(lab, [ours, large, limit, peer, cluster, allauth])
-    yield Figure("Against Better Auth", ours.rate / peer.rate, "times", ("at least", 5))
+    yield Figure("Against Better Auth", ours.rate / peer.rate, "times", ("at least", 7))
     yield Figure(f"Against {cluster.name}", ours.rate / cluster.rate, "times")
     yield Figure("Against django-allauth", ours.rate / allauth.rate, "times")
-    yield Figure("Share of the limit", 100 * ours.rate / limit.rate, "%", ("at least", 30))
+    yield Figure("Share of the limit", 100 * ours.rate / limit.rate, "%", ("at least", 50))
     yield Figure("p99, of Better Auth's", 100 * ours.p99_ms / peer.p99_ms, "%", ("under", 100 / 3))
     yield Figure("Rate kept with more users", 100 * large.rate / ours.rate, "%", ("at least", 85))

@@ -32,7 +32,8 @@ def run(lab: Lab) -> Iterator[Figure]:
     note = f"{first:,.0f} against {last:,.0f} a second"
     yield Figure("First fifth, of the last", 100 * first / last, "%", ("at least", 90), note)
     size = database.column("SELECT pg_database_size(current_database())")[0]
-    yield Figure("Disk for each user and email", size / backlog / 1000, "kB", note="with indexes")
+    name = "Disk for each user and email"
+    yield Figure(name, size / backlog / 1000, "kB", ("at most", 2.5), "with indexes")
 
 
 def _rate(arrivals: Sequence[float]) -> float:

@@ -4,20 +4,16 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-
-import httpx
+from http.client import HTTPException
 
 from bench.calls import queue_emails
 from bench.figures import Figure
+from bench.instance import Instance
 from bench.lab import Lab
 from bench.mail.asking import LANDING, seconds_to_arrive
 from bench.mail.ses import RATE, ses_stand_in
-from tests.functions.emulator import emulator_command
 from tests.functions.events import queue_event
-from tests.harness.binaries import binary
 from tests.harness.environment import aws_environment
-from tests.harness.ports import free_port
-from tests.harness.process import Process
 from tests.harness.settings import environment
 from tests.harness.waiting import wait_for
 
@@ -41,12 +37,8 @@ def run(lab: Lab) -> Iterator[Figure]:
         env = environment(lab.settings(database), aws_environment(ses.url))
         env["AWS_LAMBDA_FUNCTION_TIMEOUT"] = "60"
         for _ in range(_INSTANCES):
-            port = free_port()
-            command = emulator_command(binary("sender", lab.profile), port)
-            sender = Process(command, lab.file("sender.log"), env)
-            senders.callback(sender.kill)
-            sender.wait_for_port(port)
-            threading.Thread(target=_feed, args=(port, batches)).start()
+            sender = senders.enter_context(Instance(lab, "sender", env))
+            threading.Thread(target=_feed, args=(sender, batches)).start()
 
         def delay_of(number: int) -> float:
             wait_for("verifications", lambda: len(ses.arrivals) > number * _EMAILS_BETWEEN)
@@ -58,9 +50,8 @@ def run(lab: Lab) -> Iterator[Figure]:
     yield Figure(name, worst, "s", ("under", 10), note)
 
 
-def _feed(port: int, batches: Iterator[list[str]]) -> None:
+def _feed(sender: Instance, batches: Iterator[list[str]]) -> None:
     """Until the function is killed."""
-    url = f"http://127.0.0.1:{port}/2015-03-31/functions/function/invocations"
-    with suppress(httpx.TransportError):
+    with suppress(OSError, HTTPException):
         for batch in batches:
-            httpx.post(url, json=queue_event(*batch), timeout=None, trust_env=False)
+            sender.invoke(queue_event(*batch))
