@@ -30,22 +30,39 @@ const NOTICE_AFTER = new Map([
   ["/unlink-account", "sign_in_method_changed"],
 ]);
 
+type Send<Given> = (given: Given, source?: Source) => Promise<void>;
+
+export interface CounterfoilPlugin extends BetterAuthPlugin {
+  id: "counterfoil";
+  /** Sends a notice, such as `new_sign_in`, from a hook of your own. */
+  notify: (
+    flow: Flow,
+    user: User,
+    more?: { request?: Source; scope?: string; variables?: Record<string, string> },
+  ) => Promise<void>;
+  /** Resolves when no email is waiting to be handed over. Await it before the process ends. */
+  idle: () => Promise<void>;
+  /** For `magicLink({ sendMagicLink })`. */
+  sendMagicLink: Send<{ email: string; url: string }>;
+  /** For `emailOTP({ sendVerificationOTP })`. */
+  sendVerificationOTP: Send<{ email: string; otp: string; type: keyof typeof FLOW_OF_CODE }>;
+  /** For `twoFactor({ otpOptions: { sendOTP } })`. */
+  sendOTP: Send<{ user: User; otp: string }>;
+  /** Makes `organization({ sendInvitationEmail })`. `linkTo` gives your page that accepts an invitation. */
+  invitationSender: (linkTo: (invitation: Invitation) => string) => Send<Invitation>;
+}
+
 /**
  * Sends Better Auth's emails through Counterfoil. Put the result in `plugins`, and give its
  * callbacks to those plugins that send emails of their own.
  */
-export function counterfoil(options: PluginOptions) {
+export function counterfoil(options: PluginOptions): CounterfoilPlugin {
   const sender = new Sender(options);
   const optionsOf = (id: string) =>
     sender.context.options.plugins?.find((plugin) => plugin.id === id)?.options as
       { expiresIn?: number; otpOptions?: { period?: number } } | undefined;
 
-  /** Sends a notice, such as `new_sign_in`, from a hook of your own. */
-  const notify = (
-    flow: Flow,
-    user: User,
-    more: { request?: Source; scope?: string; variables?: Record<string, string> } = {},
-  ) =>
+  const notify: CounterfoilPlugin["notify"] = (flow, user, more = {}) =>
     sender.send({
       to: user.email,
       flow,
@@ -54,7 +71,7 @@ export function counterfoil(options: PluginOptions) {
       compose: () => ({ external: true, scope: more.scope, variables: more.variables }),
     });
 
-  const plugin = {
+  return {
     id: "counterfoil",
     init(context) {
       sender.context = context;
@@ -74,17 +91,12 @@ export function counterfoil(options: PluginOptions) {
         },
       ],
     },
-  } satisfies BetterAuthPlugin;
 
-  return {
-    ...(plugin as BetterAuthPlugin & { id: "counterfoil" }),
     notify,
 
-    /** Resolves when no email is waiting to be handed over. Await it before the process ends. */
     idle: () => sender.idle(),
 
-    /** For `magicLink({ sendMagicLink })`. */
-    sendMagicLink: ({ email, url }: { email: string; url: string }, source?: Source) =>
+    sendMagicLink: ({ email, url }, source) =>
       sender.send({
         to: email,
         flow: "magic_link",
@@ -92,11 +104,7 @@ export function counterfoil(options: PluginOptions) {
         compose: () => ({ external_link: url, ttl_seconds: optionsOf("magic-link")?.expiresIn ?? 300 }),
       }),
 
-    /** For `emailOTP({ sendVerificationOTP })`. */
-    sendVerificationOTP: (
-      { email, otp, type }: { email: string; otp: string; type: keyof typeof FLOW_OF_CODE },
-      source?: Source,
-    ) =>
+    sendVerificationOTP: ({ email, otp, type }, source) =>
       sender.send({
         to: email,
         flow: FLOW_OF_CODE[type],
@@ -109,8 +117,7 @@ export function counterfoil(options: PluginOptions) {
         }),
       }),
 
-    /** For `twoFactor({ otpOptions: { sendOTP } })`. */
-    sendOTP: ({ user, otp }: { user: User; otp: string }, source?: Source) =>
+    sendOTP: ({ user, otp }, source) =>
       sender.send({
         to: user.email,
         flow: "step_up",
@@ -123,8 +130,7 @@ export function counterfoil(options: PluginOptions) {
         }),
       }),
 
-    /** Makes `organization({ sendInvitationEmail })`. `linkTo` gives your page that accepts an invitation. */
-    invitationSender: (linkTo: (invitation: Invitation) => string) => (invitation: Invitation, source?: Source) =>
+    invitationSender: (linkTo) => (invitation, source) =>
       sender.send({
         to: invitation.email,
         flow: "invitation",
