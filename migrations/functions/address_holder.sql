@@ -1,6 +1,11 @@
 CREATE OR REPLACE FUNCTION counterfoil.address_holder(address text, moment timestamptz)
 RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
+    -- Nobody has most addresses that are asked about, and this is cheaper to start than the join.
+    PERFORM FROM counterfoil.addresses a WHERE a.normalized_email = address;
+    IF NOT FOUND THEN
+        RETURN NULL;
+    END IF;
     RETURN (
         SELECT json_build_object(
             'user_id', u.user_id, 'verified_at', u.verified_at, 'suspended_at', u.suspended_at)

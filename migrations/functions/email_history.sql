@@ -10,6 +10,11 @@ DECLARE
     most bigint := asking->>'most';
     cooling_since timestamptz;
     to_user json[] := '{}';
+    to_mailbox timestamptz[] := '{}';
+    hashed bytea := sha256(convert_to(address, 'UTF8'));
+    suppression record;
+    reasons text[] := '{}';
+    bounced_at timestamptz;
     spent_until timestamptz;
 BEGIN
     IF asking ? 'cooldown_seconds' AND coalesce(asker, addressee) IS NOT NULL THEN
@@ -47,19 +52,28 @@ BEGIN
             AND c.hits >= (asking->'budget'->>'most')::bigint;
     END IF;
 
-    RETURN (
-        SELECT json_build_object(
-            'suppressions', coalesce(array_agg(s.reason), '{}'),
-            'bounced_at', max(s.created_at) FILTER (WHERE s.reason = 'bounce'),
-            'to_user', to_user,
-            'to_mailbox', ARRAY(
-                SELECT r.created_at
-                FROM counterfoil.auth_email_attempts r JOIN counterfoil.outbox o USING (receipt_id)
-                WHERE r.mailbox = its_mailbox AND r.decision = 'queued' AND r.created_at > since
-                    AND r.flow = asked AND o.state NOT IN ('skipped', 'failed')
-                ORDER BY r.created_at DESC LIMIT most),
-            'budget_spent_until', spent_until)
-        FROM counterfoil.suppressions s
-        WHERE s.address_hash = sha256(convert_to(address, 'UTF8'))
-            AND (s.expires_at IS NULL OR s.expires_at > moment));
+    -- Starting a join or an aggregate costs more than running it, and most addresses have no rows.
+    FOR suppression IN
+        SELECT s.reason, s.created_at FROM counterfoil.suppressions s
+        WHERE s.address_hash = hashed AND (s.expires_at IS NULL OR s.expires_at > moment)
+    LOOP
+        reasons := reasons || suppression.reason::text;
+        IF suppression.reason = 'bounce' THEN
+            bounced_at := greatest(bounced_at, suppression.created_at);
+        END IF;
+    END LOOP;
+    PERFORM FROM counterfoil.auth_email_attempts r
+    WHERE r.mailbox = its_mailbox AND r.decision = 'queued' AND r.created_at > since LIMIT 1;
+    IF FOUND THEN
+        to_mailbox := ARRAY(
+            SELECT r.created_at
+            FROM counterfoil.auth_email_attempts r JOIN counterfoil.outbox o USING (receipt_id)
+            WHERE r.mailbox = its_mailbox AND r.decision = 'queued' AND r.created_at > since
+                AND r.flow = asked AND o.state NOT IN ('skipped', 'failed')
+            ORDER BY r.created_at DESC LIMIT most);
+    END IF;
+
+    RETURN json_build_object(
+        'suppressions', reasons, 'bounced_at', bounced_at, 'to_user', to_user,
+        'to_mailbox', to_mailbox, 'budget_spent_until', spent_until);
 END $$;

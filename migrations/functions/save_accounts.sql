@@ -105,7 +105,8 @@ BEGIN
         FROM jsonb_populate_recordset(NULL::counterfoil.auth_email_attempts, c->'receipts');
     END IF;
 
-    -- The release with format 1 sends one list, `issued`, for both the tokens and the outbox.
+    -- The release with format 1 sends one list, `issued`, for both the tokens and the outbox. It
+    -- gives no priority, and no domain, which is then filled in at the first try.
     IF c ?| '{tokens, issued}' THEN
         INSERT INTO counterfoil.email_verification_tokens (
             receipt_id, user_id, flow, token_hash, code_hash, key_id, binding_hash, created_at,
@@ -116,7 +117,11 @@ BEGIN
             coalesce(c->'tokens', c->'issued'));
     END IF;
     IF c ?| '{queued, issued}' THEN
-        PERFORM counterfoil.queue_emails(coalesce(c->'queued', c->'issued'));
+        INSERT INTO counterfoil.outbox (
+            receipt_id, nonce, priority, created_at, due_at, expires_at, domain)
+        SELECT receipt_id, nonce, coalesce(priority, date_part('epoch', expires_at - created_at)),
+            created_at, coalesce(due_at, created_at), expires_at, domain
+        FROM jsonb_populate_recordset(NULL::counterfoil.outbox, coalesce(c->'queued', c->'issued'));
     END IF;
 
     IF c ? 'fingerprints' THEN

@@ -144,6 +144,7 @@ pub struct QueuedEmail {
     pub expires_at: Timestamp,
     /// In seconds. The lowest is sent first.
     pub priority: u64,
+    pub domain: String,
 }
 
 /// An answer, kept so that a retry gets it again.

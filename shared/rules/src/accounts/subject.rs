@@ -143,6 +143,7 @@ impl<'a> Subject<'a> {
             due_at: options.send_after,
             expires_at: now + options.lifetime(ttl, policy.code_ttl),
             priority: urgency.as_secs(),
+            domain: receipt.email.domain(),
         });
     }
 

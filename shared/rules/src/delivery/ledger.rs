@@ -153,7 +153,7 @@ impl Ledger {
 
 impl Delivery {
     pub(super) fn domain(&self) -> String {
-        self.email.parts().1.to_ascii_lowercase()
+        self.email.domain()
     }
 
     pub(super) fn end(
