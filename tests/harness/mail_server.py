@@ -1,7 +1,7 @@
 """An SMTP server that keeps what it is sent.
 
 Until an address is `mended`, its first word decides the answer: `gone` has no mailbox, `blocked` is
-refused for good, `busy` is put off, and `silent` is never answered.
+refused for good, `busy` and `greylisted` are put off, and `silent` is never answered.
 """
 
 import asyncio
@@ -21,6 +21,7 @@ from tests.harness.waiting import PATIENCE, wait_for
 _REFUSALS = {
     "gone": "550 5.1.1 No such user",
     "blocked": "554 5.6.0 Message refused",
+    "greylisted": "450 4.2.0 Recipient address rejected: Greylisted",
     "busy": "451 4.3.0 Try again later",
 }
 

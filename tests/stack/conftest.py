@@ -44,7 +44,7 @@ def project(tmp_path_factory: pytest.TempPathFactory) -> Path:
     copy_project(folder)
     (folder / "templates/de").mkdir()
     (folder / "templates/de/magic_link.subject.txt").write_text("Hallo {{ variables.name }}")
-    # TMP    (folder / "templates/counterfoil.toml").write_text(BRANDS)
+    (folder / "templates/counterfoil.toml").write_text(BRANDS)
     domains = (f"throwaway-{number}.example.net\n" for number in range(5000))
     (folder / "templates/_blocked_domains.txt").write_text("".join(domains))
     return folder

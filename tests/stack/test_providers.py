@@ -150,8 +150,8 @@ def test_a_deferred_email_is_tried_again_without_the_poller(
         TargetArn=stack.function("OutboxPollerFunction")["FunctionArn"]
     )["RuleNames"]
     stack.aws.client("events").disable_rule(Name=rule)
-    address = "busy@example.org"
-    receipt_id = api.ask(user_id="busy", email=address)["receipt_id"]
+    address = "greylisted@example.org"
+    receipt_id = api.ask(user_id="greylisted", email=address)["receipt_id"]
     wait_for("a first try", lambda: api.receipt(receipt_id)["delivery"]["reason"])
 
     provider.mended.add(address)

@@ -58,8 +58,8 @@ pub fn publish_metrics(settings: &Settings, oldest_due_seconds: Option<f64>) {
 
 /// Has requests push the emails that they queue to SQS, if `QUEUE_URL` is set.
 pub async fn with_queue(app: App) -> App {
-    match app.settings.process.queue_url.clone() {
-        Some(url) => app.with_waker(Arc::new(Queue::connect(url).await)),
-        None => app,
-    }
+    let Some(url) = app.settings.process.queue_url.clone() else { return app };
+    let queue = Queue::connect(url).await;
+    queue.warm_up().await;
+    app.with_waker(Arc::new(queue))
 }
