@@ -33,7 +33,7 @@ place=Lyon, France"""
 # Each is laid out in a frame as wide as a phone, which is far quicker than opening it.
 OVERFLOWING = """async ([urls, width]) => {
     const frame = document.body.appendChild(document.createElement("iframe"));
-    frame.width = width;
+    frame.style.cssText = `width: ${width}px; border: 0`;
     const pages = await Promise.all(urls.map(async (url) => (await fetch(url)).text()));
     return urls.filter((_, index) => {
         const shown = frame.contentDocument;

@@ -5,6 +5,13 @@ from tests.harness.mail_server import MailServer
 
 APPLICATION = "https://app.example.com"
 USERS = ("waiting", "verified", "moved", "suspended", "gone")
+# The least that each provider's route takes for one of that provider's webhooks.
+WEBHOOKS: dict[str, Json] = {
+    "/v1/feedback/postmark": {"RecordType": "Delivery"},
+    "/v1/feedback/sendgrid": {"event": "delivered"},
+    "/v1/feedback/mailgun": {"event-data": {"event": "delivered"}},
+    "/v1/feedback/resend": {"type": "email.delivered", "data": {}},
+}
 
 
 def address(user_id: str) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 import schemathesis
 
 from tests.harness.api import Json
-from tests.openapi.history import APPLICATION
+from tests.openapi.history import APPLICATION, WEBHOOKS
 
-_ONLY_IN_SOME_FLOWS = ("new_email", "undo_link_url", "binding")
+_ONLY_IN_SOME_FLOWS = ("new_email", "undo_link_url", "binding", "scope", "data", "hand_over")
 
 
 def _without(body: Json, *names: str) -> Json:
@@ -21,7 +21,13 @@ def _without(body: Json, *names: str) -> Json:
 def map_body(context: schemathesis.HookContext, body: Any) -> Any:
     if not isinstance(body, dict) or len(str(body)) % 2:
         return body
-    if context.operation and context.operation.path == "/v1/auth-emails":
+    path = context.operation.path if context.operation else None
+    if path in WEBHOOKS:
+        return body | WEBHOOKS[path]
+    if path == "/v1/auth-emails":
         urls = {"link_url": APPLICATION, "redirect_url": None}
         return _without(body, *_ONLY_IN_SOME_FLOWS, "email", "locale", "variables") | urls
-    return _without(body, "code", "email", "user_id") if "token" in body else body
+    if "token" not in body:
+        return body
+    flow = {"flow": "password_reset"} if "flow" in body else {}
+    return _without(body, "code", "email", "user_id", "scope", "binding") | flow

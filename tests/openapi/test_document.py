@@ -6,7 +6,7 @@ import schemathesis
 from tests.harness.api import expect
 from tests.harness.command import Server
 from tests.harness.mail_server import MailServer
-from tests.openapi.history import USERS, address, ask_for_reset, make_history
+from tests.openapi.history import APPLICATION, USERS, WEBHOOKS, address, ask_for_reset, make_history
 
 
 def test_every_operation_succeeds_as_documented(server: Server, mail: MailServer) -> None:
@@ -38,9 +38,24 @@ def test_every_operation_succeeds_as_documented(server: Server, mail: MailServer
     for user_id in USERS:
         expect(200, api.get(f"/v1/users/{user_id}"))
         expect(200, api.get(f"/v1/users/{user_id}/timeline"))
-    for path in ("/healthz", "/v1/events", "/v1/stats", "/v1/doctor"):
+        expect(200, api.get(f"/v1/users/{user_id}/export"))
+    api.ask(
+        "invitation", email=address("guest"), scope="team", data={"a": [1]}, link_url=APPLICATION
+    )
+    invitation = api.ask("invitation", email=address("guest"), scope="club", link_url=APPLICATION)
+    api.wait_for_delivery(invitation["receipt_id"], "sent")
+    api.post("/v1/feedback", json={"type": "delivered", "receipt_id": invitation["receipt_id"]})
+    api.post(f"/v1/receipts/{invitation['receipt_id']}/revoke", json={})
+    for action in ("timeline", "export", "erase"):
+        api.post(f"/v1/addresses/{action}", json={"email": address("guest")})
+    for path, webhook in WEBHOOKS.items():
+        api.post(path, json=[webhook] if path.endswith("sendgrid") else webhook)
+    api.post("/v1/feedback/email", content=b"Subject: Out of office\r\n\r\nUntil Monday.")
+    for path in ("/livez", "/healthz", "/v1/events", "/v1/stats", "/v1/doctor"):
         api.get(path)
     (suppression,) = expect(200, api.get("/v1/suppressions"))["suppressions"]
+    api.post("/v1/suppressions", json={"email": address("unwilling")})
+    api.post("/v1/suppressions/lookup", json={"email": address("unwilling")})
     api.delete("/v1/users/gone")
     expect(200, api.get("/v1/suppressions"))
     api.delete(f"/v1/suppressions/{suppression['id']}")

@@ -57,4 +57,6 @@ def test_schemathesis_finds_nothing(server: Server, mail: MailServer, tmp_path: 
     operations = Counter((r["method"].lower(), r["route"]) for r in reached)
     print(operations)
     paths = expect(200, server.api.get("/openapi.json"))["paths"]
-    assert {(method, path) for path in paths for method in paths[path]} - set(operations) == set()
+    missed = {(method, path) for path in paths for method in paths[path]} - set(operations)
+    # That route takes an email, which the document cannot describe. tests/fuzz covers its parser.
+    assert missed == {("post", "/v1/feedback/email")}

@@ -29,6 +29,7 @@ def test_sign_up_a_further_address_reauthentication_and_reset(shop: Shop, page: 
     shop.confirm_address(page, further, "address_confirmation")
 
     page.goto(f"{shop.url}/accounts/reauthenticate/code/")
+    page.get_by_role("combobox").select_option(email)
     with page.expect_event("load"):
         page.get_by_role("button").first.click()
     shop.send(page, code=shop.next_code(email, "step_up"))

@@ -50,7 +50,7 @@ def test_sign_up_reset_code_and_address_change(shop: Shop, page: Page) -> None:
     assert "Email Changed" in shop.next_seen("django", email)["subject"]
 
     story = shop.explain(email).lower()
-    assert all(word in story for word in ("verification", "reset", "sign-in", "opened")), story
+    assert all(word in story for word in ("verification", "reset", "magic link", "opened")), story
     assert "opened" in shop.explain(moved)
 
 

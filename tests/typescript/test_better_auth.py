@@ -151,7 +151,8 @@ def test_address_change(ada: Person) -> None:
     new = new_address()
     ada.submit("Address", "Change my address", email=new)
     approval = ada.next_email("step_up")
-    assert f"Change your email address to {new}" in approval["text"]
+    # The brackets keep mail programs from making a link of what a person typed.
+    assert f"Change your email address to {new.replace('.', '[.]')}" in approval["text"]
     ada.follow(approval)
     ada.expect_signed_in()
 

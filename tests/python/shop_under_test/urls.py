@@ -1,3 +1,4 @@
+from django.contrib import admin
 from django.contrib.auth.views import PasswordResetView
 from django.http import HttpResponse
 from django.urls import include, path
@@ -12,5 +13,6 @@ urlpatterns = [
     path("app/<path:rest>", lambda request, rest: HttpResponse("A single-page application")),
     path("plain/password_reset/", PasswordResetView.as_view(form_class=PasswordResetForm)),
     path("plain/", include("django.contrib.auth.urls")),
+    path("admin/", admin.site.urls),
     path("seen", probes.seen),
 ]
