@@ -41,7 +41,9 @@ def server(tmp_path_factory: pytest.TempPathFactory, folder: Path) -> Iterator[D
 
 
 def sign_up(server: DevServer, name: str, **fields: object) -> Json:
-    receipt = server.api.ask("email_verification", user_id=name, email=f"{name}@example.com", **fields)
+    receipt = server.api.ask(
+        "email_verification", user_id=name, email=f"{name}@example.com", **fields
+    )
     return server.api.inbox_message(receipt["receipt_id"])
 
 

@@ -222,6 +222,6 @@ test("whoever only registered an address cannot wipe its emails", async () => {
     const email = await signUp({ verified });
     await emailsOf("/sign-in/magic-link", { email });
     await emailsOf("/delete-user", { password });
-    assert.equal((await client.search({ query: email })).addresses?.length ?? 0, verified ? 0 : 1);
+    assert.equal((await client.search({ query: email })).addresses.length, verified ? 0 : 1);
   }
 });

@@ -40,7 +40,9 @@ def check_view(page: Page, name: str) -> None:
 
 def send(server: Server, user_id: str, outcome: str = "sent", **fields: object) -> Json:
     flow = str(fields.pop("flow", "email_verification"))
-    receipt = server.api.ask(flow, **{"user_id": user_id, "email": f"{user_id}@example.com", **fields})
+    receipt = server.api.ask(
+        flow, **{"user_id": user_id, "email": f"{user_id}@example.com", **fields}
+    )
     server.api.wait_for_delivery(receipt["receipt_id"], outcome)
     return receipt
 
