@@ -28,7 +28,10 @@ const actions: Record<string, [Action, string]> = {
   useCode: [(field) => auth.signIn.emailOtp({ email: field("email"), otp: field("code") }), "The code is right."],
   changeEmail: [(field) => auth.changeEmail({ newEmail: field("email"), callbackURL }), SENT],
   invite: [invite, "They are invited."],
-  accept: [() => auth.organization.acceptInvitation({ invitationId: query.get("invitation") ?? "" }), "You have joined."],
+  accept: [
+    () => auth.organization.acceptInvitation({ invitationId: query.get("invitation") ?? "" }),
+    "You have joined.",
+  ],
   deleteUser: [() => auth.deleteUser({ callbackURL }), SENT],
   signOut: [() => auth.signOut(), "Goodbye."],
 };
