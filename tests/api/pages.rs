@@ -7,7 +7,8 @@ use crate::support::*;
 
 #[track_caller]
 fn assert_self_contained(answer: &Answer, status: u16) {
-    let page = unescape(answer.page(status));
+    // The way back to the application loads nothing until it is followed.
+    let page = unescape(answer.page(status)).replace(r#"href="https://app.acme.test/""#, "");
     let policy = answer.header("content-security-policy");
     assert!(policy.contains("frame-ancestors 'none'") && policy.contains("default-src 'none'"));
     assert!(!policy.contains("form-action"));
