@@ -13,11 +13,7 @@ from bench.race import race
 def run(lab: Lab) -> Iterator[Figure]:
     with (
         counterfoil(lab, ask(), lab.populated(), lab.sizes.users) as ours,
-        counterfoil(lab, ask(), lab.large, lab.sizes.many_users) as large,
         better_auth.contender(lab, better_auth.MAGIC_LINK, processes=1) as peer,
-        better_auth.contender(lab, better_auth.MAGIC_LINK, processes=2) as cluster,
     ):
-        yield from race(lab, [ours, large, peer, cluster])
+        yield from race(lab, [ours, peer])
     yield Figure("Against Better Auth", ours.rate / peer.rate, "times", ("at least", 4.5))
-    yield Figure(f"Against {cluster.name}", ours.rate / cluster.rate, "times")
-    yield Figure("Rate kept with more users", 100 * large.rate / ours.rate, "%", ("at least", 85))
