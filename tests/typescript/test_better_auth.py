@@ -152,7 +152,8 @@ def test_address_change(ada: Person) -> None:
     ada.submit("Address", "Change my address", email=new)
     approval = ada.next_email("step_up")
     # The brackets keep mail programs from making a link of what a person typed.
-    assert f"Change your email address to {new.replace('.', '[.]')}" in approval["text"]
+    shown = new.replace(".", "[.]").replace("@", "[@]")
+    assert f"Change your email address to {shown}" in approval["text"]
     ada.follow(approval)
     ada.expect_signed_in()
 
