@@ -48,7 +48,8 @@ class Transaction:
             # A Parse message names its statement before giving the text.
             text = message[5:].split(b"\0")[kind == b"P"]
             if text.startswith(b"BEGIN"):
-                self._open, self._work = True, None
+                self._open = True
+                self._work = Work.STATEMENT if b"statement_timeout" in text else None
             elif text.startswith(b"COMMIT"):
                 self._open = False
             elif text.startswith(b"ROLLBACK"):
