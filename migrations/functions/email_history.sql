@@ -12,7 +12,8 @@ DECLARE
     to_user json[] := '{}';
     to_mailbox timestamptz[] := '{}';
     hashed bytea := sha256(convert_to(address, 'UTF8'));
-    suppression record;
+    is_listed boolean;
+    has_had_mail boolean;
     reasons text[] := '{}';
     bounced_at timestamptz;
     spent_until timestamptz;
@@ -53,18 +54,18 @@ BEGIN
     END IF;
 
     -- Starting a join or an aggregate costs more than running it, and most addresses have no rows.
-    FOR suppression IN
-        SELECT s.reason, s.created_at FROM counterfoil.suppressions s
-        WHERE s.address_hash = hashed AND (s.expires_at IS NULL OR s.expires_at > moment)
-    LOOP
-        reasons := reasons || suppression.reason::text;
-        IF suppression.reason = 'bounce' THEN
-            bounced_at := greatest(bounced_at, suppression.created_at);
-        END IF;
-    END LOOP;
-    PERFORM FROM counterfoil.auth_email_attempts r
-    WHERE r.mailbox = its_mailbox AND r.decision = 'queued' AND r.created_at > since LIMIT 1;
-    IF FOUND THEN
+    SELECT EXISTS (SELECT FROM counterfoil.suppressions s WHERE s.address_hash = hashed),
+        EXISTS (
+            SELECT FROM counterfoil.auth_email_attempts r
+            WHERE r.mailbox = its_mailbox AND r.decision = 'queued' AND r.created_at > since)
+    INTO is_listed, has_had_mail;
+    IF is_listed THEN
+        SELECT coalesce(array_agg(s.reason::text), '{}'),
+            max(s.created_at) FILTER (WHERE s.reason = 'bounce')
+        INTO reasons, bounced_at FROM counterfoil.suppressions s
+        WHERE s.address_hash = hashed AND (s.expires_at IS NULL OR s.expires_at > moment);
+    END IF;
+    IF has_had_mail THEN
         to_mailbox := ARRAY(
             SELECT r.created_at
             FROM counterfoil.auth_email_attempts r JOIN counterfoil.outbox o USING (receipt_id)

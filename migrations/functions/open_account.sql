@@ -24,6 +24,8 @@ DECLARE
     first_address_holder json;
     history json;
     receipt json;
+    -- Assigning a function's result is cheaper than PERFORM, which starts the executor.
+    locked text;
 BEGIN
     IF q - '{key_hash, key_ids, user_id, address, addressee, unheld, token_hash, receipt_id,
         newest_code_of, scope, creatable_at, wanted_address, asking, last_request, count}'::text[] <> '{}'
@@ -32,7 +34,7 @@ BEGIN
     END IF;
 
     IF request_key IS NOT NULL THEN
-        PERFORM pg_advisory_xact_lock(hashtextextended(request_key, 1));
+        locked := pg_advisory_xact_lock(hashtextextended(request_key, 1));
         SELECT * INTO earlier FROM counterfoil.idempotency_records i
         WHERE i.key_hash = request_key::bytea AND i.expires_at > clock_timestamp()
             AND q->'key_ids' ? i.key_id;
@@ -61,12 +63,13 @@ BEGIN
         WHERE a.normalized_email = address AND a.held_until IS NULL;
     END IF;
 
+    -- A user who does not exist yet has no row to lock.
+    IF q ? 'creatable_at' THEN
+        locked := pg_advisory_xact_lock(hashtextextended(wanted_id, 2));
+    END IF;
     -- FOR NO KEY UPDATE returns the row as it is after any wait.
     SELECT * INTO account FROM counterfoil.users u WHERE u.user_id = wanted_id FOR NO KEY UPDATE;
-    IF NOT FOUND AND q ? 'creatable_at' THEN
-        PERFORM pg_advisory_xact_lock(hashtextextended(wanted_id, 2));
-        SELECT * INTO account FROM counterfoil.users u WHERE u.user_id = wanted_id FOR NO KEY UPDATE;
-    ELSIF account.normalized_email <> address THEN
+    IF account.normalized_email <> address THEN
         -- The user moved to another address during the wait.
         account := NULL;
     END IF;
@@ -74,7 +77,7 @@ BEGIN
     IF q ?| '{wanted_address, asking}' OR addressee IS NOT NULL THEN
         wanted_address := coalesce(q->>'wanted_address', addressee, account.normalized_email);
         wanted_mailbox := counterfoil.mailbox_of(wanted_address);
-        PERFORM pg_advisory_xact_lock(hashtextextended(wanted_mailbox, 3));
+        locked := pg_advisory_xact_lock(hashtextextended(wanted_mailbox, 3));
     END IF;
     IF addressee = address AND account.user_id IS NULL THEN
         -- Their row cannot be locked now, after the mailbox, without the risk of a deadlock.
