@@ -11,6 +11,8 @@ use super::metrics::{Counter, count};
 
 /// About a megabyte of request lines.
 const LINES: usize = 4096;
+/// Under load, waking the thread for every line would cost a request more than writing it.
+const GATHER_FOR: Duration = Duration::from_millis(1);
 const LAST_LINES_WITHIN: Duration = Duration::from_secs(1);
 
 enum Entry {
@@ -31,7 +33,13 @@ pub struct LogGuard {
 pub(super) fn start(mut output: impl Write + Send + 'static) -> (LogQueue, LogGuard) {
     let ((queue, entries), (alive, ended)) = (sync_channel(LINES), channel::<()>());
     std::thread::spawn(move || {
-        while let Ok(Entry::Line(line)) = entries.recv() {
+        let next = || {
+            entries.try_recv().or_else(|_| {
+                std::thread::sleep(GATHER_FOR);
+                entries.recv()
+            })
+        };
+        while let Ok(Entry::Line(line)) = next() {
             if output.write_all(&line).is_err() {
                 count(Counter::LogLinesDropped);
             }
