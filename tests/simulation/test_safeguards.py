@@ -1,5 +1,6 @@
 """With a safeguard taken out of the database's functions, the simulation must fail."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,38 +22,45 @@ from tests.simulation.mutations import (
 from tests.simulation.plan import Plan
 from tests.simulation.round import run_round
 
+# Each runs `serve` on today's binary.
+_SEEDS = (4, 8, 10, 14, 16, 20)
 
-def failed_checks(logs: Path, *without: Safeguard, operations: int = 400) -> set[str]:
-    outcome = run_round(Plan(seed=4, operations=operations, faults=0), logs, without)
-    assert "Seed 4 failed" in outcome.failure_report()
-    return {violation.check for violation in outcome.violations}
+
+def failed_checks(logs: Path, *without: Safeguard) -> Iterator[set[str]]:
+    """Of one round after another: processes interleave freely, so a round can miss a race."""
+    for seed in _SEEDS:
+        (logs / str(seed)).mkdir()
+        outcome = run_round(Plan(seed, operations=400, faults=0), logs / str(seed), without)
+        assert f"Seed {seed} failed" in outcome.failure_report()
+        yield {violation.check for violation in outcome.violations}
 
 
 def test_without_the_user_lock_changes_overwrite_each_other(tmp_path: Path) -> None:
-    failed = failed_checks(tmp_path, USER_LOCK)
+    wanted = {"attempts_count_up", "events_lead_to_the_present_state"}
 
-    assert failed & {"attempts_count_up", "events_lead_to_the_present_state"}
+    failed = next(
+        (checks for checks in failed_checks(tmp_path, USER_LOCK) if checks & wanted), None
+    )
+
+    assert failed, "no round noticed"
     assert "consumed_once" not in failed, "the conditional update should still hold"
 
 
-def test_without_the_conditional_update_as_well_a_token_works_twice(tmp_path: Path) -> None:
-    assert "consumed_once" in failed_checks(tmp_path, USER_LOCK, CONDITIONAL_UPDATE)
-
-
-def test_without_the_lease_senders_overtake_each_other(tmp_path: Path) -> None:
-    assert "no_try_overtakes_another" in failed_checks(tmp_path, LEASE)
-
-
-def test_without_the_idempotency_record_a_retry_acts_again(tmp_path: Path) -> None:
-    assert {"same_answer", "one_receipt_per_request"} <= failed_checks(tmp_path, IDEMPOTENCY_RECORD)
-
-
-def test_without_the_scope_check_a_code_approves_something_else(tmp_path: Path) -> None:
-    assert "grants_stay_in_their_scope" in failed_checks(tmp_path, SCOPE_CHECK, operations=1500)
-
-
-def test_with_message_ids_mixed_up_a_report_reaches_the_wrong_receipt(tmp_path: Path) -> None:
-    assert "reports_reach_their_own_receipt" in failed_checks(tmp_path, MESSAGE_ID)
+@pytest.mark.parametrize(
+    ("without", "wanted"),
+    [
+        ([USER_LOCK, CONDITIONAL_UPDATE], {"consumed_once"}),
+        ([LEASE], {"no_try_overtakes_another"}),
+        ([IDEMPOTENCY_RECORD], {"same_answer", "one_receipt_per_request"}),
+        ([SCOPE_CHECK], {"grants_stay_in_their_scope"}),
+        ([MESSAGE_ID], {"reports_reach_their_own_receipt"}),
+    ],
+    ids=["conditional-update", "lease", "idempotency-record", "scope-check", "message-id"],
+)
+def test_the_checker_notices_a_missing_safeguard(
+    tmp_path: Path, without: list[Safeguard], wanted: set[str]
+) -> None:
+    assert any(wanted <= failed for failed in failed_checks(tmp_path, *without))
 
 
 @pytest.mark.parametrize(("removed", "status"), [(False, 400), (True, 200)])

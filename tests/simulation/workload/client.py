@@ -34,6 +34,7 @@ class Client:
         }
         with_new_features = weights | {
             lambda: self._send(self._make.ask_for_more(self._make.user())): 22,
+            self._try_other_scope: 4,
             self._report: 8,
             self._revoke_email: 2,
         }
@@ -63,6 +64,14 @@ class Client:
             ]
             await self._send(*(self._make.present(guess, receipt) for guess in guesses))
             await self._send(self._make.present(email, receipt))
+
+    async def _try_other_scope(self) -> None:
+        """With the newest code that has a scope, since it is the likeliest to be live."""
+        for email in reversed(self._crowd.provider.mailbox[-10:]):
+            if email.code and (receipt := await self._receipt_of(email)) and "scope" in receipt:
+                code_alone = replace(email, token=None)
+                await self._send(self._make.present(code_alone, receipt | {"scope": "order:0"}))
+                return
 
     async def _scan_email(self) -> None:
         if (opened := await self._open_email()) and (token := opened[0].token):
@@ -105,8 +114,12 @@ class Client:
         else:
             await asyncio.sleep(0.02)
             return None
-        found = await crowd.caller.send(Request(Route.RECEIPT, subject=email.receipt_id))
-        return (email, found.body) if found.status == 200 and found.body["token"] else None
+        receipt = await self._receipt_of(email)
+        return (email, receipt) if receipt else None
+
+    async def _receipt_of(self, email: Email) -> Json | None:
+        found = await self._crowd.caller.send(Request(Route.RECEIPT, subject=email.receipt_id))
+        return found.body if found.status == 200 and found.body["token"] else None
 
     async def _send(self, *requests: Request) -> None:
         """All at once. A request with a key is sometimes sent twice or thrice at once, too."""
