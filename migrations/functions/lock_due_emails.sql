@@ -2,7 +2,8 @@
 -- priority of one lane, or the held mail of one domain, so the cost does not grow with the backlog.
 -- On the way it moves mail into and out of the held lane, and then sets `moved`.
 CREATE OR REPLACE FUNCTION counterfoil.lock_due_emails(
-    claim jsonb, moment timestamptz, probed_domains text[], OUT locked uuid[], OUT moved boolean)
+    claim jsonb, moment timestamptz, probed_domains text[], probed_brands text[],
+    OUT locked uuid[], OUT moved boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
     most constant integer := claim->'most';
@@ -94,6 +95,14 @@ BEGIN
             SELECT o.receipt_id FROM counterfoil.outbox o
             WHERE o.state <= 'sending' AND o.lane <> 'held' AND o.due_at <= moment
                 AND o.domain <> ALL (probed_domains) AND o.receipt_id <> ALL (locked)
+            ORDER BY o.lane, o.priority, o.due_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED);
+    END IF;
+    -- And it should be of another brand, since the provider may be refusing only that one's sender.
+    IF probed_brands <> '{}' THEN
+        locked := locked || ARRAY(
+            SELECT o.receipt_id FROM counterfoil.outbox o
+            WHERE o.state <= 'sending' AND o.lane <> 'held' AND o.due_at <= moment
+                AND coalesce(o.brand, '') <> ALL (probed_brands) AND o.receipt_id <> ALL (locked)
             ORDER BY o.lane, o.priority, o.due_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED);
     END IF;
 END $$;

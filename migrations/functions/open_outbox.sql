@@ -9,6 +9,7 @@ DECLARE
     pace counterfoil.send_pace;
     circuits json := '{}';
     probed_domains text[] := '{}';
+    probed_brands text[] := '{}';
     locked uuid[];
     moved boolean := false;
 BEGIN
@@ -25,10 +26,13 @@ BEGIN
         probed_domains := ARRAY(
             SELECT unnest(c.domains) FROM counterfoil.circuits c
             WHERE c.name = ANY (transports) AND c.probe_at <= clock_timestamp());
+        probed_brands := ARRAY(
+            SELECT unnest(c.brands) FROM counterfoil.circuits c
+            WHERE c.name = ANY (transports) AND c.probe_at <= clock_timestamp());
     END IF;
     IF q ? 'claim' THEN
         SELECT * INTO locked, moved
-        FROM counterfoil.lock_due_emails(q->'claim', clock_timestamp(), probed_domains);
+        FROM counterfoil.lock_due_emails(q->'claim', clock_timestamp(), probed_domains, probed_brands);
     ELSE
         locked := ARRAY(SELECT jsonb_array_elements_text(q->'receipt_ids')::uuid);
         locked := ARRAY(

@@ -118,9 +118,9 @@ BEGIN
     END IF;
     IF c ?| '{queued, issued}' THEN
         INSERT INTO counterfoil.outbox (
-            receipt_id, nonce, priority, created_at, due_at, expires_at, domain)
+            receipt_id, nonce, priority, created_at, due_at, expires_at, domain, brand)
         SELECT receipt_id, nonce, coalesce(priority, date_part('epoch', expires_at - created_at)),
-            created_at, coalesce(due_at, created_at), expires_at, domain
+            created_at, coalesce(due_at, created_at), expires_at, domain, brand
         FROM jsonb_populate_recordset(NULL::counterfoil.outbox, coalesce(c->'queued', c->'issued'));
     END IF;
 

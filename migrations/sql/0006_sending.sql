@@ -14,6 +14,7 @@ ALTER TABLE counterfoil.outbox
     ADD COLUMN IF NOT EXISTS lane counterfoil.lane NOT NULL DEFAULT 'first',
     -- The recipient's, in lower case. Wiped when delivery ends.
     ADD COLUMN IF NOT EXISTS domain text COLLATE "C",
+    ADD COLUMN IF NOT EXISTS brand text,
     -- The transports that have failed this email since it last waited, and those that never take it.
     ADD COLUMN IF NOT EXISTS passed_over text[],
     ADD COLUMN IF NOT EXISTS blocked_by text[];
@@ -26,6 +27,8 @@ CREATE TABLE IF NOT EXISTS counterfoil.circuits (
     failures integer NOT NULL,
     -- The recipient domains of recent failures that may be the domain's own, oldest first.
     domains text[] NOT NULL,
+    -- The brands of recent failures, if any are declared. The default one is the empty string.
+    brands text[] NOT NULL,
     reason text NOT NULL,
     paused_at timestamptz,
     probe_at timestamptz,

@@ -68,6 +68,27 @@ async fn with_a_failing_transport_no_email_or_page_carries_the_other_brand() {
 }
 
 #[tokio::test]
+async fn brands_whose_senders_are_refused_do_not_keep_the_transport_paused_for_the_rest() {
+    let mut app = Stage::with_templates(FILES).await.start_as("api", &[]).await;
+    for brand in BRANDS {
+        let refusal = Behaviour::RefuseSender("550 5.7.1 Sender not allowed");
+        app.smtp().for_domain(&format!("{brand}.test"), refusal);
+    }
+    for n in 0..60 {
+        let user_id = format!("user-{n}");
+        let fields = json!({"email": address_of(&user_id), "brand": BRANDS[n % 2]});
+        app.ask(VERIFICATION, &user_id, fields).await.is(201);
+    }
+    let healthy = app.queue("ann").await;
+    app.restart(&[("SEND_CONCURRENCY", "1")]).await;
+    app.email(&healthy).await;
+    assert!(app.log().contains("paused"));
+    let senders = app.smtp().traffic().senders;
+    let place = senders.iter().position(|it| !BRANDS.iter().any(|brand| it.contains(brand)));
+    assert!(place.is_some_and(|place| place <= 7), "{senders:?}");
+}
+
+#[tokio::test]
 async fn a_brand_holds_for_resends_and_the_undo_and_cannot_be_swapped() {
     let app = Stage::with_templates(FILES).await.start(NO_COOLDOWN).await;
     let first =

@@ -55,6 +55,16 @@ async fn an_email_fails_only_when_every_transport_has_blocked_it() {
 }
 
 #[tokio::test]
+async fn mail_does_not_wait_for_the_rate_of_a_paused_transport() {
+    let (stage, spare) = (Stage::with_mail_down().await, Smtp::opened());
+    let transports = format!("{}?name=main&rate=1/1h,{}?name=spare", stage.smtp.url(), spare.url());
+    let app = stage.start(&[("SMTP_URL", ""), ("TRANSPORTS", &transports)]).await;
+    app.delivery(&app.queue("ann").await, "sent").await;
+    app.db().change("UPDATE circuits SET paused_at = now(), probe_at = now()").await;
+    assert_eq!(route(&app.delivery(&app.queue("bob").await, "sent").await), ["spare accepted"]);
+}
+
+#[tokio::test]
 async fn a_paused_transport_is_passed_by_and_gets_its_mail_back() {
     let spare = Smtp::opened();
     let app = with_spare(Stage::with_mail_down().await, &spare).await;

@@ -59,6 +59,21 @@ async fn urgent_mail_goes_first_but_starves_no_flow() {
 }
 
 #[tokio::test]
+async fn an_undo_email_is_urgent_although_its_link_lasts_a_week() {
+    let mut app = App::start().await;
+    app.create_verified("ann").await;
+    let change = app.send(CHANGE, "ann", json!({"new_email": "new@acme.test"})).await;
+    app.delivery(change.receipt_id(), "sent").await;
+    app.server.stop().await;
+    app.server = app.stage.serve("api", &[]).await;
+    queue_at(&app, VERIFICATION, "acme.test", 3).await;
+    app.redeem(CHANGE, &change.token()).await.is(200);
+    app.restart(&[("SEND_CONCURRENCY", "1")]).await;
+    let undo = app.newest_email(UNDO, "ann").await;
+    assert_eq!(place_of(&app, undo.receipt_id()), 1);
+}
+
+#[tokio::test]
 async fn earlier_tries_are_kept_but_not_read_again() {
     let mut app = Stage::new().await.start_as("api", &[]).await;
     let receipt_id = app.queue("ann").await;

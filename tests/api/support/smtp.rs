@@ -165,6 +165,10 @@ async fn converse(stream: TcpStream, state: &Mutex<State>) -> std::io::Result<()
                 let mut state = state.lock().unwrap();
                 state.traffic.senders.push(in_brackets(&line).to_owned());
                 behaviour = state.upcoming.pop().unwrap_or(state.behaviour);
+                let domain = in_brackets(&line).split_once('@').unwrap().1;
+                if let Some(&refusal @ Behaviour::RefuseSender(_)) = state.by_domain.get(domain) {
+                    behaviour = refusal;
+                }
                 recipients.clear();
                 match behaviour {
                     Behaviour::RefuseSender(status) => status.to_owned(),

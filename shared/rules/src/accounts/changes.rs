@@ -145,6 +145,8 @@ pub struct QueuedEmail {
     /// In seconds. The lowest is sent first.
     pub priority: u64,
     pub domain: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub brand: Option<String>,
 }
 
 /// An answer, kept so that a retry gets it again.

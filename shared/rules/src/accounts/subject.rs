@@ -144,6 +144,7 @@ impl<'a> Subject<'a> {
             expires_at: now + options.lifetime(ttl, policy.code_ttl),
             priority: urgency.as_secs(),
             domain: receipt.email.domain(),
+            brand: options.brand.clone(),
         });
     }
 

@@ -20,6 +20,7 @@ pub const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 pub struct Circuit {
     failures: u32,
     domains: Vec<String>,
+    brands: Vec<String>,
     reason: String,
     paused_at: Option<Timestamp>,
     probe_at: Option<Timestamp>,
@@ -84,6 +85,19 @@ impl Circuit {
     /// Orders the domains that a probe could go to: `None`, which has not failed, is the best.
     pub fn recency_of(&self, domain: &str) -> Option<usize> {
         self.domains.iter().position(|failed| failed == domain)
+    }
+
+    /// A brand that fails again was the only one waiting, or every other has had its probe too. So
+    /// the round begins anew.
+    pub fn note_brand(&mut self, brand: &str) {
+        if self.has_failed_for(brand) {
+            self.brands.clear();
+        }
+        self.brands.push(brand.to_owned());
+    }
+
+    pub fn has_failed_for(&self, brand: &str) -> bool {
+        self.brands.iter().any(|failed| failed == brand)
     }
 
     fn note(&mut self, reason: &str, is_enough: bool, now: Timestamp) {

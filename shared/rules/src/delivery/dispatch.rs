@@ -17,6 +17,12 @@ pub struct Outlet {
     pub pace: Option<Pace>,
 }
 
+impl Outlet {
+    fn has_room(&self, now: Timestamp) -> bool {
+        self.busy.len() < self.slots && self.pace.as_ref().is_none_or(|pace| pace.has_room(now))
+    }
+}
+
 #[derive(Default)]
 pub struct Dispatched {
     pub jobs: Vec<Job>,
@@ -87,7 +93,8 @@ pub fn dispatch(
     done
 }
 
-/// A probe goes to the domain that failed least recently, so that one domain cannot prolong a pause.
+/// A probe is of a brand that has not just failed, and goes to the domain that failed least recently.
+/// So neither one brand's sender nor one domain can prolong a pause.
 fn next(
     queues: &mut Queues<Ready>,
     turn: u64,
@@ -96,7 +103,9 @@ fn next(
 ) -> Option<Ready> {
     let first_usable = rules.transports.iter().find(|name| rules.may_use(name, ledger));
     match first_usable.and_then(|name| ledger.circuits.get(name)).filter(|it| it.is_paused()) {
-        Some(circuit) => queues.take_least(|delivery| circuit.recency_of(&delivery.domain())),
+        Some(circuit) => queues.take_least(|delivery| {
+            (circuit.has_failed_for(delivery.brand()), circuit.recency_of(&delivery.domain()))
+        }),
         None => queues.take(turn, ledger.now),
     }
 }
@@ -111,8 +120,12 @@ fn route(
     let names = rules.transports.iter().enumerate();
     let usable =
         names.filter(|(_, name)| rules.may_use(name, ledger) && !delivery.is_blocked_by(name));
-    let best =
-        usable.min_by_key(|&(place, name)| (outlets[place].slots == 0, delivery.has_passed(name)));
+    // Mail waits for a working transport's turn, but not for the turn to probe a paused one.
+    let is_shut = |outlet: &Outlet, name| {
+        outlet.slots == 0 || (ledger.circuits.is_paused(name) && !outlet.has_room(ledger.now))
+    };
+    let best = usable
+        .min_by_key(|&(place, name)| (is_shut(&outlets[place], name), delivery.has_passed(name)));
     best.map(|(place, _)| place)
 }
 

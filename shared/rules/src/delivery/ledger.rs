@@ -152,6 +152,11 @@ impl Ledger {
 }
 
 impl Delivery {
+    /// Empty for the default one.
+    pub(super) fn brand(&self) -> &str {
+        self.options.brand.as_deref().unwrap_or_default()
+    }
+
     pub(super) fn domain(&self) -> String {
         self.email.domain()
     }

@@ -26,9 +26,13 @@ impl Pace {
         Self { interval, next_slot: if is_current { next_slot } else { now } }
     }
 
+    pub fn has_room(&self, now: Timestamp) -> bool {
+        self.next_slot <= now + HORIZON
+    }
+
     pub fn reserve(&mut self, now: Timestamp) -> Option<Timestamp> {
         let slot = self.next_slot;
-        (slot <= now + HORIZON).then(|| {
+        self.has_room(now).then(|| {
             self.next_slot = slot + self.interval;
             slot
         })

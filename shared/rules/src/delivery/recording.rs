@@ -44,7 +44,7 @@ impl Delivery {
     pub fn record(&mut self, ledger: &mut Ledger, finished: &Finished, rules: SendingRules) {
         let (number, result) = (finished.try_number, &finished.result);
         if self.try_numbered(number).is_some_and(Try::is_under_way) {
-            self.judge_transport(ledger, finished);
+            self.judge_transport(ledger, finished, rules);
         }
         let Some(reason) = result.reason() else {
             return self.note_departure(ledger, number, result.message_id());
@@ -126,7 +126,7 @@ impl Delivery {
     }
 
     /// Any answer about this one email, even a refusal, shows that the transport works.
-    fn judge_transport(&self, ledger: &mut Ledger, finished: &Finished) {
+    fn judge_transport(&self, ledger: &mut Ledger, finished: &Finished, rules: SendingRules) {
         let (now, domain) = (ledger.now, self.domain());
         match &finished.result {
             SendResult::Faulted(reason, suspect) | SendResult::Unknown(reason, suspect) => {
@@ -136,6 +136,9 @@ impl Delivery {
                         Suspect::TransportOrDomain => {
                             circuit.fail_for(&domain, &reason.to_string(), now)
                         }
+                    }
+                    if !rules.brands.is_empty() {
+                        circuit.note_brand(self.brand());
                     }
                     if let Some(began) = finished.probed_at {
                         circuit.schedule_probe(began);
