@@ -58,7 +58,8 @@ impl Fate {
 
     /// Providers call a policy block a hard bounce too, so a reply that they quote decides.
     pub fn of_hard_bounce(reply: &Reply) -> Self {
-        if reply.has_codes() { Self::after(reply, Step::Rcpt) } else { Self::NoMailbox }
+        let says_nothing = !reply.has_codes() && reply.cause(Step::Rcpt) == Cause::Unexplained;
+        if says_nothing { Self::NoMailbox } else { Self::after(reply, Step::Rcpt) }
     }
 
     /// The provider doubts that the mailbox is missing, and doubt is enough.

@@ -96,7 +96,14 @@ pub const SENDER_SETUP: &[&str] = &[
     "sending suspended",
     "configuration set",
     "sandbox",
+    "your account",
 ];
+
+/// Without one of these, a quota or an account that a security status mentions is the sender's.
+pub const MAILBOX: &[&str] = &["mailbox", "inbox", "folder", "storage"];
+
+pub const SERVER_FAULT: &[&str] =
+    &["local problem", "local error", "configuration problem", "server busy"];
 
 pub const RATE: &[&str] = &[
     "rate limit",

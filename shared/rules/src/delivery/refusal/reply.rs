@@ -110,21 +110,26 @@ impl Reply {
     /// Any of these rules out a missing mailbox. The narrower wordings come first.
     fn other_cause(&self) -> Option<Cause> {
         let subject = self.status.map(|Status(_, subject, detail)| (subject, detail));
+        let is_about_us = matches!(subject, Some((7, _))) && !self.says(phrases::MAILBOX);
+        let may_pass = self.code.is_none_or(|code| code < 500);
         Some(match subject {
             _ if self.says(phrases::TOO_MANY_CONNECTIONS) => Cause::TooManyConnections,
             _ if self.says(phrases::MAILBOX_BUSY) => Cause::MailboxBusy,
             _ if self.says(phrases::SENDING_QUOTA) => Cause::SenderLimit,
             Some((4, 5)) => Cause::SenderLimit,
             Some((2, 2)) => Cause::MailboxFull,
+            _ if is_about_us && self.says(phrases::MAILBOX_FULL) => Cause::SenderLimit,
             _ if self.says(phrases::MAILBOX_FULL) => Cause::MailboxFull,
             Some((1, 7 | 8)) => Cause::SenderSetup,
             _ if self.says(phrases::SENDER_SETUP) => Cause::SenderSetup,
             Some((2, 1)) if self.says(phrases::RATE) => Cause::MailboxBusy,
             _ if self.says(phrases::RATE) => Cause::SenderLimit,
-            Some((3, 0..=2)) if self.code.is_none_or(|code| code < 500) => Cause::ServerFault,
+            Some((3, 0..=2 | 5)) if may_pass => Cause::ServerFault,
+            _ if may_pass && self.says(phrases::SERVER_FAULT) => Cause::ServerFault,
             _ if self.says(phrases::TRY_LATER) => Cause::Passing,
             _ if self.says(phrases::POLICY) => Cause::Policy,
             Some((2, 1 | 3)) => Cause::MailboxClosed,
+            _ if is_about_us && self.says(phrases::MAILBOX_CLOSED) => Cause::SenderSetup,
             _ if self.says(phrases::MAILBOX_CLOSED) => Cause::MailboxClosed,
             _ => return None,
         })

@@ -21,17 +21,19 @@ pub(super) fn read(event: &Value) -> Result<Option<DeliveryReport>, Malformed> {
 }
 
 fn fate(kind: &str, bounce: &Value) -> Option<Fate> {
-    let reply = || {
-        let mut said = bounce["diagnosticCode"].as_array().into_iter().flatten();
-        Reply::quoted(said.find_map(Value::as_str).unwrap_or(text(&bounce["message"])), None)
-    };
+    let diagnosis =
+        bounce["diagnosticCode"].as_array().into_iter().flatten().find_map(Value::as_str);
+    let reply = || Reply::quoted(diagnosis.unwrap_or(text(&bounce["message"])), None);
     Some(match (kind, text(&bounce["type"]), text(&bounce["subType"])) {
         ("email.delivered", ..) => Fate::Delivered,
         ("email.delivery_delayed", ..) => Fate::Delayed,
         ("email.complained", ..) => Fate::Complained,
         ("email.bounced", _, "MailboxFull") => Fate::MailboxFull,
-        ("email.bounced", _, "OnAccountSuppressionList") | ("email.suppressed", ..) => {
-            Fate::ProviderSuppressed
+        ("email.bounced", _, "Suppressed" | "OnAccountSuppressionList")
+        | ("email.suppressed", ..) => Fate::ProviderSuppressed,
+        // Resend's own words are general advice, which mentions senders and reputation.
+        ("email.bounced", "Permanent", _) if diagnosis.is_none() && !reply().has_codes() => {
+            Fate::NoMailbox
         }
         ("email.bounced", "Permanent", _) => Fate::of_hard_bounce(&reply()),
         ("email.bounced", ..) if reply().has_codes() => Fate::of_soft_bounce(&reply()),

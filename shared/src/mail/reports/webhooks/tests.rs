@@ -82,6 +82,10 @@ fn resends_bounces() {
         ),
         (json!({"type": "Permanent", "diagnosticCode": [null, SPAM]}), Fate::Blocked),
         (json!({"type": "Transient", "subType": "MailboxFull"}), Fate::MailboxFull),
+        (json!({"type": "Permanent", "subType": "Suppressed"}), Fate::ProviderSuppressed),
+        (json!({"type": "Permanent", "diagnosticCode": ["Mailbox is full"]}), Fate::MailboxFull),
+        (json!({"type": "Permanent", "diagnosticCode": ["Blocked as spam"]}), Fate::Blocked),
+        (json!({"type": "Permanent", "diagnosticCode": ["Gone"]}), Fate::NoMailbox),
         (json!({"type": "Undetermined"}), Fate::Failed),
         (json!(null), Fate::Failed),
     ] {
