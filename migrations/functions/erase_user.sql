@@ -12,7 +12,7 @@ BEGIN
         SELECT * FROM counterfoil.verified_addresses(erased) a
         ORDER BY counterfoil.mailbox_of(a.normalized_email)
     LOOP
-        PERFORM counterfoil.erase_address(proved.normalized_email, proved.until);
+        PERFORM counterfoil.erase_address(proved.normalized_email, proved.since, proved.until);
     END LOOP;
     PERFORM set_config('counterfoil.purging', 'on', true);
     DELETE FROM counterfoil.users WHERE user_id = erased;

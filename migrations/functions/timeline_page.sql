@@ -11,7 +11,7 @@ BEGIN
             SELECT r.receipt_id, r.created_at FROM counterfoil.auth_email_attempts r
             WHERE coalesce(r.user_id, r.normalized_email) = g.subject
                 AND r.flow = g.flow AND r.decision = g.decision
-                AND r.created_at < g.until AND r.created_at <= newest
+                AND r.created_at >= g.since AND r.created_at < g.until AND r.created_at <= newest
                 AND (r.created_at < newest OR r.receipt_id < before_id)
             ORDER BY r.created_at DESC, r.receipt_id DESC LIMIT most) listed
         ORDER BY listed.created_at DESC, listed.receipt_id DESC LIMIT most);

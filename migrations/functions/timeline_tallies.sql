@@ -17,22 +17,25 @@ BEGIN
             'queued', ARRAY(
                 SELECT r.receipt_id FROM counterfoil.auth_email_attempts r
                 WHERE coalesce(r.user_id, r.normalized_email) = f.subject
-                    AND r.flow = f.flow AND r.decision = 'queued' AND r.created_at < f.until
+                    AND r.flow = f.flow AND r.decision = 'queued'
+                    AND r.created_at >= f.since AND r.created_at < f.until
                 ORDER BY r.created_at DESC LIMIT most))
         FROM (
-            SELECT g.subject, g.until, g.flow,
+            SELECT g.subject, g.since, g.until, g.flow,
                 min(ends.attempt_number) AS first_number, max(ends.attempt_number) AS last_number,
                 (array_agg(ends.receipt_id ORDER BY ends.attempt_number DESC))[1] AS newest_request
             FROM counterfoil.timeline_groups(owner) g, LATERAL (
                 (SELECT r.receipt_id, r.attempt_number FROM counterfoil.auth_email_attempts r
                 WHERE coalesce(r.user_id, r.normalized_email) = g.subject
-                    AND r.flow = g.flow AND r.decision = g.decision AND r.created_at < g.until
+                    AND r.flow = g.flow AND r.decision = g.decision
+                    AND r.created_at >= g.since AND r.created_at < g.until
                 ORDER BY r.created_at, r.attempt_number LIMIT 1)
                 UNION ALL
                 (SELECT r.receipt_id, r.attempt_number FROM counterfoil.auth_email_attempts r
                 WHERE coalesce(r.user_id, r.normalized_email) = g.subject
-                    AND r.flow = g.flow AND r.decision = g.decision AND r.created_at < g.until
+                    AND r.flow = g.flow AND r.decision = g.decision
+                    AND r.created_at >= g.since AND r.created_at < g.until
                 ORDER BY r.created_at DESC, r.attempt_number DESC LIMIT 1)) ends
             WHERE g.decision <> 'invalidated'
-            GROUP BY g.subject, g.until, g.flow) f));
+            GROUP BY g.subject, g.since, g.until, g.flow) f));
 END $$;

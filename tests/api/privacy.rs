@@ -56,6 +56,44 @@ async fn erasing_a_user_takes_what_went_to_the_addresses_while_they_were_theirs(
 }
 
 #[tokio::test]
+async fn erasing_a_user_takes_the_record_of_a_revocation_that_came_after_they_moved() {
+    let app = App::start().await;
+    app.create("ann", json!({"email": GUEST, "verified": true})).await;
+    let invitation = invite(&app, GUEST, "salary-1").await;
+    app.update("ann", json!({"email": "second@acme.test"})).await;
+    let path = format!("/v1/receipts/{}/revoke", invitation.receipt_id());
+    assert_eq!(app.post(&path, json!({})).await.json(200)["revoked"], 1);
+
+    app.delete("/v1/users/ann").await.is(204);
+    assert!(!dump_holds(&app.db().dump().await, "private.guest"));
+}
+
+#[tokio::test]
+async fn each_owner_of_an_address_has_only_the_receipts_of_their_own_time() {
+    let app = App::start().await;
+    let move_to = async |user_id, email| {
+        app.put(&format!("/v1/users/{user_id}"), json!({"email": email, "verified": true})).await;
+    };
+    for (user_id, secret) in [("ann", "salary-1"), ("bob", "salary-2"), ("ann", "salary-3")] {
+        invite(&app, GUEST, secret).await;
+        move_to(user_id, GUEST.to_owned()).await;
+        if secret != "salary-3" {
+            move_to(user_id, address_of(user_id)).await;
+        }
+    }
+    for (user_id, notes) in [("ann", vec!["salary-3", "salary-1"]), ("bob", vec!["salary-2"])] {
+        let export = app.get(&format!("/v1/users/{user_id}/export")).await.json(200);
+        let data = Value::from(column(&export["receipts"], "data"));
+        assert_eq!(column(&data, "note"), notes);
+    }
+
+    app.delete("/v1/users/bob").await.is(204);
+    let dump = app.db().dump().await;
+    let held = ["salary-1", "salary-2", "salary-3"].map(|it| dump_holds(&dump, it));
+    assert_eq!(held, [true, false, true]);
+}
+
+#[tokio::test]
 async fn an_export_has_everything_page_by_page_and_no_credential() {
     let app = App::start().await;
     let fields = json!({"email": GUEST, "method": "both", "variables": {"name": "Ann"}, "redirect_url": LANDING});

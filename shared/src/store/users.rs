@@ -66,7 +66,6 @@ pub async fn import(transaction: &Transaction, users: &[User]) -> Result<Vec<Imp
 /// Removes the address's receipts that have no user.
 pub async fn erase_address(db: &Db, address: &Address) -> Result<(), DbError> {
     let arguments: &[&dyn db::Argument] = &[&address.normalized()];
-    db::with_retries(|| db.execute("SELECT counterfoil.erase_address($1, 'infinity')", arguments))
-        .await
-        .map(drop)
+    let sql = "SELECT counterfoil.erase_address($1, '-infinity', 'infinity')";
+    db::with_retries(|| db.execute(sql, arguments)).await.map(drop)
 }
