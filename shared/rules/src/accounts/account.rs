@@ -11,7 +11,7 @@ use super::{Changes, Subject};
 use crate::addresses::Address;
 use crate::context::Context;
 use crate::events::EventType;
-use crate::flows::{Cause, FlowName};
+use crate::flows::{Cause, Effect, FlowName};
 use crate::tokens::Token;
 use crate::users::{Holder, Tally, User, UserId};
 
@@ -67,12 +67,22 @@ impl<'a> Account<'a> {
 
     pub fn revoke_flows(&mut self, flows: &[FlowName]) -> usize {
         self.user.grants_valid_from = Some(self.now());
+        let known = &self.subject.context.policy.flows;
+        let mut named = flows.iter().filter_map(|name| known.find(name.as_str()));
+        if named.any(|flow| flow.effect == Effect::SignIn) {
+            self.void_sign_up_links();
+        }
         self.subject.revoke_chosen(Cause::Requested, |token| flows.contains(&token.flow))
     }
 
     /// Ends the short time in which a granted redeem can be repeated, and earlier sign-up links.
     pub(super) fn void_links(&mut self) {
         self.user.grants_valid_from = Some(self.now());
+        self.void_sign_up_links();
+    }
+
+    /// They belong to the address, so they are not among this user's tokens.
+    pub(super) fn void_sign_up_links(&mut self) {
         self.user.links_valid_from = Some(self.now());
     }
 

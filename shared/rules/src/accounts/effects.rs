@@ -45,6 +45,9 @@ pub(super) fn spend(
             for subject in parties.subjects() {
                 subject.revoke_chosen(Cause::AnotherLinkUsed, is_rival);
             }
+            if flow.effect == Effect::SignIn {
+                parties.account.as_mut()?.void_sign_up_links();
+            }
             None
         }
         Effect::Reset => {
