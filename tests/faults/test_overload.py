@@ -4,7 +4,9 @@ import asyncio
 import contextlib
 import resource
 import socket
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import aiohttp
@@ -81,6 +83,31 @@ def test_requests_that_pile_up_on_a_stuck_database_get_503(
 
     assert statuses == {503: 500}
     wait_until_served(server, ASK, asking("ada"))
+
+
+def test_an_overloaded_process_still_shows_that_it_is_alive(
+    server: Server, database_url: str
+) -> None:
+    def statuses_while_shedding() -> list[int] | None:
+        """`/healthz` takes its turn with the rest, so it shows that requests are being refused."""
+        paths = ("/healthz", "/livez", "/metrics", "/healthz")
+        first, *watched, last = (server.api.get(path) for path in paths)
+        is_shedding = "overloaded" in first.text and "overloaded" in last.text
+        return [answer.status_code for answer in watched] if is_shedding else None
+
+    def keep_flooding() -> None:
+        while not seen.is_set():
+            flood(server, ASK, [asking(f"u{n}") for n in range(300)])
+
+    seen = threading.Event()
+    with psycopg.connect(database_url) as blocker, ThreadPoolExecutor(3) as background:
+        blocker.execute("LOCK counterfoil.users")
+        for _ in range(3):
+            background.submit(keep_flooding)
+        try:
+            assert wait_for("requests to be refused", statuses_while_shedding) == [200, 200]
+        finally:
+            seen.set()
 
 
 def test_one_stuck_user_does_not_keep_the_pool(server: Server, database_url: str) -> None:

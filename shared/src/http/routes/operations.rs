@@ -18,13 +18,14 @@ pub(super) fn health_routes() -> Vec<Route> {
             )
             .answers::<Acknowledgement>(&[200]),
         Route::new(Method::GET, "/livez", Access::Open, handler!(liveness))
+            .never_shed()
             .described("liveness", "Check that the process answers, without asking the database")
             .answers::<Acknowledgement>(&[200]),
     ]
 }
 
 pub(super) fn metrics_routes() -> Vec<Route> {
-    vec![Route::new(Method::GET, "/metrics", Access::Metrics, handler!(prometheus))]
+    vec![Route::new(Method::GET, "/metrics", Access::Metrics, handler!(prometheus)).never_shed()]
 }
 
 async fn health(app: &App, _: &mut Call) -> Reply {

@@ -136,8 +136,8 @@ async fn handle(app: &App, route: &Route, call: &mut Call, body: axum::body::Bod
     if !route.query.is_empty() {
         call.query().allow_only(route.query)?;
     }
-    let _at_work = AT_WORK
-        .try_acquire()
+    let _at_work = (route.is_shed_under_load.then(|| AT_WORK.try_acquire()))
+        .transpose()
         .map_err(|_| Problem::unavailable("The service is overloaded; try again"))?;
     (route.handler)(app, call).await
 }

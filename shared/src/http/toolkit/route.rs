@@ -65,6 +65,7 @@ pub struct Route {
     /// If there are any, no other query parameter is accepted.
     pub(in crate::http) query: &'static [&'static str],
     pub(in crate::http) idempotent: bool,
+    pub(super) is_shed_under_load: bool,
     /// The operation id and summary. A route without them is not in the API document.
     pub(in crate::http) description: Option<(&'static str, &'static str)>,
     pub(in crate::http) request: Option<Register>,
@@ -89,6 +90,7 @@ impl Route {
             body_limit,
             query: &[],
             idempotent: false,
+            is_shed_under_load: true,
             description: None,
             request: None,
             response: None,
@@ -121,5 +123,10 @@ impl Route {
 
     pub(crate) fn idempotent(self) -> Self {
         Self { idempotent: true, ..self }
+    }
+
+    /// For what watches the process, which would otherwise take an overload for its death.
+    pub(crate) fn never_shed(self) -> Self {
+        Self { is_shed_under_load: false, ..self }
     }
 }
