@@ -48,6 +48,20 @@ async fn an_email_that_did_not_arrive_is_never_the_one_to_use() {
 }
 
 #[tokio::test]
+async fn a_new_address_that_bounced_is_shown_as_blocked_after_its_link_has_expired() {
+    let app = App::start().await;
+    app.create_verified("ann").await;
+    app.smtp().always(Behaviour::RefuseRecipient("550 5.1.1 No such user"));
+    let receipt = app.ask(CHANGE, "ann", json!({"new_email": "new@acme.test"})).await.json(201);
+    app.delivery(text(&receipt["receipt_id"]), "bounced").await;
+    app.db().pass("2 hours").await;
+
+    let told = summary(&app).await;
+    assert!(told.contains("new@acme.test is blocked now") && told.contains("lift"), "{told}");
+    assert_eq!(column(&app.timeline("ann").await["suppressions"], "email"), ["new@acme.test"]);
+}
+
+#[tokio::test]
 async fn the_summary_covers_the_whole_history_on_every_page() {
     let app = App::start().await;
     app.delivery(&app.queue("ann").await, "sent").await;

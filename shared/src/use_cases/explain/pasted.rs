@@ -25,7 +25,10 @@ pub(super) enum Clue {
 pub(super) fn clues(pasted: &str) -> Vec<Clue> {
     let text = as_typed(pasted);
     let ids = uuids(&text);
-    let after_label = text.rsplit_once(':').map_or("", |(_, rest)| rest);
+    // Neither a time of day, nor a ticket's number beside an address, is a user's id.
+    let is_label = |label: &str| !label.contains('@') && !label.ends_with(char::is_numeric);
+    let labelled = text.rsplit_once(':').filter(|(label, _)| is_label(label));
+    let after_label = labelled.map_or("", |(_, rest)| rest);
     let user_ids = [pasted.trim(), unwrapped(&text), unwrapped(after_label)]
         .into_iter()
         .chain(ids.iter().copied())
@@ -129,7 +132,9 @@ mod tests {
     fn a_word_of_a_sentence_is_not_taken_for_a_user() {
         let user = |id: &str| Clue::User(id.parse().unwrap());
         assert!(clues("User id: “42”.").contains(&user("42")));
-        assert!(!clues("I tried 42 times").contains(&user("42")));
+        for text in ["I tried 42 times", "It came at 10:42", "Ada <ada@example.com>, ticket: 42"] {
+            assert!(!clues(text).contains(&user("42")), "{text}");
+        }
     }
 
     fn wrapping() -> impl Strategy<Value = (&'static str, &'static str)> {
