@@ -88,6 +88,8 @@ pub(crate) enum SweepFailure {
 
 #[derive(Deserialize)]
 pub(crate) struct LastSweep {
+    pub has_run: bool,
+    /// Until the first has run, this counts from the last migration.
     pub seconds_ago: f64,
     pub failure: Option<SweepFailure>,
 }
@@ -100,9 +102,12 @@ pub(crate) async fn note_sweep(db: &Db, failure: Option<&SweepFailure>) -> Resul
     db.execute(sql, &[&db::json(&failure)]).await.map(drop)
 }
 
-pub(crate) async fn last_sweep(db: &Db) -> Result<Option<LastSweep>, DbError> {
+pub(crate) async fn last_sweep(db: &Db) -> Result<LastSweep, DbError> {
     let sql = "
-        SELECT json_build_object('seconds_ago', date_part('epoch', now() - at), 'failure', failure)
-        FROM counterfoil.heartbeats WHERE worker = 'janitor'";
-    Ok(db.rows(sql, &[]).await?.pop())
+        SELECT json_build_object(
+            'has_run', h.at IS NOT NULL, 'failure', h.failure,
+            'seconds_ago', date_part('epoch', now() - coalesce(h.at, migrated.at)))
+        FROM (SELECT max(applied_at) AS at FROM counterfoil.migrations) migrated
+        LEFT JOIN counterfoil.heartbeats h ON h.worker = 'janitor'";
+    db.one(sql, &[]).await
 }

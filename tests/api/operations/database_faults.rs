@@ -148,3 +148,11 @@ async fn an_archive_that_cannot_be_written_is_counted_and_fails_the_doctor_of_an
     app.restart(&settings).await;
     until("the fault to clear", async || check(&api, "retention").await["status"] == "ok").await;
 }
+
+#[tokio::test]
+async fn a_sweep_that_never_comes_is_a_warning_after_an_hour() {
+    let app = Stage::new().await.start_as("api", &[]).await;
+    assert_eq!(check(&app, "retention").await["status"], "ok");
+    app.db().change("UPDATE migrations SET applied_at = now() - interval '61 minutes'").await;
+    assert_eq!(check(&app, "retention").await["status"], "warning");
+}

@@ -66,10 +66,7 @@ fn poller(backlog: &Backlog) -> Check {
     }
 }
 
-fn sweeping(last: Option<LastSweep>) -> Check {
-    let Some(LastSweep { seconds_ago, failure }) = last else {
-        return Check::ok("retention", "The first sweep is still to come.");
-    };
+fn sweeping(LastSweep { has_run, seconds_ago, failure }: LastSweep) -> Check {
     match failure {
         Some(SweepFailure::Archive(cause)) => Check::failed(
             "retention",
@@ -88,6 +85,7 @@ fn sweeping(last: Option<LastSweep>) -> Check {
             format!("Nothing has swept for {}.", span(seconds_ago)),
             "Run `counterfoil serve` with the role all or worker. On AWS, see that the janitor's schedule is on.",
         ),
-        None => Check::ok("retention", "The last sweep succeeded."),
+        None if has_run => Check::ok("retention", "The last sweep succeeded."),
+        None => Check::ok("retention", "The first sweep is still to come."),
     }
 }
