@@ -235,8 +235,9 @@ impl Columns {
                 } else {
                     "blocked"
                 };
+                let advice = advice(field, title);
                 remarks.push(format!(
-                    "Warning: the column {title:?} is ignored, but may say who is {state}. To use it, add --column {field}={title:?}."
+                    "Warning: the column {title:?} is ignored, but may say who is {state}. {advice}"
                 ));
             }
         }
@@ -266,6 +267,23 @@ fn titles_in(record: &ByteRecord) -> Vec<String> {
 /// So that `User ID`, `userId` and `user_id` are one title.
 fn plain(title: &str) -> String {
     title.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// A flag that reads a column backwards does harm that a second import cannot undo.
+fn advice(field: Field, title: &str) -> String {
+    let letters = plain(title);
+    let has = |parts: &[&str]| parts.iter().any(|part| letters.contains(part));
+    let is_negated = has(&["unverif", "unconfirm", "unlock", "unblock", "unsuspend"])
+        || has(&["not", "pending", "need", "require", "await"]);
+    if is_negated {
+        "Its title suggests that it says the opposite, so turn it round in the file first.".into()
+    } else if has(&["status"]) && field == Field::Suspended {
+        format!(
+            "To use it, add --column active={title:?} if true means active, or --column suspended={title:?} if true means blocked."
+        )
+    } else {
+        format!("To use it, add --column {field}={title:?}.")
+    }
 }
 
 /// The field that a column which is not read seems to be about.

@@ -4,6 +4,16 @@ use crate::import::{import, states};
 use crate::support::*;
 
 #[tokio::test]
+async fn no_flag_is_advised_that_would_read_a_column_backwards() {
+    let app = App::start().await;
+    let csv = "id,email,is_unverified,needs_confirmation,status\n1,a@example.com,1,1,1\n";
+    let said = import(&app, csv, &["--dry-run"]).await.stderr;
+    assert_eq!(said.matches("says the opposite").count(), 2, "{said}");
+    assert!(!said.contains("--column verified"), "{said}");
+    assert!(said.contains(r#"--column active="status" if true means active"#), "{said}");
+}
+
+#[tokio::test]
 async fn column_maps_any_title_or_number_and_an_ignored_one_is_warned_of() {
     let app = App::start().await;
     let csv = "Konto;Почта;id;mail_confirmed;Account locked\n1;a@example.com;x;yes;no\n";
