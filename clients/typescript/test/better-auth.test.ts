@@ -3,6 +3,7 @@ import { test } from "node:test";
 
 import { betterAuth, type BetterAuthOptions } from "better-auth";
 import { memoryAdapter } from "better-auth/adapters/memory";
+import { symmetricDecrypt } from "better-auth/crypto";
 import { emailOTP, magicLink, organization, twoFactor } from "better-auth/plugins";
 
 import { counterfoil, type PluginOptions } from "../src/better-auth/index.js";
@@ -29,7 +30,7 @@ function site(plugin: Partial<PluginOptions> = {}, more: BetterAuthOptions = {},
     baseURL: SITE,
     secret: crypto.randomUUID(),
     database: memoryAdapter(Object.fromEntries(tables.map((table) => [table, []]))),
-    logger: { log: (_, message) => logs.push(message) },
+    logger: { log: (_, ...said: unknown[]) => logs.push(said.map(String).join(" ")) },
     emailAndPassword: { enabled: true, resetPasswordTokenExpiresIn: 900 },
     user: { changeEmail: { enabled: true }, deleteUser: { enabled: true } },
     ...more,
@@ -37,7 +38,7 @@ function site(plugin: Partial<PluginOptions> = {}, more: BetterAuthOptions = {},
       mail,
       magicLink({ sendMagicLink: mail.sendMagicLink, expiresIn: 120 }),
       emailOTP({ sendVerificationOTP: mail.sendVerificationOTP, expiresIn: 240, otpLength: 8, ...codes }),
-      twoFactor({ skipVerificationOnEnable: true, otpOptions: { sendOTP: mail.sendOTP, period: 2 } }),
+      twoFactor({ otpOptions: { sendOTP: mail.sendOTP, period: 2 } }),
       organization({ sendInvitationEmail: mail.invitationSender(({ id }) => `${SITE}/join/${id}`) }),
     ],
   });
@@ -136,13 +137,24 @@ test("a second factor's code signs in, and changes of password and method are no
     email,
     flow: "password_changed",
   });
-  assertOne(await emailsOf("/two-factor/enable", { password }), { flow: "sign_in_method_changed" });
+  assertOne(await emailsOf("/two-factor/enable", { password, method: "otp" }), { flow: "sign_in_method_changed" });
   await post("/sign-out", {});
   await post("/sign-in/email", { email, password });
   assertOne(await emailsOf("/two-factor/send-otp", {}), { flow: "step_up", ttl_seconds: 120 });
   const { text } = await inbox.waitForEmail({ receiptId: receipts[0]?.receipt_id, timeoutMs: PATIENCE_MS });
   assert.equal((await post("/two-factor/verify-otp", { code: /^\s*(\d{6})\s*$/m.exec(text)?.[1] })).status, 200);
   assertOne(await emailsOf("/two-factor/disable", { password }), { flow: "sign_in_method_changed" });
+});
+
+test("an authenticator is noticed when it has been turned on, and not when its set-up begins", async () => {
+  const { auth, emailsOf, signUp } = site();
+  await signUp();
+  assert.deepEqual(await emailsOf("/two-factor/enable", { password }), []);
+  const { adapter, secretConfig } = await auth.$context;
+  const [stored] = await adapter.findMany<{ secret: string }>({ model: "twoFactor" });
+  const secret = await symmetricDecrypt({ key: secretConfig, data: stored?.secret ?? "" });
+  const { code } = await auth.api.generateTOTP({ body: { secret } });
+  assertOne(await emailsOf("/two-factor/verify-totp", { code }), { flow: "sign_in_method_changed" });
 });
 
 test("no name, however odd, costs an invitation", async () => {
@@ -224,4 +236,24 @@ test("whoever only registered an address cannot wipe its emails", async () => {
     await emailsOf("/delete-user", { password });
     assert.equal((await client.search({ query: email })).addresses.length, verified ? 0 : 1);
   }
+});
+
+test("nor can whoever has an administrator delete such an account", async () => {
+  const { auth, emailsOf, signUp, mail } = site();
+  const email = await signUp({ verified: false });
+  await emailsOf("/sign-in/magic-link", { email });
+  const { internalAdapter } = await auth.$context;
+  const found = await internalAdapter.findUserByEmail(email);
+  assert.ok(found);
+  await internalAdapter.deleteUser(found.user.id);
+  await mail.idle();
+  assert.equal((await new Counterfoil(service()).search({ query: email })).addresses.length, 1);
+});
+
+test("the error of an application's callback is logged without its message", async () => {
+  const email = newAddress();
+  const { post, mail, logs } = site({ onReceipt: () => Promise.reject(new RangeError(`no row for ${email}`)) });
+  await post("/sign-in/magic-link", { email });
+  await mail.idle();
+  assert.deepEqual(logs, ["A callback of the counterfoil plugin failed with RangeError"]);
 });

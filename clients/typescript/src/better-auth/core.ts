@@ -5,7 +5,7 @@ import { changeOfAddress } from "./language.js";
 import type { PluginOptions } from "./options.js";
 import type { Sender, Source } from "./sender.js";
 
-type Notify = (flow: Flow, user: User, more: { request?: Source }) => Promise<void>;
+type Notify = (flow: Flow, user: User, more: { request?: Source; scope?: string }) => Promise<void>;
 
 const HOUR = 3600;
 
@@ -22,10 +22,20 @@ export function coreOptions(sender: Sender, plugin: PluginOptions, notify: Notif
   const options: Partial<BetterAuthOptions> = {
     databaseHooks: {
       user: {
+        update: {
+          // Setting up an authenticator takes two requests, and only the one that completes it writes the user.
+          after: async (user, call) => {
+            if (!call?.path.startsWith("/two-factor/")) return;
+            // The scope keeps the cooldown from taking one kind of change for a repeat of another.
+            const scope = user.twoFactorEnabled ? "/two-factor/enable" : "/two-factor/disable";
+            await notify("sign_in_method_changed", user, { request: call, scope });
+          },
+        },
         delete: {
           // Unless the mailbox had a say, a stranger could sign up with an address just to wipe its emails and limits.
-          after: async ({ email, emailVerified }) => {
-            if (emailVerified || confirmDeletion) await sender.erase(email);
+          after: async ({ email, emailVerified }, call) => {
+            const wasConfirmed = confirmDeletion && call?.path.startsWith("/delete-user");
+            if (emailVerified || wasConfirmed) await sender.erase(email);
           },
         },
       },

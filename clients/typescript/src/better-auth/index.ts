@@ -25,8 +25,6 @@ const FLOW_OF_CODE = {
 
 const NOTICE_AFTER = new Map([
   ["/change-password", "password_changed"],
-  ["/two-factor/enable", "sign_in_method_changed"],
-  ["/two-factor/disable", "sign_in_method_changed"],
   ["/unlink-account", "sign_in_method_changed"],
 ]);
 

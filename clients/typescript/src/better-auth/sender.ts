@@ -119,14 +119,18 @@ export class Sender {
     try {
       await callback();
     } catch (error) {
-      this.context.logger.error("A callback of the counterfoil plugin failed", error);
+      this.context.logger.error(`A callback of the counterfoil plugin failed with ${nameOf(error)}`);
     }
   }
 }
 
-/** Another's error, such as the database's, may quote the address. */
 function describe(error: unknown): string {
   if (error instanceof ApiError && error.correlationId) return `${error.message} (reference ${error.correlationId})`;
   if (error instanceof CounterfoilError) return error.message;
-  return `${error instanceof Error ? error.name : "an error"} while preparing it, which onError is given`;
+  return `${nameOf(error)} while preparing it, which onError is given`;
+}
+
+/** The message of another's error, such as the database's, may quote the address. */
+function nameOf(error: unknown): string {
+  return error instanceof Error ? error.name : "an error";
 }
