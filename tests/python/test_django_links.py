@@ -141,6 +141,36 @@ def test_deleting_a_user_erases_only_the_addresses_that_they_verified(
     assert shop.backend.client.search(query=claimed).get("addresses")
 
 
+def test_a_verification_is_sent_although_another_account_has_verified_the_address(
+    shop: Shop, page: Page
+) -> None:
+    email = shop.sign_up(page)
+    shop.shell(f"""
+from allauth.account.adapter import get_adapter
+context = {{"user": User.objects.create(username="second"), "code": "ABCDEF"}}
+get_adapter().send_mail("account/email/email_confirmation_signup", {email!r}, context)
+""")
+    newest = next(iter(shop.backend.client.iter_address_timeline(email=email)))
+    assert (newest["flow"], newest["decision"]) == ("email_verification", "queued")
+
+
+def test_the_application_hears_of_an_unsendable_request_and_of_a_lost_erasure(
+    shop: Shop, page: Page
+) -> None:
+    email = shop.sign_up(page)
+    shop.shell(f"""
+from django.test import override_settings
+from counterfoil.django import send_email, signals
+heard = []
+for signal in (signals.email_failed, signals.erasure_failed):
+    signal.connect(lambda email, error, to=heard, **_: to.append((email, type(error))), weak=False)
+with override_settings(COUNTERFOIL_BACKGROUND=False, COUNTERFOIL_API_KEY="a-wrong-key"):
+    send_email(flow="new_sign_in", email={email!r}, external=True, variables={{"place": object()}})
+    User.objects.get(email={email!r}).delete()
+assert [address for address, _ in heard] == [{email!r}] * 2 and heard[0][1] is TypeError, heard
+""")
+
+
 def test_the_example_starts_as_it_is_and_a_missing_key_stops_it(shop: Shop) -> None:
     env = {**shop.env, "DJANGO_SETTINGS_MODULE": "shop.settings"}
     assert manage("check", env=env).returncode == 0

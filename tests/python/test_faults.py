@@ -11,6 +11,7 @@ from counterfoil import (
     Counterfoil,
     CounterfoilError,
     InvalidTokenError,
+    NotFoundError,
     RateLimitedError,
     UnavailableError,
 )
@@ -58,6 +59,15 @@ def test_a_try_that_hangs_is_followed_by_another(connect: Connect) -> None:
     with scripted(Reply(fault="stay silent"), Reply(200, {"state": "verified"})) as server:
         client = connect(server.url, KEY, timeout=0.3, retries=20)
         assert client.get_user(1)["state"] == "verified"
+
+
+def test_what_a_try_with_a_lost_answer_removed_is_not_missed(connect: Connect) -> None:
+    gone = problem(404, "not_found")
+    with scripted(Reply(fault="hang up"), gone) as server:
+        connect(server.url, KEY).lift_suppression(1)
+    assert len(server.requests) == 2
+    with scripted(problem(429, "rate_limited"), gone) as server, pytest.raises(NotFoundError):
+        connect(server.url, KEY).lift_suppression(1)
 
 
 ECHO = f"{KEY} {TOKEN}"

@@ -106,11 +106,12 @@ class Counterfoil(_Client):
 
     def _run(self, call: Call[T]) -> T:
         request, budget = self._request(call), self._budget(call)
-        while isinstance(outcome := self._try(request, budget.next_timeout()), Setback):
+        while isinstance(outcome := self._try(request, budget), Setback):
             time.sleep(budget.pause_after(outcome))
         return call.read(outcome.body)
 
-    def _try(self, request: dict[str, Any], timeout: float) -> Answer | Setback:
+    def _try(self, request: dict[str, Any], budget: Budget) -> Answer | Setback:
+        timeout = budget.next_timeout()
         ends, content = time.monotonic() + timeout, bytearray()
         try:
             with self._http.stream(**request, timeout=timeout) as response:
@@ -121,7 +122,7 @@ class Counterfoil(_Client):
                         raise TimeoutError
         except (httpx.RequestError, TimeoutError) as error:
             return lost(error)
-        return judge(response, bytes(content))
+        return judge(response, bytes(content), budget.may_have_acted)
 
     def _walk(self, listing: Listing[T]) -> Iterator[T]:
         rest: Listing[T] | None = listing
@@ -158,17 +159,17 @@ class AsyncCounterfoil(_Client):
 
     async def _run(self, call: Call[T]) -> T:
         request, budget = self._request(call), self._budget(call)
-        while isinstance(outcome := await self._try(request, budget.next_timeout()), Setback):
+        while isinstance(outcome := await self._try(request, budget), Setback):
             await asyncio.sleep(budget.pause_after(outcome))
         return call.read(outcome.body)
 
-    async def _try(self, request: dict[str, Any], timeout: float) -> Answer | Setback:
+    async def _try(self, request: dict[str, Any], budget: Budget) -> Answer | Setback:
         try:
-            async with asyncio.timeout(timeout):
+            async with asyncio.timeout(budget.next_timeout()):
                 response = await self._http.request(**request, timeout=None)
         except (httpx.RequestError, TimeoutError) as error:
             return lost(error)
-        return judge(response, response.content)
+        return judge(response, response.content, budget.may_have_acted)
 
     async def _walk(self, listing: Listing[T]) -> AsyncIterator[T]:
         rest: Listing[T] | None = listing

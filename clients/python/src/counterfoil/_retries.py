@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx
 
-from ._errors import CounterfoilError, UnavailableError, refusal
+from ._errors import CounterfoilError, NotFoundError, UnavailableError, refusal
 
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 4.0
@@ -35,7 +35,7 @@ def lost(cause: Exception) -> Setback:
     return Setback(UnavailableError(f"Counterfoil did not answer: {type(cause).__name__}"))
 
 
-def judge(response: httpx.Response, content: bytes) -> Answer | Setback:
+def judge(response: httpx.Response, content: bytes, may_have_acted: bool) -> Answer | Setback:
     """Raises a refusal that no retry would change."""
     status, body = response.status_code, None
     with suppress(ValueError):
@@ -48,6 +48,9 @@ def judge(response: httpx.Response, content: bytes) -> Answer | Setback:
         return Setback(error, retry_after)
     if response.is_success or response.is_server_error or status == httpx.codes.REQUEST_TIMEOUT:
         return Setback(UnavailableError(f"Counterfoil is unavailable: {error}"), retry_after)
+    if may_have_acted and response.request.method == "DELETE" and isinstance(error, NotFoundError):
+        # It was removed by the try whose answer was lost.
+        return Answer(None)
     raise error
 
 
@@ -68,6 +71,7 @@ class Budget:
         self._timeout = timeout
         self._retries = retries
         self._backoff = _FIRST_PAUSE
+        self.may_have_acted = False
 
     def next_timeout(self) -> float:
         # A sleep may overrun the deadline, and a socket takes zero to mean non-blocking.
@@ -78,6 +82,7 @@ class Budget:
         pause = max(setback.retry_after or 0, self._backoff * random.uniform(0.5, 1))
         if self._retries == 0 or time.monotonic() + pause >= self._ends:
             raise setback.error
+        self.may_have_acted |= isinstance(setback.error, UnavailableError)
         self._retries -= 1
         self._backoff = min(self._backoff * 2, _LONGEST_PAUSE)
         return pause

@@ -1,4 +1,4 @@
-"""Asking for an email without waiting, and reporting what came of it."""
+"""Calling Counterfoil without waiting, and reporting what came of it."""
 
 import ipaddress
 import time
@@ -38,8 +38,8 @@ def send_email(**fields: Unpack[AuthEmailRequest]) -> None:
             if time.monotonic() - asked_at > _LONGEST_WAIT:
                 raise UnavailableError("it waited too long behind other emails")
             receipt = client.ask_for_email(**fields)
-        except CounterfoilError as error:
-            logger.error("The %s email failed: %s", flow, error)
+        except Exception as error:
+            logger.error("The %s email failed: %s", flow, _describe(error))
             signals.email_failed.send_robust(flow, email=email, error=error)
             return
         if receipt["decision"] == "queued":
@@ -50,6 +50,24 @@ def send_email(**fields: Unpack[AuthEmailRequest]) -> None:
         signals.email_held_back.send_robust(flow, email=email, receipt=receipt)
 
     after_commit(email, ask)
+
+
+def erase_address(email: str) -> None:
+    client = get_client()
+
+    def erase() -> None:
+        try:
+            client.erase_address(email=email)
+        except CounterfoilError as error:
+            logger.error("An address was not erased: %s", error)
+            signals.erasure_failed.send_robust(None, email=email, error=error)
+
+    after_commit(email, erase)
+
+
+def _describe(error: Exception) -> str:
+    """The message of another's error may quote the address."""
+    return str(error) if isinstance(error, CounterfoilError) else type(error).__name__
 
 
 def _ip_address(given: str | None) -> str | None:

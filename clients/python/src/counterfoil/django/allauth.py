@@ -1,6 +1,5 @@
 """django-allauth, with its pages or headless. It keeps its own users, links and codes."""
 
-from functools import partial
 from typing import Any
 
 from allauth.account import app_settings
@@ -14,8 +13,7 @@ from django.template.loader import render_to_string
 from counterfoil.types import AuthEmailRequest, Flow
 
 from ._background import after_commit
-from ._conf import get_client
-from ._sending import send_email
+from ._sending import erase_address, send_email
 
 _DAY = 24 * 3600
 
@@ -46,7 +44,8 @@ class AccountAdapter(DefaultAccountAdapter):
             fields["email"] = email
             # allauth stores addresses in lower case, and `iexact` would pass the index by.
             verified = EmailAddress.objects.filter(email=email.lower(), verified=True)
-            fields["verified"] = verified.exists()
+            # Where accounts can share an address, it may be another's that has verified it.
+            fields["verified"] = fields["flow"] != "email_verification" and verified.exists()
             # A management command has no request.
             fields["client_ip"] = self.get_client_ip(self.request) if self.request else None
         return fields
@@ -98,4 +97,4 @@ def _notice(template: str, context: dict[str, Any]) -> AuthEmailRequest | None:
 def erase_addresses(instance: AbstractBaseUser, **_: object) -> None:
     """Only verified ones: anyone can add another's address, and so could erase its receipts."""
     for address in EmailAddress.objects.filter(user=instance, verified=True):
-        after_commit(address.email, partial(get_client().erase_address, email=address.email))
+        erase_address(address.email)

@@ -11,3 +11,5 @@ email_queued = Signal()
 email_held_back = Signal()
 # With `error`. After an `UnavailableError` the email may have been queued all the same.
 email_failed = Signal()
+# With `error`, and no sender. The user is gone by then, so only the receiver can try again.
+erasure_failed = Signal()
