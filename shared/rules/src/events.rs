@@ -28,7 +28,7 @@ named_enum! {
         DeliveryComplained = "delivery_complained",
         DeliveryFailed = "delivery_failed",
         DeliverySkipped = "delivery_skipped",
-LinkOpened = "link_opened",
+        LinkOpened = "link_opened",
     }
 }
 
