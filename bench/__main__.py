@@ -69,7 +69,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("scenario", nargs="*", help="all but tune, unless some are named")
     parser.add_argument("--quick", action="store_true", help="small sizes, so rough figures")
     parser.add_argument("--no-build", action="store_true", help="use the binaries as they are")
-    parser.add_argument("--debug", action="store_true", help="use the command's debug build")
+    parser.add_argument("--debug", action="store_true", help="use the debug builds")
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.scenario) - set(SCENARIOS):
         parser.error(f"no such scenario: {', '.join(sorted(unknown))}")
@@ -81,8 +81,7 @@ def main() -> int:
     names = list(dict.fromkeys(arguments.scenario or BY_DEFAULT))
     profile = "debug" if arguments.debug else "release"
     if not arguments.no_build:
-        builds.build_command(profile)
-        builds.build_functions(names)
+        builds.build(profile)
 
     # Unwind, so that the servers are stopped.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,4 +1,4 @@
-"""One instance of a function, as built for Lambda, under the Runtime Interface Emulator."""
+"""One instance of a function under the Runtime Interface Emulator."""
 
 import http.client
 import json
@@ -6,13 +6,13 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from bench.builds import function
 from bench.calls import CONSUME
 from bench.figures import check
 from bench.lab import Lab
 from bench.load import Call
 from bench.usage import children, peak_mib
 from tests.functions.emulator import emulator_command
+from tests.harness.binaries import binary
 from tests.harness.ports import free_port
 from tests.harness.process import Process
 
@@ -21,7 +21,7 @@ class Instance(Process):
     """The emulator starts the function at the first invocation, so that one's time has it all."""
 
     def __init__(self, lab: Lab, name: str, env: Mapping[str, str]) -> None:
-        port, bootstrap = free_port(), function(name)
+        port, bootstrap = free_port(), binary(name, lab.profile)
         command = emulator_command(bootstrap, port)
         super().__init__(command, lab.file(f"{name}.log"), env, bootstrap.parent)
         self.wait_for_port(port)
