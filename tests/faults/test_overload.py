@@ -2,11 +2,11 @@
 
 import asyncio
 import contextlib
+import json
 import resource
 import socket
-import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
 from pathlib import Path
 
 import aiohttp
@@ -88,26 +88,33 @@ def test_requests_that_pile_up_on_a_stuck_database_get_503(
 def test_an_overloaded_process_still_shows_that_it_is_alive(
     server: Server, database_url: str
 ) -> None:
+    def send(connection: HTTPConnection, path: str, body: Json | None = None) -> HTTPConnection:
+        headers = {"Authorization": f"Bearer {server.key}", "Content-Type": "application/json"}
+        connection.request(
+            "POST" if body else "GET", path, json.dumps(body) if body else None, headers
+        )
+        return connection
+
+    def is_shedding() -> bool:
+        return "overloaded" in server.api.get("/healthz").text
+
     def statuses_while_shedding() -> list[int] | None:
-        """`/healthz` takes its turn with the rest, so it shows that requests are being refused."""
-        paths = ("/healthz", "/livez", "/metrics", "/healthz")
-        first, *watched, last = (server.api.get(path) for path in paths)
-        is_shedding = "overloaded" in first.text and "overloaded" in last.text
-        return [answer.status_code for answer in watched] if is_shedding else None
+        """The requests are stuck only for seconds, so they are sent without waiting for answers."""
+        with contextlib.ExitStack() as stack:
+            port = server.api.base_url.port
+            opened = [HTTPConnection("127.0.0.1", port, PATIENCE) for _ in range(602)]
+            for connection in opened:
+                stack.enter_context(contextlib.closing(connection)).connect()
+            for number, connection in enumerate(opened[2:]):
+                send(connection, ASK, asking(f"u{number}"))
+            # The last is answered at once if those before it have taken every place.
+            opened[-1].getresponse()
+            watchers = send(opened[0], "/livez"), send(opened[1], "/metrics")
+            return [it.getresponse().status for it in watchers] if is_shedding() else None
 
-    def keep_flooding() -> None:
-        while not seen.is_set():
-            flood(server, ASK, [asking(f"u{n}") for n in range(300)])
-
-    seen = threading.Event()
-    with psycopg.connect(database_url) as blocker, ThreadPoolExecutor(3) as background:
+    with psycopg.connect(database_url) as blocker:
         blocker.execute("LOCK counterfoil.users")
-        for _ in range(3):
-            background.submit(keep_flooding)
-        try:
-            assert wait_for("requests to be refused", statuses_while_shedding) == [200, 200]
-        finally:
-            seen.set()
+        assert wait_for("requests to be refused", statuses_while_shedding) == [200, 200]
 
 
 def test_one_stuck_user_does_not_keep_the_pool(server: Server, database_url: str) -> None:
