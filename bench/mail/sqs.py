@@ -15,8 +15,11 @@ class Sqs(Receiver):
 
     def answer(self, request: Request) -> Answer:
         sent = request.json()
-        if "Entries" not in sent:
+        if "MessageBody" in sent:
             return Answer(content=self._accept(sent))
+        if "Entries" not in sent:
+            # GetQueueAttributes, with which a function opens its connection at the start.
+            return Answer(content={"Attributes": {}})
         accepted = [{"Id": entry["Id"]} | self._accept(entry) for entry in sent["Entries"]]
         return Answer(content={"Successful": accepted, "Failed": []})
 
