@@ -8,6 +8,7 @@ import pytest
 from tests.harness.api import Json
 from tests.simulation.caller import Route
 from tests.simulation.checker import check
+from tests.simulation.checker.accounts import events_lead_to_the_present_state
 from tests.simulation.checker.evidence import Evidence
 from tests.simulation.round import Outcome
 
@@ -97,3 +98,22 @@ def lose_the_outbox(sound: Evidence) -> Evidence:
 )
 def test_false_evidence_is_noticed(on_serve: Outcome, noticed_by: str, forge: Forgery) -> None:
     assert noticed_by in {violation.check for violation in check(forge(on_serve.evidence))}
+
+
+@pytest.mark.parametrize(
+    ("restored", "is_sound"), [("a@example.com", True), ("b@example.com", False)]
+)
+def test_an_undo_verifies_unless_the_user_has_changed_back(restored: str, is_sound: bool) -> None:
+    history = [("user_verified", "a@example.com"), ("email_change_undone", restored)]
+    tables: dict[str, list[Json]] = {
+        "users": [{"user_id": "u", "verified_at": "2030-01-01T00:00:00Z", "suspended_at": None}],
+        "events": [
+            {"seq": number, "type": name, "user_id": "u", "receipt_id": name}
+            for number, (name, _) in enumerate(history)
+        ],
+        "auth_email_attempts": [
+            {"receipt_id": name, "normalized_email": address} for name, address in history
+        ],
+    }
+    complaints = list(events_lead_to_the_present_state(Evidence([], [], set(), [], {}, tables)))
+    assert (not complaints) == is_sound

@@ -10,12 +10,19 @@ from tests.simulation.checker.evidence import UNDO, Evidence, grouped, seconds, 
 
 def events_lead_to_the_present_state(evidence: Evidence) -> Iterator[str]:
     histories = grouped(evidence.events, lambda event: event["user_id"])
+    verifying = {event["receipt_id"] for event in evidence.events_of_type("user_verified")}
     for user_id, user in evidence.users.items():
         verified = suspended = False
+        proved = None
         for event in histories[user_id]:
+            address = evidence.receipts.get(event["receipt_id"], {}).get("normalized_email")
             match event["type"]:
                 case "user_verified":
-                    possible, verified = not verified, True
+                    possible, verified, proved = not verified, True, address
+                case "email_change_undone" if event["receipt_id"] not in verifying:
+                    # Only a user who has already changed back has nothing left to verify.
+                    # When the application verified them, no receipt names the address.
+                    possible = verified and proved in (address, None)
                 case "email_changed" | "email_change_undone":
                     possible, verified = True, False
                 case "user_suspended":
