@@ -26,8 +26,6 @@ use crate::telemetry::metrics;
 use crate::use_cases::app::App;
 use crate::use_cases::error::ErrorCode;
 
-const DEADLINE: Duration = Duration::from_millis(4500);
-
 /// Past this many requests at work, the next gets a 503 at once instead of a place in a queue.
 static AT_WORK: Semaphore = Semaphore::const_new(512);
 
@@ -97,8 +95,9 @@ async fn serve(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
     let started = Instant::now();
     let (parts, body) = request.into_parts();
     let mut call = Call::new(route.path, parts);
+    let deadline = (route.deadline)(&app);
     let handled =
-        timeout(DEADLINE, AssertUnwindSafe(handle(&app, &route, &mut call, body)).catch_unwind())
+        timeout(deadline, AssertUnwindSafe(handle(&app, &route, &mut call, body)).catch_unwind())
             .await;
     let reply = match handled {
         Ok(finished) => finished.unwrap_or_else(|_panic| Err(Problem::internal())),

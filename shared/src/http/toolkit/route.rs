@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use axum::http::{Method, StatusCode};
 use axum::response::Response;
 use futures_util::future::BoxFuture;
@@ -6,6 +8,8 @@ use utoipa::openapi::{RefOr, Schema};
 
 use super::{Call, Reply};
 use crate::use_cases::app::App;
+
+const USUAL_DEADLINE: Duration = Duration::from_millis(4500);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Access {
@@ -66,6 +70,7 @@ pub struct Route {
     pub(in crate::http) query: &'static [&'static str],
     pub(in crate::http) idempotent: bool,
     pub(super) is_shed_under_load: bool,
+    pub(super) deadline: fn(&App) -> Duration,
     /// The operation id and summary. A route without them is not in the API document.
     pub(in crate::http) description: Option<(&'static str, &'static str)>,
     pub(in crate::http) request: Option<Register>,
@@ -91,6 +96,7 @@ impl Route {
             query: &[],
             idempotent: false,
             is_shed_under_load: true,
+            deadline: |_| USUAL_DEADLINE,
             description: None,
             request: None,
             response: None,
@@ -115,6 +121,11 @@ impl Route {
 
     pub(crate) fn up_to(self, body_limit: usize) -> Self {
         Self { body_limit, ..self }
+    }
+
+    /// For a handler whose time the settings decide.
+    pub fn within(self, deadline: fn(&App) -> Duration) -> Self {
+        Self { deadline, ..self }
     }
 
     pub(crate) fn with_query(self, query: &'static [&'static str]) -> Self {
