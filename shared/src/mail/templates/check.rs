@@ -149,11 +149,12 @@ impl Theme {
     /// Whatever the locale, each part of a declared flow's email needs a template or its phrase.
     fn check_has_words(&self, flow: &Flow) -> Result<(), String> {
         let english = self.languages.choose(FALLBACK, None);
-        let phrases = english.of_flow(flow.name.as_str());
         for part in EMAIL_PARTS {
             let phrase = if part == SUBJECT { "subject" } else { "intro" };
             let own = self.own_part(&flow.name, part, "", &english);
-            if !phrases.contains_key(phrase) && own.is_none_or(|own| !own.place.locale.is_empty()) {
+            if !english.has(flow.name.as_str(), phrase)
+                && own.is_none_or(|own| !own.place.locale.is_empty())
+            {
                 return Err(format!(
                     "has neither {name}.{part} nor the phrase flows.{name}.{phrase} in languages/en.json, and the flow {name} needs one of them",
                     name = flow.name

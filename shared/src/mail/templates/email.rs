@@ -18,6 +18,7 @@ use super::{engine, locale};
 pub(super) const SUBJECT: &str = "subject.txt";
 pub(super) const EMAIL_PARTS: [&str; 3] = [SUBJECT, "txt", "html"];
 
+#[derive(Clone, Copy)]
 pub(crate) struct EmailFacts<'a> {
     pub flow: &'a FlowName,
     pub locale: Option<&'a str>,

@@ -1,6 +1,6 @@
 //! A language: the phrase files that speak it, over those that it falls back to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -10,6 +10,8 @@ use super::locale;
 use super::phrases::{Direction, Filling, Phrase, PhraseFile, Unit};
 
 pub(super) const FALLBACK: &str = "en";
+/// The variable that chooses among a flow's wordings.
+pub(super) const OCCASION: &str = "occasion";
 /// Those in wide use. Any other says so in its phrase file.
 const RIGHT_TO_LEFT: [&str; 10] = ["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"];
 
@@ -102,6 +104,10 @@ impl Languages {
 }
 
 impl<'a> Language<'a> {
+    pub fn has(&self, flow: &str, phrase: &str) -> bool {
+        section(&self.files, flow).any(|(name, _)| name == phrase)
+    }
+
     pub fn direction(&self) -> Direction {
         let usual = || {
             let primary = self.tag.split('-').next().unwrap_or_default();
@@ -110,23 +116,40 @@ impl<'a> Language<'a> {
         self.files.iter().find_map(|file| file.direction).unwrap_or_else(usual)
     }
 
-    /// The flow's own phrases, without the common ones.
-    pub fn of_flow(&self, flow: &str) -> BTreeMap<&'a str, &'a Phrase> {
-        let sections = self.weakest_first().filter_map(|file| file.flows.get(flow));
-        sections.flatten().map(|(name, phrase)| (name.as_str(), phrase)).collect()
+    /// Those for which the flow has a wording of its own.
+    pub fn occasions(&self, flow: &str) -> BTreeSet<&'a str> {
+        let sections = self.files.iter().chain(&self.fallback).flat_map(|file| file.flows.keys());
+        sections.filter_map(|section| section.strip_prefix(flow)?.strip_prefix('.')).collect()
     }
 
-    /// A flow's own phrase replaces the common one of that name.
+    /// A flow's own phrase replaces the common one of that name, and an occasion's replaces both.
+    /// A language that lacks the occasion keeps its usual words, and borrows none.
+    pub fn unfilled(
+        &self,
+        flow: Option<&str>,
+        variables: &BTreeMap<String, String>,
+    ) -> BTreeMap<&'a str, &'a Phrase> {
+        let mut chosen = BTreeMap::new();
+        for files in [&self.fallback, &self.files] {
+            let common = files.iter().rev().flat_map(|file| &file.common);
+            chosen.extend(common.map(|(name, phrase)| (name.as_str(), phrase)));
+            chosen.extend(flow.into_iter().flat_map(|flow| section(files, flow)));
+        }
+        if let Some((flow, occasion)) = flow.zip(variables.get(OCCASION)) {
+            let name = format!("{flow}.{occasion}");
+            chosen.extend(section(&self.fallback, &name).filter(|(_, it)| !it.has_words()));
+            chosen.extend(section(&self.files, &name));
+        }
+        chosen
+    }
+
     pub fn phrases(
         &self,
         flow: Option<&str>,
         values: &[(&str, &str)],
         variables: &BTreeMap<String, String>,
     ) -> BTreeMap<&'a str, String> {
-        let common = self.weakest_first().flat_map(|file| &file.common);
-        let mut chosen: BTreeMap<_, _> =
-            common.map(|(name, phrase)| (name.as_str(), phrase)).collect();
-        chosen.extend(flow.map(|flow| self.of_flow(flow)).unwrap_or_default());
+        let chosen = self.unfilled(flow, variables);
         let filling = Filling { values, variables, direction: self.direction() };
         let mut phrases: BTreeMap<_, _> =
             chosen.into_iter().map(|(name, phrase)| (name, phrase.fill(&filling))).collect();
@@ -158,10 +181,15 @@ impl<'a> Language<'a> {
         };
         form.as_ref().unwrap_or(&forms.other).replace("{n}", &count.to_string())
     }
+}
 
-    fn weakest_first(&self) -> impl Iterator<Item = &'a PhraseFile> {
-        self.files.iter().chain(&self.fallback).rev().copied()
-    }
+/// What the files have under one name in `flows`, the weakest first.
+fn section<'a>(
+    files: &[&'a PhraseFile],
+    name: &str,
+) -> impl Iterator<Item = (&'a str, &'a Phrase)> {
+    let sections = files.iter().rev().filter_map(move |file| file.flows.get(name));
+    sections.flatten().map(|(name, phrase)| (name.as_str(), phrase))
 }
 
 fn plural_category(tag: &str, count: u64) -> PluralCategory {
@@ -172,8 +200,6 @@ fn plural_category(tag: &str, count: u64) -> PluralCategory {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
-
     use super::*;
 
     fn with(files: &[(&str, &str)]) -> Languages {
@@ -190,8 +216,7 @@ mod tests {
                 for (name, phrase) in phrases {
                     let pieces = |text: &'static String| text.split(['{', '}']);
                     let texts = phrase.alternatives().iter();
-                    // One with no words of its own needs no translation.
-                    if texts.clone().any(|text| pieces(text).step_by(2).any(|it| !it.is_empty())) {
+                    if phrase.has_words() {
                         let blanks =
                             |text| pieces(text).skip(1).step_by(2).collect::<BTreeSet<_>>();
                         shape.insert((section, name), texts.map(blanks).collect::<Vec<_>>());
@@ -204,6 +229,26 @@ mod tests {
             language.file().check(built_in_english(), |_| true).unwrap();
             assert_eq!(shape(language.file()), shape(built_in_english()), "{}", language.tag);
         }
+    }
+
+    #[test]
+    fn an_occasion_varies_the_wording_within_one_language() {
+        let languages = with(&[
+            ("de", r#"{"flows": {"step_up.sign_in": {"heading": "Fast geschafft"}}}"#),
+            ("sv", r#"{"flows": {"step_up": {"heading": "Godkänn"}}}"#),
+        ]);
+        let said = |locale, occasion| {
+            let variables = [(OCCASION, occasion), ("new_email", "ann")];
+            let variables = variables.map(|(name, value)| (name.into(), value.into())).into();
+            let language = languages.choose(locale, Some("step_up"));
+            let phrases = language.phrases(Some("step_up"), &[], &variables);
+            format!("{}|{}", phrases["heading"], phrases["details"])
+        };
+        assert_eq!(said("en", "sign_in"), "Finish signing in|");
+        assert_eq!(said("en", "unknown"), "Confirm that it is you|");
+        assert_eq!(said("nl", "email_change"), "Keur je nieuwe adres goed|ann");
+        assert_eq!(said("de", "sign_in"), "Fast geschafft|");
+        assert_eq!(said("sv", "email_change"), "Godkänn|ann");
     }
 
     #[test]

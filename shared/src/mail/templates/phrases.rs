@@ -29,6 +29,7 @@ pub(super) struct PhraseFile {
     pub units: BTreeMap<Unit, Plural>,
     #[serde(default)]
     pub common: Phrases,
+    /// By a flow's name, or by that and an occasion, as in `step_up.sign_in`.
     #[serde(default)]
     pub flows: BTreeMap<String, Phrases>,
 }
@@ -84,7 +85,8 @@ enum Piece<'a> {
 impl PhraseFile {
     /// Refuses what could never be shown. `english` has every phrase that there is.
     pub fn check(&self, english: &Self, is_flow: impl Fn(&str) -> bool) -> Result<(), String> {
-        if let Some(flow) = self.flows.keys().find(|flow| !is_flow(flow)) {
+        let mut flows = self.flows.keys().filter_map(|section| section.split('.').next());
+        if let Some(flow) = flows.find(|flow| !is_flow(flow)) {
             return Err(format!("flows.{flow} is neither a built-in nor a declared flow"));
         }
         let mut forms = self.units.values().flat_map(Plural::forms);
@@ -129,6 +131,12 @@ impl Phrase {
         let filled =
             |text: &String| pieces(text).map(|piece| filling.of(piece)).collect::<Option<String>>();
         self.alternatives().iter().find_map(filled).unwrap_or_default()
+    }
+
+    /// One that is only blanks suits every language.
+    pub fn has_words(&self) -> bool {
+        let mut pieces = self.alternatives().iter().flat_map(|text| pieces(text));
+        pieces.any(|piece| matches!(piece, Piece::Text(text) if text.contains(char::is_alphabetic)))
     }
 
     pub fn variables(&self) -> impl Iterator<Item = &str> {

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use counterfoil_rules::flows::FlowName;
 use serde::Serialize;
 use uuid::Uuid;
 
@@ -45,7 +44,7 @@ impl Templates {
         let own = loaded.files.iter().map(|file| file.place.locale.as_str());
         let locales = loaded.themes[0].languages.tags().chain(own).filter(|it| !it.is_empty());
         Samples {
-            emails: flows.iter().flat_map(samples::emails).map(|(title, _)| title).collect(),
+            emails: loaded.themes[0].sample_emails().into_iter().map(|(title, ..)| title).collect(),
             pages: samples::pages(flows).into_iter().map(|(title, _)| title).collect(),
             locales: locales.map(locale::conventional).collect(),
             brands: self
@@ -61,18 +60,23 @@ impl Templates {
     pub fn preview(&self, request: &PreviewRequest) -> Option<Preview> {
         let theme = self.theme(Some(request.brand).filter(|name| !name.is_empty()))?;
         let flows = &self.setup.flows;
-        let mut emails = flows.iter().flat_map(samples::emails);
-        if let Some((_, sample)) = emails.find(|(title, _)| title == request.title) {
+        let mut emails = theme.sample_emails().into_iter();
+        if let Some((_, sample, occasion)) = emails.find(|(title, ..)| title == request.title) {
+            let mut variables = occasion.map(samples::variables_of).unwrap_or_default();
+            variables.extend(request.variables.clone());
+            let flow = Some(sample.flow.as_str());
+            let phrases = theme.languages.choose(request.locale, flow).unfilled(flow, &variables);
+            let shown = phrases.values().flat_map(|phrase| phrase.variables());
             let rendered = theme.render_email(&EmailFacts {
                 locale: Some(request.locale),
-                variables: request.variables,
+                variables: &variables,
                 code_lifetime: request.code_ttl.min(sample.lifetime),
                 ..sample
             });
             return Some(Preview {
                 email: Some(rendered.content),
                 page: None,
-                variables: variables_of(&theme, sample.flow, request.locale),
+                variables: shown.map(str::to_owned).collect(),
                 faults: rendered.faults,
             });
         }
@@ -87,9 +91,20 @@ impl Templates {
     }
 }
 
-fn variables_of(theme: &Theme, flow: &FlowName, locale: &str) -> BTreeSet<String> {
-    let phrases = theme.languages.choose(locale, Some(flow.as_str())).of_flow(flow.as_str());
-    phrases.values().flat_map(|phrase| phrase.variables()).map(str::to_owned).collect()
+impl Theme {
+    /// Each form of each flow's email, and then each of its occasions.
+    fn sample_emails(&self) -> Vec<(String, EmailFacts<'_>, Option<&str>)> {
+        let mut emails = Vec::new();
+        for flow in self.setup.flows.iter() {
+            let forms = samples::emails(flow);
+            let usual = forms[0].1;
+            emails.extend(forms.into_iter().map(|(title, facts)| (title, facts, None)));
+            for occasion in self.languages.choose("", None).occasions(flow.name.as_str()) {
+                emails.push((format!("{}: {occasion}", flow.name), usual, Some(occasion)));
+            }
+        }
+        emails
+    }
 }
 
 #[cfg(test)]
@@ -139,7 +154,7 @@ mod tests {
                 for flow in flows.iter() {
                     assert_eq!(theme.language_of(&flow.name, Some(locale)), locale);
                     let language = theme.languages.choose(locale, None);
-                    assert!(language.of_flow(flow.name.as_str()).contains_key("intro"));
+                    assert!(language.has(flow.name.as_str(), "intro"));
                     for (title, facts) in samples::emails(flow) {
                         let context = theme.email_context(&facts, &language, ().into());
                         let [subject, text, html] = EMAIL_PARTS
@@ -179,6 +194,13 @@ mod tests {
             format!("Subject: {}\n\n{}\n", email.subject, email.text)
         });
         insta::assert_snapshot!("text", texts.collect::<String>());
+        let theme = templates.default_theme();
+        let occasions = theme.sample_emails().into_iter().filter(|(.., it)| it.is_some());
+        let texts = occasions.map(|(title, ..)| {
+            let email = preview(&templates, &title, &[]);
+            format!("Subject: {}\n\n{}\n", email.subject, email.text)
+        });
+        insta::assert_snapshot!("occasions", texts.collect::<String>());
         insta::assert_snapshot!("html", preview(&templates, "email_verification: both", &[]).html);
     }
 }

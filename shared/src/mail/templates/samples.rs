@@ -6,6 +6,7 @@ use std::time::Duration;
 use counterfoil_rules::flows::{Confirm, Flow, Flows, Method, Recipient};
 
 use super::email::{EmailFacts, is_notice};
+use super::language::OCCASION;
 use super::page::{Failure, Page};
 
 pub(super) const TOKEN: &str = "sample0token";
@@ -44,6 +45,12 @@ pub(super) fn emails(flow: &Flow) -> Vec<(String, EmailFacts<'_>)> {
         )
     };
     flow.methods().iter().map(by).collect()
+}
+
+pub(super) fn variables_of(occasion: &str) -> BTreeMap<String, String> {
+    let address = "someone.else@example.com";
+    let variables = [(OCCASION, occasion), ("new_email", address), ("removed_email", address)];
+    variables.map(|(name, value)| (name.into(), value.into())).into()
 }
 
 /// The pages that a link of the flow can lead to.
