@@ -2,8 +2,14 @@
 
 import asyncio
 import contextlib
+import threading
+import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
+import psycopg
+
+from tests.harness.api import expect
 from tests.harness.command import Server
 from tests.harness.waiting import PATIENCE
 
@@ -26,9 +32,9 @@ class Nuisance(NamedTuple):
 NUISANCES = {
     "silent": Nuisance(b"", b"", 1, {_CLOSED, 408}),
     "slow head": Nuisance(_HEAD + b"X-Slow: ", b"a", 0.5, {_CLOSED, 408}),
-    "slow body": Nuisance(_HEAD + b"Content-Length: 2000\r\n\r\n", b" ", 0.5, {_CLOSED, 408, 503}),
-    "slow chunks": Nuisance(_CHUNKED, b"1\r\n \r\n", 0.5, {_CLOSED, 408, 503}),
-    "missing body": Nuisance(_HEAD + b"Content-Length: 50\r\n\r\n", b"", 1, {_CLOSED, 408, 503}),
+    "slow body": Nuisance(_HEAD + b"Content-Length: 2000\r\n\r\n", b" ", 0.5, {_CLOSED, 408}),
+    "slow chunks": Nuisance(_CHUNKED, b"1\r\n \r\n", 0.5, {_CLOSED, 408}),
+    "missing body": Nuisance(_HEAD + b"Content-Length: 50\r\n\r\n", b"", 1, {408}),
     "endless head": Nuisance(_HEAD + b"X-Long: ", b"a" * 8192, 0, {_CLOSED, 431}),
     "endless chunks": Nuisance(_CHUNKED, b"1000\r\n" + b" " * 4096 + b"\r\n", 0, {_CLOSED, 413}),
     "huge body": Nuisance(
@@ -75,3 +81,25 @@ def test_every_nuisance_is_ended_while_others_are_served(server: Server) -> None
     asyncio.run(all_at_once())
 
     assert server.api.ask(user_id="after", email="after@example.org")["decision"] == "queued"
+    metrics = server.api.get("/metrics").text
+    assert 'consume",status="408"} 60\n' in metrics
+    assert "counterfoil_server_errors_total 0\n" in metrics
+
+
+def test_waiting_for_a_body_uses_none_of_the_handlers_time(
+    server: Server, database_url: str
+) -> None:
+    """Each of the two waits is allowed, and together they outlast the handler's deadline."""
+    expect(201, server.api.put("/v1/users/7", json={"email": "ada@example.org"}))
+
+    with psycopg.connect(database_url) as blocker:
+        blocker.execute("SELECT FROM counterfoil.users FOR UPDATE")
+
+        def slowly() -> Iterator[bytes]:
+            yield b'{"verified":'
+            time.sleep(4)
+            threading.Timer(0.8, blocker.commit).start()
+            yield b"true}"
+
+        headers = {"Content-Type": "application/json"}
+        expect(200, server.api.put("/v1/users/7", content=slowly(), headers=headers))

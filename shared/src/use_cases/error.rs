@@ -19,6 +19,7 @@ pub enum ErrorCode {
         Forbidden = "forbidden",
         NotFound = "not_found",
         MethodNotAllowed = "method_not_allowed",
+        RequestTimeout = "request_timeout",
         IdempotencyConflict = "idempotency_conflict",
         EmailTaken = "email_taken",
         EmailMismatch = "email_mismatch",

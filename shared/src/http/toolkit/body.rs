@@ -1,5 +1,7 @@
 //! Reading a body, and saying what is wrong with one without quoting it.
 
+use std::time::Duration;
+
 use axum::body::{Body, Bytes};
 use axum::http::HeaderMap;
 use axum::http::header::CONTENT_LENGTH;
@@ -7,9 +9,12 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
+use tokio::time::timeout;
 
 use super::Problem;
 use crate::use_cases::error::ErrorCode;
+
+const BODY_WITHIN: Duration = Duration::from_secs(5);
 
 pub(super) async fn read(body: Body, headers: &HeaderMap, limit: usize) -> Result<Bytes, Problem> {
     let too_large = || {
@@ -20,7 +25,14 @@ pub(super) async fn read(body: Body, headers: &HeaderMap, limit: usize) -> Resul
     if declared.is_some_and(|length| length > limit) {
         return Err(too_large());
     }
-    match Limited::new(body, limit).collect().await {
+    let too_slow = |_| {
+        let seconds = BODY_WITHIN.as_secs();
+        Problem::new(
+            ErrorCode::RequestTimeout,
+            format!("The body must arrive in {seconds} seconds"),
+        )
+    };
+    match timeout(BODY_WITHIN, Limited::new(body, limit).collect()).await.map_err(too_slow)? {
         Ok(collected) => Ok(collected.to_bytes()),
         Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
         Err(_) => {

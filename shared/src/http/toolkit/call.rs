@@ -3,9 +3,9 @@
 use std::net::IpAddr;
 
 use axum::body::Bytes;
-use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
+use axum::http::header::{CONNECTION, CONTENT_TYPE, RETRY_AFTER};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderValue};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::Response;
 use counterfoil_rules::users::UserId;
 use percent_encoding::percent_decode_str;
@@ -173,6 +173,9 @@ impl Call {
             let as_page = route.problem_page.map(|page| page(app, self, status));
             let mut response = as_page.unwrap_or_else(|| response::problem(problem, self.id));
             response.headers_mut().extend(retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
+            if status == StatusCode::REQUEST_TIMEOUT {
+                response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+            }
             response
         });
         response.headers_mut().insert(REQUEST_ID, response::id_header(self.id));

@@ -95,14 +95,8 @@ async fn serve(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
     let started = Instant::now();
     let (parts, body) = request.into_parts();
     let mut call = Call::new(route.path, parts);
-    let deadline = (route.deadline)(&app);
-    let handled =
-        timeout(deadline, AssertUnwindSafe(handle(&app, &route, &mut call, body)).catch_unwind())
-            .await;
-    let reply = match handled {
-        Ok(finished) => finished.unwrap_or_else(|_panic| Err(Problem::internal())),
-        Err(_) => Err(Problem::unavailable("The request did not finish in time; try again")),
-    };
+    let handled = AssertUnwindSafe(handle(&app, &route, &mut call, body)).catch_unwind().await;
+    let reply = handled.unwrap_or_else(|_panic| Err(Problem::internal()));
     let (code, cause) =
         reply.as_ref().err().map(|problem| (problem.code.name(), problem.cause.clone())).unzip();
     let response = call.finish(&app, &route, reply);
@@ -138,5 +132,7 @@ async fn handle(app: &App, route: &Route, call: &mut Call, body: axum::body::Bod
     let _at_work = (route.is_shed_under_load.then(|| AT_WORK.try_acquire()))
         .transpose()
         .map_err(|_| Problem::unavailable("The service is overloaded; try again"))?;
-    (route.handler)(app, call).await
+    // It starts only now, so that a slow caller cannot make the service look unavailable.
+    let handled = timeout((route.deadline)(app), (route.handler)(app, call)).await;
+    handled.map_err(|_| Problem::unavailable("The request did not finish in time; try again"))?
 }

@@ -23,6 +23,7 @@ impl ErrorCode {
             Self::Forbidden => (403, "Forbidden"),
             Self::NotFound => (404, "Not found"),
             Self::MethodNotAllowed => (405, "Method not allowed"),
+            Self::RequestTimeout => (408, "Request timeout"),
             Self::IdempotencyConflict => (409, "Idempotency key reused"),
             Self::EmailTaken => (409, "Email address taken"),
             Self::EmailMismatch => (409, "Email address differs"),
