@@ -20,7 +20,7 @@ use tower::ServiceExt;
 const FIRST_REQUEST_WITHIN: Duration = Duration::from_secs(10);
 /// Longer than the minute for which load balancers keep a connection, so that they close first.
 const NEXT_REQUEST_WITHIN: Duration = Duration::from_secs(75);
-/// More than a request's own deadline and any sensible response floor.
+/// Enough for a slow body, the usual deadline and the response floor.
 const TIME_TO_FINISH: Duration = Duration::from_secs(10);
 const LARGEST_HEAD: usize = 32 * 1024;
 
@@ -34,15 +34,21 @@ pub async fn serve(
     // Failing here, or anywhere below, only means that the client has gone.
     stream.set_nodelay(true).ok();
     let first_deadline = Instant::now() + FIRST_REQUEST_WITHIN;
-    let deadline = Mutex::new(first_deadline);
+    // There is none while a request is at work, since each route has its own.
+    let deadline = Mutex::new(Some(first_deadline));
     let deadline = || deadline.lock().expect("no holder panics");
     let service = service_fn(|mut request: Request<Incoming>| {
-        *deadline() = Instant::now() + NEXT_REQUEST_WITHIN;
+        *deadline() = None;
         request.extensions_mut().insert(Peer(peer.ip()));
-        router.clone().oneshot(request)
+        let answering = router.clone().oneshot(request);
+        async {
+            let answer = answering.await;
+            *deadline() = Some(Instant::now() + NEXT_REQUEST_WITHIN);
+            answer
+        }
     });
     let silence = async {
-        let current = || *deadline();
+        let current = || deadline().unwrap_or_else(|| Instant::now() + NEXT_REQUEST_WITHIN);
         while current() > Instant::now() {
             sleep_until(current()).await;
         }
@@ -56,7 +62,7 @@ pub async fn serve(
         () = silence => return,
         () = wind_up.cancelled() => {}
     }
-    let has_asked = *deadline() != first_deadline;
+    let has_asked = *deadline() != Some(first_deadline);
     if has_asked {
         connection.as_mut().graceful_shutdown();
         timeout(TIME_TO_FINISH, connection).await.ok();
