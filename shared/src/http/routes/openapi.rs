@@ -1,12 +1,15 @@
 //! The API document, made from the same route table as the routers.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use axum::http::Method;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
 use counterfoil_rules::events::EventType;
 use serde_json::{Map, Value, json};
 
-use crate::http::toolkit::{Access, Call, Reply, Route, handler, ok};
+use crate::http::toolkit::{Access, Call, Reply, Route, handler};
 use crate::http::toolkit::{ProblemBody, Schemas, register};
 use crate::use_cases::app::App;
 
@@ -15,7 +18,8 @@ pub(super) fn routes() -> Vec<Route> {
 }
 
 async fn serve_document(_: &App, _: &mut Call) -> Reply {
-    ok(&document())
+    static DOCUMENT: LazyLock<String> = LazyLock::new(|| document().to_string());
+    Ok(([(CONTENT_TYPE, "application/json")], DOCUMENT.as_str()).into_response())
 }
 
 fn document() -> Value {
