@@ -72,6 +72,26 @@ async fn a_support_key_reads_and_lifts_suppressions_but_writes_nothing_else() {
 }
 
 #[tokio::test]
+async fn a_repeated_user_id_must_be_the_one_in_the_path() {
+    let app = App::start().await;
+    let ann = app.create("ann", PLAIN).await;
+    let export = [(Method::GET, "/v1/users/ann/export")];
+    let routes = READING.into_iter().chain(WRITING).chain(export);
+    for (method, path) in routes.filter(|(_, path)| path.contains("/ann")) {
+        for other in ["ann%3Fx", "ann#x", "Ann", "ann%FF", ""] {
+            let call = app.request(method.clone(), path).bearer(API_KEY).header("x-user-id", other);
+            call.json(&json!({"suspended": true})).await.blames("X-User-Id");
+        }
+    }
+    assert_eq!(app.user("ann").await, ann);
+
+    let put = || app.put("/v1/users/a%7C%C3%A9+", json!({"email": "bo@acme.test"}));
+    put().header("x-user-id", "a%7c%c3%a9%2B").await.is(201);
+    put().header("x-user-id", "a|%C3%A9+").await.is(200);
+    put().header("x-user-id", "a|%C3%A9+").header("x-user-id", "ann").await.blames("X-User-Id");
+}
+
+#[tokio::test]
 async fn any_of_several_api_keys_works() {
     let second = "a-second-api-key-0123456789abcdefghij";
     let app = App::with(&[("API_KEYS", &format!("{API_KEY}, {second}"))]).await;

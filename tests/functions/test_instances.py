@@ -97,15 +97,3 @@ def test_an_idle_connection_is_given_up_long_before_the_sdks_ninety_seconds(
     functions.ask()
     connection, _ = sqs.calls[-1]
     wait_for("the function to close its connection", lambda: connection in sqs.closed)
-
-
-@pytest.mark.parametrize("ending", ["?x", "#x", "/../7", "%3Fx"])
-def test_a_decoded_path_is_not_cut_to_another_users_id(functions: Deployment, ending: str) -> None:
-    """As far as the function can help it. What the gateway cuts off, only the caller can save."""
-    expect(201, functions.api.put("/v1/users/7", json={"email": functions.address}))
-    event = http_event(functions.api.build_request("DELETE", "/v1/users/7"))
-
-    answer = functions["server-api"].invoke(event | {"rawPath": f"/v1/users/7{ending}"})
-
-    assert answer["statusCode"] in (400, 404)
-    assert functions.api.user("7")["email"] == functions.address

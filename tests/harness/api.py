@@ -1,5 +1,6 @@
 """A thin client for the HTTP API."""
 
+import re
 from typing import Any
 
 import httpx
@@ -8,6 +9,8 @@ from tests.harness.waiting import PATIENCE, wait_for
 
 Json = dict[str, Any]
 
+_USER_IN_PATH = re.compile(r"/v1/users/(?!batch$|lookup$)([^/?]+)")
+
 
 class Api(httpx.Client):
     """An `httpx.Client` that sends the key, with the few calls that most tests make."""
@@ -15,6 +18,13 @@ class Api(httpx.Client):
     def __init__(self, url: str, key: str | None = None) -> None:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         super().__init__(base_url=url, headers=headers, timeout=PATIENCE, trust_env=False)
+
+    def build_request(self, *arguments: Any, **options: Any) -> httpx.Request:
+        """Repeats the user id of a path in a header, as the clients do and the stack requires."""
+        request = super().build_request(*arguments, **options)
+        if user := _USER_IN_PATH.match(request.url.raw_path.decode()):
+            request.headers.setdefault("X-User-Id", user[1])
+        return request
 
     def ask(self, flow: str = "email_verification", **fields: object) -> Json:
         """Ask for an email, and return the receipt."""

@@ -62,6 +62,13 @@ def test_the_support_key_reads_and_cannot_write(stack: Stack) -> None:
         expect(403, support.put("/v1/users/1", json={"email": "someone@example.org"}))
 
 
+def test_a_call_that_changes_a_user_has_to_repeat_the_id(api: Api) -> None:
+    request = api.build_request("DELETE", "/v1/users/nobody")
+    assert api.send(request).status_code == 204
+    del request.headers["X-User-Id"]
+    assert "`X-User-Id` is required" in expect(400, api.send(request))["detail"]
+
+
 def test_the_doctor_finds_no_fault(stack: Stack, api: Api) -> None:
     stack.run_schedule("OutboxPollerFunction")
     checks = expect(200, api.get("/v1/doctor"))["checks"]

@@ -26,7 +26,7 @@ pub async fn serve_http(app: App, routes: Vec<Route>) -> Result<(), Error> {
     // database is down, the first request will say so.
     let _ = timeout(crate::WARM_UP, schema::ensure_usable(&app.db)).await;
     let app = Arc::new(app);
-    let router = router(&app, routes);
+    let router = router(&app, routes.into_iter().map(Route::behind_gateway).collect());
     crate::take_events(async |mut event: ApiGatewayV2httpRequest, context| {
         let target = take_target(&mut event);
         let peer = take_peer(&mut event);

@@ -66,6 +66,7 @@ fn operation(route: &Route, schemas: &mut Schemas) -> Option<Value> {
         route.path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'));
     let parameters: Vec<_> = (in_path.map(|name| parameter(name, "path")))
         .chain(route.query.iter().map(|name| parameter(name, "query")))
+        .chain(route.names_a_user().then(|| parameter("X-User-Id", "header")))
         .chain(route.idempotent.then(|| parameter("Idempotency-Key", "header")))
         .collect();
     let mut operation = json!({
@@ -95,6 +96,11 @@ fn parameter(name: &str, place: &str) -> Value {
         "type" => reference("EventType"),
         "user_id" => json!({ "type": "string", "minLength": 1, "maxLength": 255 }),
         "Idempotency-Key" => json!({ "type": "string", "pattern": "^[!-~]{1,255}$" }),
+        "X-User-Id" => json!({
+            "type": "string",
+            "description": "The path's `user_id` again, percent-encoded as UTF-8. The request is \
+                refused if the two differ. On the AWS stack, a call that changes a user needs it.",
+        }),
         "id" | "receipt_id" | "correlation_id" => json!({ "type": "string", "format": "uuid" }),
         "reference" => json!({
             "type": "string",

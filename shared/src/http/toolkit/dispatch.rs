@@ -20,7 +20,7 @@ use tower_http::cors::{AllowOrigin, CorsLayer};
 use super::Problem;
 use super::keys::authorize;
 use super::response::{self, IDEMPOTENT_REPLAYED, REQUEST_ID};
-use super::{Access, Call, Reply, Route, body, handler};
+use super::{Access, Call, Reply, Route, body, handler, repeated_id};
 use crate::telemetry::logs::millis_since;
 use crate::telemetry::metrics;
 use crate::use_cases::app::App;
@@ -126,6 +126,7 @@ async fn handle(app: &App, route: &Route, call: &mut Call, body: axum::body::Bod
     if route.body_limit > 0 {
         call.body = body::read(body, call.headers(), route.body_limit).await?;
     }
+    repeated_id::check(route, call)?;
     if !route.query.is_empty() {
         call.query().allow_only(route.query)?;
     }

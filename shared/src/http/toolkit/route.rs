@@ -70,6 +70,7 @@ pub struct Route {
     pub(in crate::http) query: &'static [&'static str],
     pub(in crate::http) idempotent: bool,
     pub(super) is_shed_under_load: bool,
+    pub(super) is_behind_gateway: bool,
     pub(super) deadline: fn(&App) -> Duration,
     /// The operation id and summary. A route without them is not in the API document.
     pub(in crate::http) description: Option<(&'static str, &'static str)>,
@@ -96,6 +97,7 @@ impl Route {
             query: &[],
             idempotent: false,
             is_shed_under_load: true,
+            is_behind_gateway: false,
             deadline: |_| USUAL_DEADLINE,
             description: None,
             request: None,
@@ -126,6 +128,15 @@ impl Route {
     /// For a handler whose time the settings decide.
     pub fn within(self, deadline: fn(&App) -> Duration) -> Self {
         Self { deadline, ..self }
+    }
+
+    /// For a route whose path comes from API Gateway, and so may not be the one that was called.
+    pub fn behind_gateway(self) -> Self {
+        Self { is_behind_gateway: true, ..self }
+    }
+
+    pub(in crate::http) fn names_a_user(&self) -> bool {
+        self.path.contains("{user_id}")
     }
 
     pub(crate) fn with_query(self, query: &'static [&'static str]) -> Self {
