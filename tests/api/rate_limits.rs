@@ -8,7 +8,7 @@ async fn status_from(server: &Server, forwarded_for: &str) -> u16 {
 
 #[tokio::test]
 async fn the_ip_limit_holds_across_instances_and_ignores_an_untrusted_header() {
-    let app = App::with(&[("IP_LIMIT", "10/1h")]).await;
+    let app = App::with(&[("IP_LIMIT", "10/1h"), ("TRUSTED_PROXY_HOPS", "0")]).await;
     let other = app.stage.serve("api", &[]).await;
     let answers = race(32, |n| {
         let call = [&app.server, &other][n % 2].resend(&format!("user-{n}@acme.test"));
@@ -30,6 +30,20 @@ async fn the_ip_limit_opens_again() {
     for status in [429, 202] {
         until("the limit to turn", async || app.resend("ann@acme.test").await.status == status)
             .await;
+    }
+}
+
+#[tokio::test]
+async fn people_behind_a_private_proxy_are_counted_apart_by_default() {
+    for hops in ["", "auto"] {
+        let app = App::with(&[("IP_LIMIT", "1/1h"), ("TRUSTED_PROXY_HOPS", hops)]).await;
+        for (header, status) in [
+            ("192.0.2.1", 202),
+            ("192.0.2.2, 10.0.0.1", 202),
+            ("198.51.100.9, 192.0.2.1, 10.0.0.1", 429),
+        ] {
+            assert_eq!(status_from(&app, header).await, status, "{header}");
+        }
     }
 }
 

@@ -17,7 +17,8 @@ pub(crate) struct AccessSettings {
     pub metrics_keys: Vec<Digest>,
     pub allowed_redirects: AllowedRedirects,
     pub cors_origins: Vec<String>,
-    pub trusted_proxy_hops: usize,
+    /// `None` is `auto`.
+    pub trusted_proxy_hops: Option<usize>,
     pub ip_limit: Option<Limit>,
     pub account_limit: Option<Limit>,
     pub idempotency_ttl: Duration,
@@ -42,7 +43,7 @@ pub(super) fn read(reader: &mut Reader) -> AccessSettings {
             reader.list("ALLOWED_REDIRECTS", AllowedRedirects::entry).unwrap_or_default(),
         ),
         cors_origins: reader.list("CORS_ORIGINS", values::origin).unwrap_or_default(),
-        trusted_proxy_hops: reader.get("TRUSTED_PROXY_HOPS", values::number(0..=32)).unwrap_or(0),
+        trusted_proxy_hops: reader.get("TRUSTED_PROXY_HOPS", proxy_hops).flatten(),
         ip_limit: reader.get("IP_LIMIT", values::limit).unwrap_or(per(60, Duration::from_mins(1))),
         account_limit: reader
             .get("ACCOUNT_LIMIT", values::limit)
@@ -54,4 +55,11 @@ pub(super) fn read(reader: &mut Reader) -> AccessSettings {
             .get("RESPONSE_FLOOR", values::duration)
             .unwrap_or(Duration::from_millis(250)),
     }
+}
+
+fn proxy_hops(text: &str) -> Result<Option<usize>, String> {
+    if text.eq_ignore_ascii_case("auto") {
+        return Ok(None);
+    }
+    values::number(0..=32)(text).map(Some).map_err(|cause| format!("{cause}, or auto"))
 }
