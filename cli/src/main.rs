@@ -34,6 +34,8 @@ enum Command {
         /// With `api`, emails stay queued, for a Lambda function to send
         #[arg(long, value_enum, default_value_t)]
         role: Role,
+        #[command(flatten)]
+        urls: dev::Urls,
     },
     /// Run the API and the workers, on your own PostgreSQL and mail provider
     Serve {
@@ -79,7 +81,7 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<()> {
     match command {
-        Command::Dev { dir, role } => with_settings(dev::run(&dir, role)),
+        Command::Dev { dir, role, urls } => with_settings(dev::run(&dir, role, urls)),
         Command::Serve { role } => with_settings(serve::run(role)),
         Command::Migrate => with_settings(database::migrate()),
         Command::AfterRestore => with_settings(database::after_restore()),

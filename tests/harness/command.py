@@ -7,7 +7,7 @@ build of the command, such as the released one.
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -101,6 +101,7 @@ def dev(
     *,
     role: str = "all",
     profile: str | None = None,
+    flags: Sequence[str] = (),
 ) -> Iterator[DevServer]:
     """`dev` in a folder of its own, ready by the time the block starts."""
     env = environment({"LISTEN": f"127.0.0.1:{free_port()}", **(chosen or {})})
@@ -108,7 +109,7 @@ def dev(
         # Under root, PostgreSQL runs as another account, which has to pass through.
         Path(parent).chmod(0o755)
         folder = Path(parent) / ".counterfoil"
-        command: list[str | Path] = [binary(profile=profile), "dev", "--role", role]
+        command: list[str | Path] = [binary(profile=profile), "dev", "--role", role, *flags]
         with Process([*command, "--dir", folder], log, env, cwd=Path(parent)) as process:
             process.wait_for("its banner", lambda: "\n  curl " in process.output())
             banner = dict(re.findall(r"^  (\w+(?: key)?) +(\S+)$", process.output(), re.MULTILINE))

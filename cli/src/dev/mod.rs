@@ -13,17 +13,19 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use counterfoil::postgres::PrivatePostgres;
-use counterfoil_shared::settings::Settings;
+use counterfoil_shared::settings::{self, Settings};
 use counterfoil_shared::store::schema;
 use counterfoil_shared::telemetry::logs;
 use counterfoil_shared::use_cases::doctor;
 
 use crate::serve::{Role, Service, bind, on_stop_signal};
 use inbox::Inbox;
+pub use variables::Urls;
 use variables::Variables;
 
-pub async fn run(dir: &Path, role: Role) -> Result<()> {
-    let mut variables = Variables::from_environment();
+pub async fn run(dir: &Path, role: Role, urls: Urls) -> Result<()> {
+    let (mut variables, notices) = Variables::choose(settings::environment(), urls);
+    notices.iter().for_each(|notice| eprintln!("{notice}"));
     let chosen = Settings::load::<()>(variables.all())?.0;
     ensure!(
         chosen.process.listen.ip().is_loopback(),
