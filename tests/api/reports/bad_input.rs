@@ -73,3 +73,16 @@ async fn a_report_may_fill_one_mebibyte_and_no_more() {
         padded_to((1 << 20) + 1).await.problem(413, "payload_too_large");
     }
 }
+
+#[tokio::test]
+async fn a_report_is_found_behind_any_number_of_events_and_any_depth_of_nesting() {
+    let app = App::with(HEARING).await;
+    let email = app.sent("ann").await;
+    let (others, nested) = ("{},".repeat(2500), "[".repeat(5000) + &"]".repeat(5000));
+    let id = email.receipt_id();
+    let body =
+        format!(r#"[{others} {{"own": {nested}, "event": "bounce", "receipt_id": "{id}"}}]"#);
+    let call = app.request(Method::POST, WEBHOOKS[1]).bearer(FEEDBACK_KEY);
+    assert_eq!(counts(&call.body("application/json", body).await.json(200)), (1, 2500));
+    assert_eq!(app.state(&email).await, "bounced");
+}

@@ -12,6 +12,9 @@ use crate::use_cases::app::App;
 use crate::use_cases::error::ErrorCode;
 use crate::use_cases::report::{self, FeedbackCounts};
 
+/// A megabyte can hold a third of a million events, which are not all kept in memory together.
+const REPORTS_AT_ONCE: usize = 1000;
+
 pub(crate) fn routes() -> Vec<Route> {
     let route = |path, handler| {
         Route::new(Method::POST, path, Access::Feedback, handler).answers::<FeedbackCounts>(&[200])
@@ -67,6 +70,7 @@ struct FeedbackRequest {
 
 /// As the provider documents it.
 #[derive(ToSchema)]
+#[expect(dead_code, reason = "it only names the body in the API document")]
 struct ProviderWebhook(serde_json::Value);
 
 async fn neutral(app: &App, call: &mut Call) -> Reply {
@@ -92,7 +96,8 @@ async fn neutral(app: &App, call: &mut Call) -> Reply {
     };
     let recipients = recipient.map(|address| vec![address.as_str().to_owned()]);
     let report = DeliveryReport { receipt_id, message_id, recipients, ..fate.into() };
-    apply(app, call, Ok(vec![Some(report)])).await
+    let counts = report::apply(&app.db, vec![Some(report)]).await?;
+    answer(call, &counts)
 }
 
 async fn postmark(app: &App, call: &mut Call) -> Reply {
@@ -112,20 +117,31 @@ async fn resend(app: &App, call: &mut Call) -> Reply {
 }
 
 async fn webhook(app: &App, call: &mut Call, provider: Provider) -> Reply {
-    let body = ProviderWebhook(call.json_value()?);
-    apply(app, call, reports::read_webhook(provider, &body.0)).await
+    let mut events = reports::read_webhook(provider, call.raw_json()?).map_err(malformed)?;
+    let mut counts = FeedbackCounts { applied: 0, ignored: 0 };
+    loop {
+        let reports: Reports = events.by_ref().take(REPORTS_AT_ONCE).collect();
+        if reports.is_empty() {
+            break;
+        }
+        let FeedbackCounts { applied, ignored } = report::apply(&app.db, reports).await?;
+        counts.applied += applied;
+        counts.ignored += ignored;
+    }
+    drop(events);
+    answer(call, &counts)
 }
 
 async fn email(app: &App, call: &mut Call) -> Reply {
-    let read = reports::read_message(call.bytes(), &app.keys);
-    apply(app, call, read).await
+    let reports = reports::read_message(call.bytes(), &app.keys).map_err(malformed)?;
+    answer(call, &report::apply(&app.db, reports).await?)
 }
 
-async fn apply(app: &App, call: &mut Call, read: Result<Reports, Malformed>) -> Reply {
-    let reports = read.map_err(|Malformed(form)| {
-        Problem::new(ErrorCode::InvalidRequest, format!("The body must be {form}"))
-    })?;
-    let counts = report::apply(&app.db, reports).await?;
+fn malformed(Malformed(form): Malformed) -> Problem {
+    Problem::new(ErrorCode::InvalidRequest, format!("The body must be {form}"))
+}
+
+fn answer(call: &mut Call, counts: &FeedbackCounts) -> Reply {
     call.log.outcome = Some(if counts.applied > 0 { "applied" } else { "ignored" }.into());
-    ok(&counts)
+    ok(counts)
 }

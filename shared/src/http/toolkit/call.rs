@@ -11,6 +11,7 @@ use counterfoil_rules::users::UserId;
 use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use tokio::time::Instant;
 use uuid::Uuid;
 
@@ -112,7 +113,7 @@ impl Call {
     }
 
     /// JSON of any shape, for a body that is another system's to define.
-    pub fn json_value(&self) -> Result<serde_json::Value, Problem> {
+    pub fn raw_json(&self) -> Result<&RawValue, Problem> {
         self.require_media_type("application/json")?;
         serde_json::from_slice(&self.body).map_err(|error| body::not_json(&error))
     }

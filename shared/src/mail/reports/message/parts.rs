@@ -2,29 +2,19 @@
 //! whose boundaries a server has mangled, and `mailparse` takes quadratic time over some content
 //! types, which anyone could mail to the bounce mailbox.
 
-/// A block of `Name: value` lines, unfolded.
-pub(super) struct Fields<'a>(Vec<(&'a str, String)>);
+use std::borrow::Cow;
+
+/// A block of `Name: value` lines. Only the values that are asked for are copied.
+#[derive(Clone, Copy)]
+pub(super) struct Fields<'a>(&'a str);
 
 impl<'a> Fields<'a> {
     /// The block at the start of `text`, and what follows its empty line.
     pub fn split(text: &'a str) -> (Self, &'a str) {
-        let (mut fields, mut rest) = (Vec::<(&str, String)>::new(), text);
-        while !rest.is_empty() {
-            let line;
-            (line, rest) = rest.split_once('\n').unwrap_or((rest, ""));
-            if line.trim_end_matches('\r').is_empty() {
-                break;
-            }
-            let field = line.split_once(':').filter(|(name, _)| is_field_name(name));
-            match (field, fields.last_mut()) {
-                (Some((name, value)), _) => fields.push((name, value.trim().to_owned())),
-                // Some servers continue a diagnostic on a line that they do not indent.
-                (None, Some((_, value))) => value.extend([" ", line.trim()]),
-                // Such as the `From ` line that a mail server's pipe puts first.
-                (None, None) => {}
-            }
-        }
-        (Self(fields), rest)
+        let lines = text.split_inclusive('\n');
+        let filled = lines.take_while(|line| !line.trim_end_matches(['\r', '\n']).is_empty());
+        let (block, rest) = text.split_at(filled.map(str::len).sum());
+        (Self(block), rest.split_once('\n').unwrap_or_default().1)
     }
 
     /// Every block in `text`.
@@ -36,29 +26,40 @@ impl<'a> Fields<'a> {
         })
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub fn is_empty(self) -> bool {
+        self.0.lines().all(|line| field(line).is_none())
     }
 
-    pub fn all(&self, wanted: &str) -> impl Iterator<Item = &str> {
-        let named = self.0.iter().filter(move |(name, _)| name.eq_ignore_ascii_case(wanted));
-        named.map(|(_, value)| value.trim())
+    /// Unfolded. What precedes the first field, such as a pipe's `From ` line, is passed over.
+    pub fn all(self, wanted: &str) -> impl Iterator<Item = String> {
+        let mut lines = self.0.lines().peekable();
+        std::iter::from_fn(move || {
+            let mut fields = lines.by_ref().filter_map(field);
+            let mut value =
+                fields.find(|it| it.0.eq_ignore_ascii_case(wanted))?.1.trim().to_owned();
+            // Some servers continue a diagnostic on a line that they do not indent.
+            while let Some(line) = lines.next_if(|line| field(line).is_none()) {
+                value.extend([" ", line.trim()]);
+            }
+            Some(value.trim().to_owned())
+        })
     }
 
-    pub fn get(&self, wanted: &str) -> Option<&str> {
+    pub fn get(self, wanted: &str) -> Option<String> {
         self.all(wanted).next()
     }
 
     /// The first word of a value, in lower case, without its parameters or comment.
-    pub fn keyword(&self, wanted: &str) -> String {
-        let word = self.get(wanted).and_then(|value| value.split([';', ' ', '(']).next());
-        word.unwrap_or_default().to_ascii_lowercase()
+    pub fn keyword(self, wanted: &str) -> String {
+        let value = self.get(wanted).unwrap_or_default();
+        value.split([';', ' ', '(']).next().unwrap_or_default().to_ascii_lowercase()
     }
 }
 
-fn is_field_name(name: &str) -> bool {
-    !name.is_empty()
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+/// The name and the value, if the line starts a field.
+fn field(line: &str) -> Option<(&str, &str)> {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+    line.split_once(':').filter(|(name, _)| !name.is_empty() && name.bytes().all(is_allowed))
 }
 
 pub(super) struct Part<'a> {
@@ -69,13 +70,13 @@ pub(super) struct Part<'a> {
 
 impl Part<'_> {
     /// Empty if it cannot be decoded.
-    pub fn text(&self) -> String {
+    pub fn text(&self) -> Cow<'_, str> {
         if !matches!(&*self.encoding, "base64" | "quoted-printable") {
-            return self.body.to_owned();
+            return self.body.into();
         }
         let alone = format!("Content-Transfer-Encoding: {}\n\n{}", self.encoding, self.body);
         let decoded = mailparse::parse_mail(alone.as_bytes()).and_then(|it| it.get_body_raw());
-        String::from_utf8_lossy(&decoded.unwrap_or_default()).into_owned()
+        String::from_utf8_lossy(&decoded.unwrap_or_default()).into_owned().into()
     }
 }
 

@@ -1,24 +1,23 @@
 use counterfoil_rules::delivery::feedback::{DeliveryReport, Fate};
 use counterfoil_rules::delivery::refusal::Reply;
-use serde_json::Value;
 
-use super::{recipients, text};
+use super::{Json, recipients};
 use crate::mail::reports::{Malformed, as_message_id};
 
-pub(super) fn read(event: &Value) -> Result<Option<DeliveryReport>, Malformed> {
-    let kind = event["RecordType"].as_str();
+pub(super) fn read(event: Json) -> Result<Option<DeliveryReport>, Malformed> {
+    let kind = event.get("RecordType").string();
     let kind = kind.ok_or(Malformed("a Postmark event: an object with `RecordType`"))?;
-    Ok(fate(kind, event).map(|fate| DeliveryReport {
-        receipt_id: text(&event["Metadata"]["receipt_id"]).parse().ok(),
-        message_id: as_message_id(text(&event["MessageID"])),
-        recipients: recipients(&event["Email"]).or_else(|| recipients(&event["Recipient"])),
+    Ok(fate(&kind, event).map(|fate| DeliveryReport {
+        receipt_id: event.get("Metadata").get("receipt_id").text().parse().ok(),
+        message_id: as_message_id(&event.get("MessageID").text()),
+        recipients: recipients(event.get("Email")).or_else(|| recipients(event.get("Recipient"))),
         ..fate.into()
     }))
 }
 
-fn fate(kind: &str, event: &Value) -> Option<Fate> {
-    let reply = || Reply::quoted(text(&event["Details"]), None);
-    Some(match (kind, text(&event["Type"])) {
+fn fate(kind: &str, event: Json) -> Option<Fate> {
+    let reply = || Reply::quoted(&event.get("Details").text(), None);
+    Some(match (kind, &*event.get("Type").text()) {
         ("Delivery", _) => Fate::Delivered,
         ("SpamComplaint", _) | ("Bounce", "SpamComplaint") => Fate::Complained,
         ("Bounce", "HardBounce" | "BadEmailAddress") => Fate::of_hard_bounce(&reply()),
@@ -30,7 +29,7 @@ fn fate(kind: &str, event: &Value) -> Option<Fate> {
         }
         ("Bounce", "ManuallyDeactivated") => Fate::ProviderSuppressed,
         // Over SMTP it accepts every email, and reports in this way those that it will not send.
-        ("Bounce", "SMTPApiError") if text(&event["Details"]).contains("inactive") => {
+        ("Bounce", "SMTPApiError") if event.get("Details").text().contains("inactive") => {
             Fate::ProviderSuppressed
         }
         ("Bounce", "SMTPApiError") => Fate::Failed,

@@ -1,30 +1,31 @@
 use counterfoil_rules::delivery::feedback::{DeliveryReport, Fate};
 use counterfoil_rules::delivery::refusal::Reply;
-use serde_json::Value;
 
-use super::{receipt_id, recipients, text};
+use super::{Json, receipt_id, recipients};
 use crate::mail::reports::{Malformed, as_message_id};
 
-pub(super) fn read(event: &Value) -> Result<Option<DeliveryReport>, Malformed> {
-    let kind = event["type"].as_str().ok_or(Malformed("a Resend event: an object with `type`"))?;
-    let data = &event["data"];
-    let mut headers = data["headers"].as_array().into_iter().flatten();
+pub(super) fn read(event: Json) -> Result<Option<DeliveryReport>, Malformed> {
+    let kind =
+        event.get("type").string().ok_or(Malformed("a Resend event: an object with `type`"))?;
+    let data = event.get("data");
+    let mut headers = data.get("headers").items().into_iter().flatten();
     let ours = headers.find(|header| {
-        ["x-receipt-id", "receipt_id"].contains(&&*text(&header["name"]).to_ascii_lowercase())
+        ["x-receipt-id", "receipt_id"].contains(&&*header.get("name").text().to_ascii_lowercase())
     });
-    Ok(fate(kind, &data["bounce"]).map(|fate| DeliveryReport {
-        receipt_id: receipt_id(&ours.unwrap_or(&Value::Null)["value"], &data["message_id"]),
-        message_id: as_message_id(text(&data["email_id"])),
-        recipients: recipients(&data["to"]),
+    Ok(fate(&kind, data.get("bounce")).map(|fate| DeliveryReport {
+        receipt_id: receipt_id(ours.unwrap_or_default().get("value"), data.get("message_id")),
+        message_id: as_message_id(&data.get("email_id").text()),
+        recipients: recipients(data.get("to")),
         ..fate.into()
     }))
 }
 
-fn fate(kind: &str, bounce: &Value) -> Option<Fate> {
+fn fate(kind: &str, bounce: Json) -> Option<Fate> {
     let diagnosis =
-        bounce["diagnosticCode"].as_array().into_iter().flatten().find_map(Value::as_str);
-    let reply = || Reply::quoted(diagnosis.unwrap_or(text(&bounce["message"])), None);
-    Some(match (kind, text(&bounce["type"]), text(&bounce["subType"])) {
+        bounce.get("diagnosticCode").items().into_iter().flatten().find_map(Json::string);
+    let message = bounce.get("message").text();
+    let reply = || Reply::quoted(diagnosis.as_ref().unwrap_or(&message), None);
+    Some(match (kind, &*bounce.get("type").text(), &*bounce.get("subType").text()) {
         ("email.delivered", ..) => Fate::Delivered,
         ("email.delivery_delayed", ..) => Fate::Delayed,
         ("email.complained", ..) => Fate::Complained,

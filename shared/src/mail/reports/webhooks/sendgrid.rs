@@ -1,37 +1,38 @@
 use counterfoil_rules::delivery::feedback::{DeliveryReport, Fate};
 use counterfoil_rules::delivery::refusal::Reply;
-use serde_json::Value;
 
-use super::{left_of_message_id, receipt_id, recipients, text};
-use crate::mail::reports::{Malformed, Reports, as_message_id};
+use super::{Events, Json, left_of_message_id, receipt_id, recipients};
+use crate::mail::reports::{Malformed, as_message_id};
 
-pub(super) fn read(body: &Value) -> Result<Reports, Malformed> {
-    let events = body.as_array().filter(|events| events.iter().all(Value::is_object));
-    let events = events.ok_or(Malformed("SendGrid's events: an array of objects"))?;
-    Ok(events.iter().map(report).collect())
+pub(super) fn read(body: Json<'_>) -> Result<Events<'_>, Malformed> {
+    let are_objects = body.items().is_some_and(|mut events| events.all(Json::is_object));
+    let events = body.items().filter(|_| are_objects);
+    Ok(Box::new(events.ok_or(Malformed("SendGrid's events: an array of objects"))?.map(report)))
 }
 
-fn report(event: &Value) -> Option<DeliveryReport> {
+fn report(event: Json) -> Option<DeliveryReport> {
     fate(event).map(|fate| DeliveryReport {
         // A late bounce has lost the unique arguments.
-        receipt_id: receipt_id(&event["receipt_id"], &event["smtp-id"]),
-        message_id: as_message_id(queue_id(text(&event["sg_message_id"])))
-            .or_else(|| as_message_id(left_of_message_id(&event["smtp-id"]))),
-        recipients: recipients(&event["email"]),
+        receipt_id: receipt_id(event.get("receipt_id"), event.get("smtp-id")),
+        message_id: as_message_id(queue_id(&event.get("sg_message_id").text()))
+            .or_else(|| as_message_id(&left_of_message_id(event.get("smtp-id")))),
+        recipients: recipients(event.get("email")),
         ..fate.into()
     })
 }
 
-fn fate(event: &Value) -> Option<Fate> {
-    let reason = text(&event["reason"]);
-    let reply = || Reply::quoted(reason, event["status"].as_str());
-    Some(match text(&event["event"]) {
+fn fate(event: Json) -> Option<Fate> {
+    let reason = event.get("reason").text();
+    let reply = || Reply::quoted(&reason, event.get("status").string().as_deref());
+    Some(match &*event.get("event").text() {
         "delivered" => Fate::Delivered,
         "deferred" => Fate::Delayed,
         "spamreport" => Fate::Complained,
-        "bounce" if matches!(text(&event["type"]), "bounce" | "") => Fate::of_hard_bounce(&reply()),
+        "bounce" if matches!(&*event.get("type").text(), "bounce" | "") => {
+            Fate::of_hard_bounce(&reply())
+        }
         "bounce" => Fate::of_soft_bounce(&reply()),
-        "dropped" => match reason {
+        "dropped" => match &*reason {
             "Bounced Address" | "Spam Reporting Address" | "Unsubscribed Address" | "Invalid" => {
                 Fate::ProviderSuppressed
             }

@@ -1,7 +1,8 @@
 use counterfoil_rules::delivery::feedback::{DeliveryReport, Fate};
 use proptest::prelude::*;
 use proptest::sample::select;
-use serde_json::json;
+use serde_json::value::to_raw_value;
+use serde_json::{Value, json};
 
 use super::Provider::*;
 use super::*;
@@ -10,10 +11,14 @@ use crate::mail::reports::seeded;
 const GONE: &str = "550 5.1.1 Nobody lives here";
 const SPAM: &str = "550 5.7.1 We take this for spam";
 
+fn first_report(provider: Provider, body: &Value) -> Option<DeliveryReport> {
+    read_webhook(provider, &to_raw_value(body).unwrap()).unwrap().next().unwrap()
+}
+
 #[track_caller]
 fn assert_fate(provider: Provider, body: Value, fate: Option<Fate>) {
     let meaning = |report: DeliveryReport| (report.kind, report.reason);
-    let read = read_webhook(provider, &body).unwrap().remove(0);
+    let read = first_report(provider, &body);
     assert_eq!(read.map(meaning), fate.map(|fate| meaning(fate.into())), "{body}");
 }
 
@@ -101,7 +106,7 @@ fn resends_bounces() {
 fn sendgrids_id_is_cut_to_the_one_that_its_smtp_server_gave() {
     for (id, queue_id) in [("Ab3_x.recvd-77f-1.0", "Ab3_x"), ("1a.2b.filter9.3.0", "1a.2b")] {
         let body = json!([{"event": "delivered", "sg_message_id": id}]);
-        let report = read_webhook(Sendgrid, &body).unwrap().remove(0).unwrap();
+        let report = first_report(Sendgrid, &body).unwrap();
         assert_eq!(report.message_id.as_deref(), Some(queue_id));
     }
 }
@@ -127,6 +132,20 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
+    fn json_reads_the_same_in_place_as_in_a_tree(values in prop::collection::vec(any_json(), 0..4)) {
+        let tree = json!({"a\"]": "},", "list": values, "z": 1});
+        for text in [format!("{tree}"), format!("{tree:#}").replace("list", "l\\u0069st")] {
+            let body = Json::from(serde_json::from_str::<&RawValue>(&text).unwrap());
+            let items = body.get("list").items().unwrap();
+            let read: Vec<Value> = items.map(|it| it.as_written().parse().unwrap()).collect();
+            prop_assert_eq!(&read, &values);
+            prop_assert_eq!(body.get("z").as_written(), "1");
+            let missing = [body.get("},"), body.get("list").get("z")];
+            prop_assert!(missing.into_iter().all(Json::is_null));
+        }
+    }
+
+    #[test]
     fn a_bounce_with_fields_of_any_shape_is_read_and_none_of_its_text_is_kept(
         [a, b, c, d] in prop::array::uniform4(any_json()),
     ) {
@@ -146,7 +165,7 @@ proptest! {
                 "bounce": a, "email_id": b, "to": c, "headers": d,
             }})),
         ] {
-            let report = read_webhook(provider, &body).unwrap().remove(0).unwrap();
+            let report = first_report(provider, &body).unwrap();
             prop_assert!(report.reason.unwrap().to_string().parse::<Fate>().is_ok());
             prop_assert!(!report.message_id.unwrap_or_default().contains(['@', ' ']));
         }
