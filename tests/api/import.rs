@@ -73,6 +73,19 @@ async fn a_batch_takes_1000_users_and_two_at_once_create_each_user_once() {
 }
 
 #[tokio::test]
+async fn a_huge_or_deep_row_is_refused_and_stops_no_other() {
+    let app = App::start().await;
+    let (huge, deep) = (r#"{"a":{}},"#.repeat(5000), "[".repeat(500) + &"]".repeat(500));
+    let good = json!({"user_id": 1, "email": "one@acme.test"});
+    let body = format!(r#"{{"users": [{{"user_id": [{huge} 1]}}, {deep}, {good}]}}"#);
+    let call = app.request(reqwest::Method::POST, BATCH).bearer(API_KEY);
+    let results = call.body("application/json", body).await.json(200)["results"].take();
+    assert_eq!(column(&results, "result"), ["refused", "refused", "created"]);
+    assert!(results[0]["detail"].to_string().contains("16 KiB"), "{results}");
+    app.post(BATCH, json!({"users": good})).await.blames("users");
+}
+
+#[tokio::test]
 async fn a_postgresql_export_loads_and_is_safe_to_load_again() {
     let app = App::start().await;
     let csv = "user_id,bio,email,verified_at,suspended\n\

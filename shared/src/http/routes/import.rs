@@ -1,17 +1,23 @@
 use axum::http::Method;
 use counterfoil_rules::users::UserId;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::de::{self, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use crate::http::toolkit::{
     Access, Call, Problem, Reply, Route, address_in, handler, ok, parse_value,
 };
 use crate::use_cases::app::App;
+use crate::use_cases::error::ErrorCode;
 use crate::use_cases::import::{self, BadRow, ImportedRow, NewUser};
 
 const MOST_IN_A_BATCH: usize = 1000;
+/// Far more than a user needs. Rows become trees one at a time, since a tree can take over a
+/// hundred times the size of its text.
+const MOST_ROW_BYTES: usize = 16 * 1024;
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
@@ -32,9 +38,34 @@ pub(crate) fn routes() -> Vec<Route> {
 struct UserBatch {
     /// Each row is judged by itself, so that a bad one stops no other.
     #[schema(value_type = Vec<BatchRow>, max_items = 1000)]
-    users: Vec<Value>,
+    #[serde(deserialize_with = "rows_as_text")]
+    users: Vec<Box<RawValue>>,
     /// Also verifies a user who exists, if the row has their address and a `verified_at`.
     verify_existing: Option<bool>,
+}
+
+/// Stops at the first row too many.
+fn rows_as_text<'de, D: Deserializer<'de>>(json: D) -> Result<Vec<Box<RawValue>>, D::Error> {
+    struct Rows;
+    impl<'de> Visitor<'de> for Rows {
+        type Value = Vec<Box<RawValue>>;
+
+        fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+            formatter.write_str("a sequence")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+            let mut rows = Vec::new();
+            while let Some(row) = list.next_element()? {
+                if rows.len() == MOST_IN_A_BATCH {
+                    return Err(de::Error::custom("must have at most 1,000 rows"));
+                }
+                rows.push(row);
+            }
+            Ok(rows)
+        }
+    }
+    json.deserialize_seq(Rows)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -75,26 +106,30 @@ fn read_row(value: &Value) -> Result<NewUser, Problem> {
     })
 }
 
+fn tree(row: &RawValue) -> Option<Value> {
+    Some(row.get()).filter(|text| text.len() <= MOST_ROW_BYTES)?.parse().ok()
+}
+
+fn judge(row: &RawValue) -> import::Row {
+    let value = tree(row).ok_or_else(|| BadRow {
+        user_id: None,
+        code: ErrorCode::InvalidRequest,
+        detail: "Each row must be a flat JSON object of at most 16 KiB".into(),
+    })?;
+    read_row(&value).map_err(|problem| BadRow {
+        user_id: value.get("user_id").and_then(|id| UserId::deserialize(id).ok()),
+        code: problem.code,
+        detail: problem.detail,
+    })
+}
+
 async fn import_users(app: &App, call: &mut Call) -> Reply {
     let UserBatch { users, verify_existing } = call.json()?;
     let verify_existing = verify_existing.unwrap_or(false);
-    if users.len() > MOST_IN_A_BATCH {
-        return Err(Problem::invalid("users", "must have at most 1,000 rows"));
-    }
-    let usable_id = |value: &Value| UserId::deserialize(value.get("user_id")?).ok();
-    let rows: Vec<_> = users
-        .iter()
-        .map(|value| {
-            read_row(value).map_err(|problem| BadRow {
-                user_id: usable_id(value),
-                code: problem.code,
-                detail: problem.detail,
-            })
-        })
-        .collect();
-    let as_parsed = rows.iter().zip(&users).map(|(row, value)| match row {
+    let rows: Vec<_> = users.iter().map(|text| judge(text)).collect();
+    let as_parsed = rows.iter().zip(&users).map(|(row, text)| match row {
         Ok(user) => Ok((&user.user_id, &user.email, user.verified_at, user.suspended)),
-        Err(_) => Err(value),
+        Err(_) => Err(tree(text).map_or_else(|| text.to_string(), |value| value.to_string())),
     });
     let as_parsed: Vec<_> = as_parsed.collect();
     // Without the option, a request is recognised as the release before recognises it.
