@@ -3,6 +3,7 @@
 mod columns;
 mod csv_records;
 mod json_records;
+mod mongodb;
 mod rows;
 mod tally;
 mod times;

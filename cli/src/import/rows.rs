@@ -8,9 +8,9 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::columns::{Choice, Columns};
 use super::csv_records::Records;
-use super::json_records;
 use super::times::DateOrder;
 use super::user::{Refusal, User};
+use super::{json_records, mongodb};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// The header must be within this many bytes of the start.
@@ -93,7 +93,7 @@ impl Rows {
     pub fn next(&mut self) -> Result<Option<Row>> {
         let read = |(line, record)| Row {
             line,
-            user: User::read(&self.columns, &record, self.date_order),
+            user: User::read(&self.columns, &mongodb::unwrapped(record), self.date_order),
         };
         Ok(self.table.next().transpose()?.map(read))
     }

@@ -105,8 +105,13 @@ impl<'a> Cells<'a> {
     fn text(&self, field: Field) -> Result<Option<&'a str>, Refusal> {
         let text = str::from_utf8(self.columns.cell(self.record, field))
             .map_err(|_| Refusal::of(field, "is not UTF-8; save the file as CSV UTF-8"))?;
-        Ok(Some(values::trimmed(text))
-            .filter(|text| !matches!(*text, "" | "NULL" | "null" | "\\N")))
+        let text = values::trimmed(text);
+        // A list of objects may name an address only to say that it is not verified.
+        let is_plain_list = field == Field::VerifiedAddresses && !text.contains(':');
+        if values::is_structured(values::unguarded(text)) && !is_plain_list {
+            return Err(Refusal::of(field, "is an object or a list; export the plain value"));
+        }
+        Ok(Some(text).filter(|text| !matches!(*text, "" | "NULL" | "null" | "\\N")))
     }
 
     fn required(&self, field: Field) -> Result<&'a str, Refusal> {

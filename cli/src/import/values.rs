@@ -21,6 +21,13 @@ pub fn id(text: &str) -> Result<&str, &'static str> {
     Ok(text)
 }
 
+/// An object or a list, as JSON, Python or JavaScript prints one. A GUID in braces is neither.
+pub fn is_structured(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'{', .., b'}'] | [b'[', .., b']'])
+        && (text.contains(['"', '\'', ',', ':', ' '])
+            || serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok())
+}
+
 /// The text inside what keeps a spreadsheet from reading it as a number or a formula.
 pub fn unguarded(text: &str) -> &str {
     let between = |open, close| text.strip_prefix(open)?.strip_suffix(close);

@@ -132,3 +132,42 @@ async fn firebase_writes_no_header_and_leaves_out_what_is_false() {
     ]});
     load(&app, &format!("{users:#}"), ["d", "e", "f"]).await;
 }
+
+#[tokio::test]
+async fn mongodb_wraps_its_ids_numbers_and_times() {
+    let app = App::start().await;
+    let uuid = json!({"$binary": {"base64": "fURIQJ3AQdGyRV/9znT60g==", "subType": "04"}});
+    let users = [
+        json!({"_id": {"$oid": "64a1"}, "email": "a@example.com", "verifiedAt": {"$date": "2024-01-02T03:04:05Z"}}),
+        json!({"_id": {"$numberLong": "9007199254740993"}, "email": "b@example.com", "verifiedAt": {"$undefined": true}}),
+        json!({"_id": uuid, "email": "c@example.com", "bannedUntil": {"$date": {"$numberLong": "253402300799999"}}}),
+    ];
+    let ids = ["64a1", "9007199254740993", "7d444840-9dc0-41d1-b245-5ffdce74fad2"];
+    load(&app, &users.map(|user| format!("{user}\n")).concat(), ids).await;
+    assert_eq!(app.user("64a1").await["verified_at"], "2024-01-02T03:04:05Z");
+
+    let csv = "_id,email,verified_at,active\nObjectId(64a2),d@example.com,\"{\"\"$date\"\":86400000}\",\n\
+        \"{\"\"$oid\"\": \"\"64a3\"\"}\",e@example.com,,\n{64A4-01},f@example.com,,false\n";
+    load(&app, csv, ["64a2", "64a3", "{64A4-01}"]).await;
+    assert_eq!(app.user("64a2").await["verified_at"], "1970-01-02T00:00:00Z");
+}
+
+#[tokio::test]
+async fn no_object_or_list_is_taken_for_text() {
+    let app = App::start().await;
+    let mut users = vec![
+        json!({"id": 1, "email": ["a@example.com"]}),
+        json!({"id": 1, "email": "a@example.com", "verified_addresses": [{"address": "a@example.com", "verified": false}]}),
+    ];
+    let ids = json!([
+        {}, [7], {"tenant": 1, "id": 2}, {"$oid": "64a1", "shard": 1}, {"$oid": {"$oid": "64a1"}},
+        {"$binary": {"base64": "fURIQJ3AQdGyRV/9znT60g==", "subType": "03"}},
+        "{'$oid': '64a1'}", "[object Object]",
+    ]);
+    users.extend(
+        ids.as_array().unwrap().iter().map(|id| json!({"id": id, "email": "a@example.com"})),
+    );
+    let said = import(&app, json!(users).to_string(), &[]).await.failed();
+    assert_eq!(said.matches("is an object or a list").count(), users.len(), "{said}");
+    assert_eq!(app.db().count("users").await, 0);
+}
