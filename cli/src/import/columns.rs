@@ -18,11 +18,15 @@ pub enum Field {
     Suspended,
     SuspendedAt,
     SuspendedUntil,
+    /// Set by too many wrong passwords as well as by an administrator.
+    LockedUntil,
+    /// Whether a lock would count, which is true of nearly everyone.
+    Lockable,
     Active,
 }
 
 impl Field {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 11] = [
         Self::UserId,
         Self::Email,
         Self::Verified,
@@ -31,6 +35,8 @@ impl Field {
         Self::Suspended,
         Self::SuspendedAt,
         Self::SuspendedUntil,
+        Self::LockedUntil,
+        Self::Lockable,
         Self::Active,
     ];
 
@@ -60,7 +66,21 @@ impl Field {
             Self::SuspendedAt => {
                 &[&["suspended_at"], &["banned_at"], &["blocked_at"], &["disabled_at"]]
             }
-            Self::SuspendedUntil => &[&["suspended_until"], &["banned_until", "ban_expires"]],
+            Self::SuspendedUntil => &[
+                &["suspended_until"],
+                &["banned_until", "ban_expires"],
+                &["blocked_until"],
+                &["disabled_until"],
+            ],
+            Self::LockedUntil => &[
+                &["locked_until", "lock_until", "account_locked_until"],
+                &["lockout_end", "lockout_until", "locked_out_until"],
+                &["lockout_end_date_utc", "lockout_end_date"],
+                &["lock_expires", "lock_expires_at", "lockout_expires_at"],
+            ],
+            Self::Lockable => {
+                &[&["lockable", "is_lockable"], &["lockout_enabled", "is_lockout_enabled"]]
+            }
             Self::Active => &[&["active", "is_active"], &["enabled", "is_enabled"]],
         }
     }
@@ -274,7 +294,7 @@ fn advice(field: Field, title: &str) -> String {
     let letters = plain(title);
     let has = |parts: &[&str]| parts.iter().any(|part| letters.contains(part));
     let is_negated = has(&["unverif", "unconfirm", "unlock", "unblock", "unsuspend"])
-        || has(&["not", "pending", "need", "require", "await"]);
+        || has(&["not", "nonlock", "pending", "need", "require", "await"]);
     if is_negated {
         "Its title suggests that it says the opposite, so turn it round in the file first.".into()
     } else if has(&["status"]) && field == Field::Suspended {
@@ -302,6 +322,10 @@ fn resembled_field(title: &str) -> Option<Field> {
         "unconfirmedemail",
         "unverifiedemail",
         "lastactive",
+        "lastlock",
+        "lockcount",
+        "lockoutcount",
+        "attempts",
     ]) {
         None
     } else if has(&["verif", "confirm", "validated"]) || has(&["activat"]) && !has(&["deactivat"]) {
@@ -317,8 +341,11 @@ fn resembled_field(title: &str) -> Option<Field> {
         "status",
     ]) || letters == "ban"
     {
-        Some(match (has(&["until", "expire", "lockoutend"]), is_time) {
+        let is_lock = has(&["lock"]) && !has(&["block"]);
+        Some(match (has(&["until", "expir", "lockoutend", "lockend"]), is_time) {
+            (true, _) if is_lock => Field::LockedUntil,
             (true, _) => Field::SuspendedUntil,
+            _ if is_lock && has(&["enabled", "allowed"]) => Field::Lockable,
             (_, true) => Field::SuspendedAt,
             _ => Field::Suspended,
         })

@@ -22,7 +22,8 @@ pub struct Layout {
     /// Say which column holds a field, by its title or its number, as in user_id=account
     ///
     /// The fields are user_id, email, verified, verified_at, verified_addresses, suspended,
-    /// suspended_at, suspended_until and active. With nothing after the =, a field is not read.
+    /// suspended_at, suspended_until, locked_until, lockable and active. With nothing after the =,
+    /// a field is not read.
     #[arg(long = "column", value_name = "FIELD=TITLE")]
     pub columns: Vec<Choice>,
     /// The first row is a user, so --column must give numbers

@@ -38,6 +38,7 @@ struct New {
     verified: u64,
     suspended: u64,
     banned_for_a_time: u64,
+    locked_briefly: u64,
 }
 
 impl Tally {
@@ -70,6 +71,7 @@ impl Tally {
                 self.new.verified += is_verified;
                 self.new.suspended += u64::from(user.row["suspended"] == true);
                 self.new.banned_for_a_time += u64::from(user.is_banned_for_a_time);
+                self.new.locked_briefly += u64::from(user.is_locked_briefly);
             }
             Outcome::Exists => {
                 self.existing += 1;
@@ -103,7 +105,7 @@ impl Tally {
     pub fn print(&self, dry_run: bool, verify_existing: bool) {
         self.progress.finish_and_clear();
         let Self { existing, newly_verified, refused, .. } = self;
-        let New { all, verified, suspended, banned_for_a_time } = self.new;
+        let New { all, verified, suspended, banned_for_a_time, locked_briefly } = self.new;
         if dry_run {
             println!(
                 "{all} well formed, {refused} refused. Nothing was loaded, or compared with existing users."
@@ -122,6 +124,11 @@ impl Tally {
         if banned_for_a_time > 0 {
             eprintln!(
                 "Bans with an end: {banned_for_a_time}. A suspension has none, so lift each when its ban ends."
+            );
+        }
+        if locked_briefly > 0 {
+            eprintln!(
+                "Locks that end within a day: {locked_briefly}. Wrong passwords cause those, so they suspend nobody."
             );
         }
         if self.ambiguous_dates > 1 {

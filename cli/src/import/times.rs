@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
-use jiff::tz::{Offset, TimeZone};
+use jiff::tz::Offset;
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -40,13 +40,26 @@ pub fn parse(text: &str, order: Option<DateOrder>) -> Result<Timestamp, Unclear>
         return Ok(time);
     }
     if let Ok(civil) = text.parse::<DateTime>() {
-        return TimeZone::UTC.to_timestamp(civil).map_err(|_| Unclear::NotATime);
+        return at(civil, Offset::UTC);
     }
     // JavaScript ends with the name of the zone in brackets, after its offset.
     let text = text.split(" (").next().unwrap_or_default().to_lowercase();
     let text = text.replace("a.m.", "am").replace("p.m.", "pm");
     let (date, time, offset) = split_at_clock(&text).ok_or(Unclear::NotATime)?;
-    offset.to_timestamp(read_date(&date, order)?.to_datetime(time)).map_err(|_| Unclear::NotATime)
+    at(read_date(&date, order)?.to_datetime(time), offset)
+}
+
+/// Many systems write the year 9999 for a time that never comes. Its last day is past what a
+/// timestamp holds, so all of it is the latest one.
+fn at(civil: DateTime, offset: Offset) -> Result<Timestamp, Unclear> {
+    if civil.year() == 9999 {
+        return Ok(Timestamp::MAX);
+    }
+    offset.to_timestamp(civil).map_err(|_| Unclear::NotATime)
+}
+
+pub fn never_comes(time: Timestamp) -> bool {
+    Offset::UTC.to_datetime(time).year() == 9999
 }
 
 /// Seconds or milliseconds. Shorter numbers are dates without separators, or a spreadsheet's days.
@@ -54,6 +67,8 @@ fn since_1970(text: &str) -> Option<Timestamp> {
     match (text.len(), text.parse::<i64>().ok().filter(|number| *number > 0)?) {
         (10, seconds) => Timestamp::from_second(seconds).ok(),
         (13, milliseconds) => Timestamp::from_millisecond(milliseconds).ok(),
+        // The end of the year 9999.
+        (12 | 15, _) if text.starts_with("253402") => Some(Timestamp::MAX),
         _ => None,
     }
 }
@@ -185,6 +200,23 @@ mod tests {
         }
         assert_eq!(read("2020-01-02", None).unwrap(), "2020-01-02T00:00:00Z");
         assert_eq!(read("2020/01/02", None), read("2020-01-02", None));
+    }
+
+    #[test]
+    fn the_year_9999_never_comes() {
+        for written in [
+            "9999-12-31 23:59:59.9999999 +00:00",
+            "9999-12-31T23:59:59.9999999+00:00",
+            "9999-12-31T23:59:59Z",
+            "9999-12-31 23:59:59.999999+00",
+            "12/31/9999 11:59:59 PM -05:00",
+            "31.12.9999",
+            "9999-01-01T00:00:00Z",
+            "253402300799",
+        ] {
+            assert_eq!(parse(written, None).map(never_comes), Ok(true), "{written}");
+        }
+        assert_eq!(parse("2024-01-02 03:04:05.9999", None).map(never_comes), Ok(false));
     }
 
     #[test]

@@ -1,17 +1,21 @@
 //! From a record to a row for the batch route.
 
 use csv::ByteRecord;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::columns::{Columns, Field};
 use super::times::{self, DateOrder, Unclear};
 use super::values;
 
+/// A shorter lock comes from wrong passwords. That user needs a reset email, which a suspension stops.
+const BRIEF_LOCK: SignedDuration = SignedDuration::from_hours(24);
+
 pub struct User {
     pub row: Value,
     /// Suspended by a ban that has an end, which a suspension does not.
     pub is_banned_for_a_time: bool,
+    pub is_locked_briefly: bool,
     /// The address starts with an apostrophe, which may or may not belong to it.
     pub keeps_apostrophe: bool,
 }
@@ -49,15 +53,22 @@ impl User {
         let email = if keeps_apostrophe { email } else { values::unguarded(email) };
         let user_id = values::id(values::unguarded(user_id))
             .map_err(|cause| Refusal::of(Field::UserId, cause))?;
-        let (is_banned, ends) = cells.ban()?;
+        let lock = cells.lock()?;
+        let long_lock = lock.filter(|&end| end > cells.now + BRIEF_LOCK);
+        let banned_until = cells.ban()?.max(long_lock);
         let row = json!({
             "user_id": user_id,
             "email": email,
             "verified_at": cells.verified_at(email)?,
-            "suspended": is_banned || cells.time(Field::SuspendedAt)?.is_some() || cells.switch(Field::Active)? == Some(false),
+            "suspended": banned_until.is_some() || cells.time(Field::SuspendedAt)?.is_some() || cells.switch(Field::Active)? == Some(false),
         });
         counterfoil_shared::http::check_batch_row(&row).map_err(Refusal::Other)?;
-        Ok(Self { row, is_banned_for_a_time: is_banned && ends, keeps_apostrophe })
+        Ok(Self {
+            row,
+            is_banned_for_a_time: banned_until.is_some_and(|end| !times::never_comes(end)),
+            is_locked_briefly: lock.is_some() && banned_until.is_none(),
+            keeps_apostrophe,
+        })
     }
 }
 
@@ -90,15 +101,26 @@ impl<'a> Cells<'a> {
         Ok(time.or(switch.unwrap_or(is_listed).then_some(self.now)))
     }
 
-    /// Whether a ban is in force, and whether it has an end. Better Auth has both columns, and
-    /// clears them only when the user next signs in. Supabase has only the end.
-    fn ban(&self) -> Result<(bool, bool), Refusal> {
-        let until = match self.optional(Field::SuspendedUntil)? {
-            Some("infinity") => return Ok((self.switch(Field::Suspended)? != Some(false), false)),
-            _ => self.time(Field::SuspendedUntil)?,
-        };
+    /// The end of a ban that is in force. Better Auth has both columns, and clears them only when
+    /// the user next signs in. Supabase has only the end.
+    fn ban(&self) -> Result<Option<Timestamp>, Refusal> {
+        let until = self.end(Field::SuspendedUntil)?;
         let is_banned = self.switch(Field::Suspended)?.unwrap_or(until.is_some());
-        Ok((is_banned && until.is_none_or(|end| end > self.now), until.is_some()))
+        Ok(Some(until.unwrap_or(Timestamp::MAX)).filter(|&end| is_banned && end > self.now))
+    }
+
+    /// The end of a lock that is in force, as ASP.NET Identity judges it.
+    fn lock(&self) -> Result<Option<Timestamp>, Refusal> {
+        let is_lockable = self.switch(Field::Lockable)? != Some(false);
+        Ok(self.end(Field::LockedUntil)?.filter(|&end| is_lockable && end > self.now))
+    }
+
+    fn end(&self, field: Field) -> Result<Option<Timestamp>, Refusal> {
+        match self.optional(field)? {
+            Some("infinity") => Ok(Some(Timestamp::MAX)),
+            Some("-infinity" | "0") => Ok(None),
+            _ => self.time(field),
+        }
     }
 
     /// `None` for the ways in which databases write a null.

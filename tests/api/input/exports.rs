@@ -171,3 +171,35 @@ async fn no_object_or_list_is_taken_for_text() {
     assert_eq!(said.matches("is an object or a list").count(), users.len(), "{said}");
     assert_eq!(app.db().count("users").await, 0);
 }
+
+#[tokio::test]
+async fn asp_net_identity_lets_everyone_be_locked_out_and_locks_few() {
+    let app = App::start().await;
+    let soon = jiff::Timestamp::now() + jiff::SignedDuration::from_mins(5);
+    let csv = format!(
+        "Id,UserName,Email,NormalizedEmail,EmailConfirmed,PhoneNumberConfirmed,TwoFactorEnabled,LockoutEnd,LockoutEnabled,AccessFailedCount\n\
+        a,a,a@example.com,A@EXAMPLE.COM,1,0,0,NULL,1,0\n\
+        b,b,b@example.com,B@EXAMPLE.COM,1,0,0,9999-12-31 23:59:59.9999999 +00:00,1,0\n\
+        c,c,c@example.com,C@EXAMPLE.COM,1,0,0,9999-12-31 23:59:59.9999999 +00:00,0,0\n\
+        d,d,d@example.com,D@EXAMPLE.COM,1,0,0,2024-01-02 03:04:05.1234567 +01:00,1,0\n\
+        e,e,e@example.com,E@EXAMPLE.COM,1,0,0,{soon},1,5\n"
+    );
+    let said = import(&app, csv, &[]).await.stderr;
+    assert!(said.contains("Locks that end within a day: 1."), "{said}");
+    assert!(!said.contains("Warning") && !said.contains("Bans with an end"), "{said}");
+    let expected = ["verified", "suspended", "verified", "verified", "verified"];
+    assert_eq!(states(&app, &["a", "b", "c", "d", "e"]).await, expected);
+}
+
+#[tokio::test]
+async fn a_lock_under_any_of_its_titles_suspends_whatever_a_ban_says() {
+    let app = App::start().await;
+    for title in ["LockoutEndDateUtc", "locked_until", "lockUntil"] {
+        let csv = format!(
+            "id,email,disabled,{title}\n1,a@example.com,f,2124-01-01\n2,b@example.com,f,0\n\
+            3,c@example.com,t,2024-01-01\n"
+        );
+        let said = import(&app, csv, &["--dry-run"]).await.stderr;
+        assert!(said.contains("2 suspended") && said.contains("Bans with an end: 1."), "{said}");
+    }
+}

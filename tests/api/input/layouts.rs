@@ -11,6 +11,10 @@ async fn no_flag_is_advised_that_would_read_a_column_backwards() {
     assert_eq!(said.matches("says the opposite").count(), 2, "{said}");
     assert!(!said.contains("--column verified"), "{said}");
     assert!(said.contains(r#"--column active="status" if true means active"#), "{said}");
+
+    let csv = "id,email,account_non_locked,LastLockoutDate,lockout_allowed,lockout_count\n";
+    let said = import(&app, csv, &["--dry-run"]).await.stderr;
+    assert!(said.contains("says the opposite") && !said.contains("--column suspended"), "{said}");
 }
 
 #[tokio::test]
