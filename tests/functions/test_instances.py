@@ -10,8 +10,6 @@ import pytest
 
 from tests.functions.deployment import Deployment
 from tests.functions.emulator import FUNCTIONS
-from tests.functions.events import http_event
-from tests.harness.api import expect
 from tests.harness.waiting import wait_for
 
 KEEP_ACTIVE = {"keep_active": True}
