@@ -19,6 +19,8 @@ from bench.scenarios import (
     consume,
     drain,
     footprint,
+    history,
+    hostile,
     importing,
     janitor,
     latency,
@@ -54,6 +56,8 @@ BY_DEFAULT = {
     "import": importing,
     "timing": timing,
     "overload": overload,
+    "hostile": hostile,
+    "history": history,
 }
 SCENARIOS = BY_DEFAULT | {"tune": tune}
 
