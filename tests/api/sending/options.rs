@@ -44,11 +44,15 @@ async fn a_bad_entry_stops_the_start_without_showing_its_password() {
 }
 
 #[tokio::test]
-async fn a_login_that_would_cross_a_network_in_the_clear_is_warned_of() {
+async fn a_login_crosses_a_network_in_the_clear_only_on_request_and_with_a_warning() {
     // The resolver reads this spelling as 127.0.0.1, but the product takes it for a host's name.
     let stage = Stage::new().await;
     let url = stage.smtp.url().replace("127.0.0.1", "user:hunter2@127.1");
-    let app = stage.start(&[("SMTP_URL", &url)]).await;
+    let mut app = stage.start(&[("SMTP_URL", &url)]).await;
+    let receipt_id = app.queue("ann").await;
+    app.delivery_when(&receipt_id, |it| it["tries"][0]["reason"] == "tls_failed").await;
+
+    app.restart(&[("SMTP_URL", &format!("{url}?tls=off"))]).await;
     until("the warning", async || app.log().contains("unencrypted")).await;
     assert_eq!(check_named(&app, "mail_login").await["status"], "warning");
     assert!(!app.log().contains("hunter2"));

@@ -32,18 +32,7 @@ const RESERVED_HEADERS: [&str; 9] = [
     "content-transfer-encoding",
 ];
 
-/// What `smtp://` means without a `tls` option.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Plain {
-    Unencrypted,
-    StartTlsUnlessLoopback,
-}
-
-pub(super) fn parse(
-    text: &str,
-    plain: Plain,
-    defaults: &Defaults,
-) -> Result<TransportEntry, String> {
+pub(super) fn parse(text: &str, defaults: &Defaults) -> Result<TransportEntry, String> {
     let url = Url::parse(text).ok().filter(|url| {
         matches!(url.scheme(), "smtp" | "smtps")
             && matches!(url.path(), "" | "/")
@@ -58,11 +47,10 @@ pub(super) fn parse(
         "required" | "off" => Ok(value == "required"),
         _ => Err("must be required or off".into()),
     })?;
-    let by_default = plain == Plain::StartTlsUnlessLoopback && !is_loopback(&host);
     let (tls, usual_port) = match (url.scheme(), is_required) {
         ("smtps", Some(false)) => return Err("cannot be smtps:// with tls=off".into()),
         ("smtps", _) => (Tls::FromTheStart, 465),
-        _ if is_required.unwrap_or(by_default) => (Tls::Upgraded, 587),
+        _ if is_required.unwrap_or(!is_loopback(&host)) => (Tls::Upgraded, 587),
         _ => (Tls::Off, 25),
     };
     let authorities = options.one("ca", authorities)?.unwrap_or_default();
@@ -192,28 +180,26 @@ mod tests {
 
     use super::*;
 
-    fn server(text: &str, plain: Plain) -> Result<SmtpServer, String> {
+    fn server(text: &str) -> Result<SmtpServer, String> {
         let defaults =
             Defaults { rate: None, connections: 16, helo: default_helo([]), return_path: None };
-        match parse(text, plain, &defaults)?.choice {
+        match parse(text, &defaults)?.choice {
             TransportChoice::Smtp(server) => Ok(*server),
             TransportChoice::Ses(_) => unreachable!("a URL is never SES"),
         }
     }
 
     #[test]
-    fn only_the_list_of_transports_requires_tls_by_default() {
-        for (text, alone, listed) in [
-            ("smtp://mail.test", (Tls::Off, 25), (Tls::Upgraded, 587)),
-            ("smtp://mail.test?tls=off", (Tls::Off, 25), (Tls::Off, 25)),
-            ("smtp://LOCALHOST:2525", (Tls::Off, 2525), (Tls::Off, 2525)),
-            ("smtp://[::1]", (Tls::Off, 25), (Tls::Off, 25)),
-            ("smtp://127.0.0.1?tls=required", (Tls::Upgraded, 587), (Tls::Upgraded, 587)),
-            ("smtps://mail.test", (Tls::FromTheStart, 465), (Tls::FromTheStart, 465)),
+    fn tls_is_required_by_default_unless_the_host_is_loopback() {
+        for (text, expected) in [
+            ("smtp://mail.test", (Tls::Upgraded, 587)),
+            ("smtp://mail.test?tls=off", (Tls::Off, 25)),
+            ("smtp://LOCALHOST:2525", (Tls::Off, 2525)),
+            ("smtp://[::1]", (Tls::Off, 25)),
+            ("smtp://127.0.0.1?tls=required", (Tls::Upgraded, 587)),
+            ("smtps://mail.test", (Tls::FromTheStart, 465)),
         ] {
-            let found = [Plain::Unencrypted, Plain::StartTlsUnlessLoopback]
-                .map(|plain| server(text, plain).map(|it| (it.tls, it.port)).unwrap());
-            assert_eq!(found, [alone, listed], "{text}");
+            assert_eq!(server(text).map(|it| (it.tls, it.port)).unwrap(), expected, "{text}");
         }
     }
 
@@ -235,8 +221,7 @@ mod tests {
             ("header=X-A", "Name:value"),
             ("timeout=5", "unknown option"),
         ] {
-            let said =
-                server(&format!("smtp://mail.test?{query}"), Plain::Unencrypted).err().unwrap();
+            let said = server(&format!("smtp://mail.test?{query}")).err().unwrap();
             assert!(said.contains(complaint), "{query}: {said}");
         }
     }
@@ -265,14 +250,14 @@ mod tests {
             after in "[?#/@:&=%a-z]{0,6}",
         ) {
             let text = format!("smtp://user:{before}SECRET{after}@mail.test");
-            let said = server(&text, Plain::Unencrypted).err().unwrap_or_default();
+            let said = server(&text).err().unwrap_or_default();
             prop_assert!(!said.to_uppercase().contains("SECRET"));
         }
 
         #[test]
         fn any_encoded_password_arrives_whole(password in "\\PC{0,20}") {
             let text = format!("smtp://user:{}@mail.test", utf8_percent_encode(&password, NON_ALPHANUMERIC));
-            let login = server(&text, Plain::Unencrypted).unwrap().credentials;
+            let login = server(&text).unwrap().credentials;
             prop_assert!(login == Some(Credentials::new("user".into(), password)));
         }
     }
@@ -284,7 +269,7 @@ mod tests {
             "@[::1]?helo=[192.0.2.1]&provider=postmark&header=X-Stream:a%20b",
         ];
         counterfoil_fuzz::text(&samples, |rest| {
-            match server(&format!("smtp://user:HUNTER2{rest}"), Plain::StartTlsUnlessLoopback) {
+            match server(&format!("smtp://user:HUNTER2{rest}")) {
                 Ok(server) => assert!(!server.host.is_empty()),
                 Err(cause) => assert!(!cause.to_uppercase().contains("HUNTER2"), "{cause}"),
             }

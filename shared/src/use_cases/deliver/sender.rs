@@ -55,7 +55,7 @@ impl Sender {
         for entry in &settings.entries {
             if matches!(&entry.choice, TransportChoice::Smtp(server) if server.exposes_its_login())
             {
-                let advice = "the SMTP login crosses the network unencrypted; add tls=required";
+                let advice = "the SMTP login crosses the network unencrypted; remove tls=off";
                 tracing::warn!(transport = entry.name, "{advice}");
             }
             let timeout = settings.send_timeout;

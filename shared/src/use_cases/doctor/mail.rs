@@ -74,7 +74,7 @@ async fn transport(choice: &TransportChoice, suffix: &str, settings: &Settings) 
         checks.push(Check::warning(
             &format!("mail_login{suffix}"),
             "The SMTP login would cross the network unencrypted.",
-            "Add tls=required to the SMTP URL, or use smtps://.",
+            "Remove tls=off from the SMTP URL, or use smtps://.",
         ));
     }
     checks
@@ -125,6 +125,9 @@ fn unreachable(choice: &TransportChoice, name: &str, reason: &DeliveryReason) ->
     let remedy = match choice {
         TransportChoice::Smtp(_) if *reason == KnownReason::TlsCertificateUntrusted => {
             "If the server has a private authority, add ca=/path/to/authority.pem to its URL."
+        }
+        TransportChoice::Smtp(_) if *reason == KnownReason::TlsFailed => {
+            "Check the port and TLS mode in COUNTERFOIL_SMTP_URL or COUNTERFOIL_TRANSPORTS. A server without TLS needs ?tls=off."
         }
         TransportChoice::Smtp(_) => {
             "Check the host, port, TLS mode and login in COUNTERFOIL_SMTP_URL or COUNTERFOIL_TRANSPORTS."
