@@ -29,6 +29,7 @@ async fn the_email_is_well_formed_and_its_receipt_shows_the_try() {
     assert!(email.header("content-type").starts_with("multipart/alternative"));
     assert!(unescape(&email.html).contains(&format!("href=\"{}\"", email.link())));
     assert!(email.text.contains("Acme") && email.find_code().is_none());
+    assert_eq!(email.header("x-auto-response-suppress"), "OOF, AutoReply");
     mailparse::dateparse(email.header("date")).unwrap();
 
     let receipt = app.receipt(email.receipt_id()).await;

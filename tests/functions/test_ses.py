@@ -48,6 +48,7 @@ def test_an_email_carries_its_headers_tags_and_configuration_set(
     headers = pairs(send["Content"]["Simple"]["Headers"])
     assert headers["X-Receipt-Id"] == receipt_id
     assert receipt_id in headers["References"]
+    assert headers["X-Auto-Response-Suppress"] == "OOF, AutoReply"
     # SES refuses an email that brings its own.
     assert not headers.keys() & {"Date", "Message-ID"}
     links = re.findall(r"<a\s[^>]*>", send["Content"]["Simple"]["Body"]["Html"]["Data"])

@@ -83,6 +83,8 @@ impl Email {
             // Without one of its own, Gmail folds a new email under an older one with that subject.
             ("References", format!("<thread.{}@{}>", self.receipt_id, self.from.email.domain())),
             ("Auto-Submitted", "auto-generated".into()),
+            // Exchange's own way to stop automatic replies. `All` would stop its bounces too.
+            ("X-Auto-Response-Suppress", "OOF, AutoReply".into()),
         ];
         headers.extend(reports::headers(self.receipt_id, &self.report_key, provider));
         headers

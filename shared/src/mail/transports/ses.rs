@@ -18,6 +18,7 @@ use futures_util::future::BoxFuture;
 use lettre::message::Mailbox;
 use tokio::time::Instant;
 
+use super::untracked::untracked;
 use super::{Attempt, Health, Transport};
 use crate::mail::email::{Email, encoded_words};
 use crate::mail::provider_codes::snake_case;
@@ -86,7 +87,7 @@ impl Ses {
             .body(
                 Body::builder()
                     .text(content(&email.content.text))
-                    .html(content(&email.content.html))
+                    .html(content(&untracked(&email.content.html)))
                     .build(),
             )
             .set_headers(Some(email.extra_headers(None).into_iter().map(header).collect()));
