@@ -49,7 +49,9 @@ class MailServer:
 
 
 @contextmanager
-def mail_server(form: str, tls: ssl.SSLContext | None) -> Iterator[MailServer]:
+def mail_server(
+    form: str, tls: ssl.SSLContext | None, without: tuple[str, ...] = ()
+) -> Iterator[MailServer]:
     """It demands a login, and would take one in the clear: only the client can prevent that."""
     server = MailServer()
     controller = Controller(
@@ -63,6 +65,7 @@ def mail_server(form: str, tls: ssl.SSLContext | None) -> Iterator[MailServer]:
         authenticator=server.authenticate,
         auth_required=True,
         auth_require_tls=False,
+        auth_exclude_mechanism=without,
     )
     controller.start()
     try:
@@ -167,3 +170,13 @@ def test_an_email_waits_until_the_password_is_right(sender: Sender) -> None:
             server.password = PASSWORD
             api.wait_for_delivery(receipt_id, "sent")
     assert server.received == [([RECIPIENT], True)]
+
+
+@pytest.mark.parametrize("missing", ["PLAIN", "LOGIN"])
+def test_either_way_to_log_in_is_enough(sender: Sender, missing: str) -> None:
+    with (
+        mail_server(STARTTLS, sender.trusted.server_context(), without=(missing,)) as server,
+        sender.sending_to(server.url(STARTTLS)) as (api, receipt_id),
+    ):
+        api.wait_for_delivery(receipt_id, "sent")
+    assert server.logins == 1

@@ -17,6 +17,12 @@ pub enum Behaviour {
     RefuseSender(&'static str),
     /// Takes the whole message, then answers with this.
     RefuseMessage(&'static str),
+    /// Answers the recipient with these very bytes.
+    AnswerRecipient(&'static [u8]),
+    /// Keeps the message, and says so with these very bytes.
+    AcceptWith(&'static [u8]),
+    /// Answers the recipient with `250-`, and then with this over and over.
+    Babble(&'static str),
     HangAtRecipient,
     /// Takes the whole message, then never says whether it did.
     HangAfterData,
@@ -178,12 +184,22 @@ async fn converse(stream: TcpStream, state: &Mutex<State>) -> std::io::Result<()
             "RCPT" => {
                 let recipient = in_brackets(&line);
                 recipients.push(recipient.to_owned());
-                let mut state = state.lock().unwrap();
-                state.traffic.recipients.push(recipient.to_owned());
+                state.lock().unwrap().traffic.recipients.push(recipient.to_owned());
                 let domain = recipient.split_once('@').unwrap().1;
-                behaviour = state.by_domain.get(domain).copied().unwrap_or(behaviour);
+                behaviour =
+                    state.lock().unwrap().by_domain.get(domain).copied().unwrap_or(behaviour);
                 match behaviour {
                     Behaviour::RefuseRecipient(status) => format!("{status} <{recipient}>"),
+                    Behaviour::AnswerRecipient(bytes) => {
+                        writer.write_all(bytes).await?;
+                        continue;
+                    }
+                    Behaviour::Babble(text) => {
+                        writer.write_all(b"250-").await?;
+                        loop {
+                            writer.write_all(text.repeat(1000).as_bytes()).await?;
+                        }
+                    }
                     Behaviour::HangAtRecipient => continue,
                     _ => "250 2.1.5 Ok".to_owned(),
                 }
@@ -204,10 +220,14 @@ async fn converse(stream: TcpStream, state: &Mutex<State>) -> std::io::Result<()
                     status.to_owned()
                 } else {
                     state.lock().unwrap().received.push(Email::parse(&recipients, &message));
-                    if let Behaviour::HangAfterData = behaviour {
-                        continue;
+                    match behaviour {
+                        Behaviour::HangAfterData => continue,
+                        Behaviour::AcceptWith(bytes) => {
+                            writer.write_all(bytes).await?;
+                            continue;
+                        }
+                        _ => "250 2.0.0 Ok: queued as 4F2A9C".to_owned(),
                     }
-                    "250 2.0.0 Ok: queued as 4F2A9C".to_owned()
                 }
             }
             "RSET" | "NOOP" => "250 2.0.0 Ok".to_owned(),

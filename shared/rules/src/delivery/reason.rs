@@ -14,6 +14,8 @@ named_enum! {
         TlsCertificateExpired = "tls_certificate_expired",
         TlsCertificateWrongHost = "tls_certificate_wrong_host",
         SmtpLoginFailed = "smtp_login_failed",
+        /// Not SMTP, out of turn, or without an end.
+        SmtpReplyUnreadable = "smtp_reply_unreadable",
         MessageNotBuilt = "message_not_built",
         SesThrottled = "ses_throttled",
         SesDailyQuota = "ses_daily_quota",

@@ -4,8 +4,8 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use lettre::message::header::{HeaderName, HeaderValue};
 use lettre::transport::smtp::authentication::Credentials;
-use lettre::transport::smtp::client::Certificate;
 use lettre::transport::smtp::extension::ClientId;
+use native_tls::Certificate;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -166,10 +166,8 @@ fn header(text: &str) -> Result<HeaderValue, String> {
 
 fn authorities(path: &str) -> Result<Vec<Certificate>, String> {
     let pem = std::fs::read(path).map_err(|error| format!("cannot be read: {error}"))?;
-    let bundle = native_tls::Certificate::stack_from_pem(&pem).ok().filter(|all| !all.is_empty());
-    let converted = |one: native_tls::Certificate| Certificate::from_der(one.to_der().ok()?).ok();
-    let all = bundle.and_then(|all| all.into_iter().map(converted).collect());
-    all.ok_or_else(|| "must be a file of PEM certificates".into())
+    let bundle = Certificate::stack_from_pem(&pem).ok().filter(|all| !all.is_empty());
+    bundle.ok_or_else(|| "must be a file of PEM certificates".into())
 }
 
 #[cfg(test)]

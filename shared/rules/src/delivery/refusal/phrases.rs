@@ -26,7 +26,11 @@ pub const SENDING_QUOTA: &[&str] = &[
     "sender quota",
     "hourly ",
     "per hour",
-    "daily ",
+    "daily",
+    "24 hours quota",
+    "24-hour quota",
+    "quota for today",
+    "quota for the day",
     "per day",
     "message quota",
     "monthly ",
@@ -78,6 +82,7 @@ pub const SENDER_SETUP: &[&str] = &[
     "relay denied",
     "to relay",
     "not relay",
+    "n't relay",
     "no relay",
     "rcpthosts",
     "authenticat",
@@ -116,6 +121,7 @@ pub const RATE: &[&str] = &[
     "too fast",
     "too quickly",
     "too many recipients",
+    "too many requests",
     "too many messages",
     "too many emails",
     "too many mails",
@@ -233,7 +239,46 @@ pub const NO_MAILBOX: &[&str] = &[
     "address does not exist",
     "account does not exist",
     "tried to reach does not exist",
-    "not our customer",
+];
+
+pub const NOT_OURS: &[&str] =
+    &["not our customer", "not our user", "not one of our", "not my user", "not a user of"];
+
+/// With 551 only. With 550 it is how a closed relay answers.
+pub const NOT_LOCAL: &[&str] = &["not local", "not a local", "not our", "not a user", "not here"];
+
+pub const TAKES_NO_MAIL: &[&str] = &[
+    "accepts no mail",
+    "accepts no email",
+    "accept no mail",
+    "takes no mail",
+    "no mail accepted",
+    "not accept mail",
+    "not accept email",
+    "not accept e-mail",
+    "not accept any mail",
+    "not accept any email",
+    "n't accept mail",
+    "n't accept email",
+    "not accepting mail",
+    "not receive mail",
+];
+
+/// With one of these, the host takes no mail of some kind only, or none for now.
+pub const ONLY_SOME: &[&str] = &[
+    " from",
+    " with",
+    "mail that",
+    "mail sent",
+    "mail for",
+    " over ",
+    " larger",
+    "user",
+    "mailbox",
+    "account",
+    " now",
+    "current",
+    "moment",
 ];
 
 pub const NO_DOMAIN: &[&str] = &[

@@ -145,7 +145,10 @@ impl Reply {
             (_, Some((1, 1 | 2 | 3 | 6 | 10))) => true,
             // The recipient had been accepted, and filters borrow these words to refuse a sender.
             (Step::Data | Step::Message, _) => self.says(phrases::NO_ACCOUNT),
+            _ if self.says(phrases::NOT_OURS) => true,
+            _ if self.says(phrases::TAKES_NO_MAIL) && !self.says(phrases::ONLY_SOME) => true,
             (_, Some((2 | 6 | 7, _))) => false,
+            _ if self.code == Some(551) && self.says(phrases::NOT_LOCAL) => true,
             _ if self.says(phrases::NO_ACCOUNT) || self.says(phrases::NO_MAILBOX) => true,
             // How Exchange Online refuses an address that is not in its directory.
             (_, Some((4, 1))) => self.says(&["recipient address rejected: access denied"]),

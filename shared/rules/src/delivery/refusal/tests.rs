@@ -11,7 +11,7 @@ const STEPS: &[Step] = &[Greeting, Helo, Login, Mail, Rcpt, Data, Message];
 #[track_caller]
 fn assert_verdicts(expected: Verdict, replies: &[(Step, &str)]) {
     for &(step, reply) in replies {
-        let (code, text) = reply.split_once(' ').unwrap();
+        let (code, text) = reply.split_once(' ').unwrap_or((reply, ""));
         assert_eq!(
             Refusal::classify(step, code.parse().unwrap(), text).verdict,
             expected,
@@ -34,6 +34,10 @@ fn a_missing_mailbox_or_domain_bounces() {
             (Rcpt, "550 5.4.4 b.example: no such domain"),
             (Rcpt, "550 5.4.1 Recipient address rejected: Access denied. AS(1)"),
             (Message, "550 5.1.1 <a@b.com> is gone"),
+            (Rcpt, "551 Sorry, that is not our user"),
+            (Rcpt, "551 User not local; please try <a@c.com>"),
+            (Rcpt, "550 This host accepts no mail"),
+            (Rcpt, "550 5.3.2 b.com does not accept mail"),
         ],
     );
 }
@@ -62,8 +66,8 @@ fn a_throttled_recipient_is_waited_for() {
             (Message, "451 4.7.1 Greylisting in action"),
             (Rcpt, "452 4.2.2 Over quota"),
             (Rcpt, "550 mailbox unavailable\nTry again later"),
-            // As lettre joins the lines.
-            (Rcpt, "550 mailbox unavailableTry again later"),
+            (Rcpt, "451"),
+            (Message, "452 Insufficient storage"),
             (Rcpt, "550 5.2.1 This user is receiving mail at a rate that prevents delivery"),
             (Rcpt, "550 5.2.1 Mail for this user arrives too fast"),
         ],
@@ -82,6 +86,9 @@ fn a_disliked_email_may_take_another_transport() {
             (Rcpt, "550 5.7.1 User unknown"),
             (Rcpt, "550 Mailbox unavailable or not local"),
             (Rcpt, "554 No"),
+            (Rcpt, "550"),
+            (Rcpt, "550 We do not accept mail from that network"),
+            (Rcpt, "551 5.7.1 User not local"),
             (Message, "550 Request failed; Mailbox unavailable"),
             (Message, "550 Unknown user"),
             (Message, "552 5.3.4 Too big"),
@@ -104,6 +111,11 @@ fn our_own_faults_end_no_email() {
             (Rcpt, "530 5.7.0 Log in first"),
             (Rcpt, "550 5.1.1 You have written to too many recipients today"),
             (Rcpt, "550 Hourly quota exceeded"),
+            (Rcpt, "550 Too many requests"),
+            (Message, "550 Too many requests"),
+            (Data, "550 You have reached your daily email sending quota."),
+            (Message, "550 Quota exceeded (daily)"),
+            (Rcpt, "551 User not local, and we don't relay"),
             (Rcpt, "451 4.3.0 Lookup failure"),
             (Rcpt, "451 4.3.5 Server configuration problem"),
             (Rcpt, "451 Temporary local problem - please try later"),

@@ -3,16 +3,17 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use lettre::transport::smtp::client::AsyncSmtpConnection;
 use tokio::sync::RwLock;
 use tokio::time::Instant;
+
+use super::session::Session;
 
 /// A learnt limit rises by one this often, in case it was only passing.
 const RAISED_EVERY: Duration = Duration::from_secs(10);
 const SHUT_FOR: Duration = Duration::from_secs(1);
 
 pub(super) struct Connection {
-    pub smtp: AsyncSmtpConnection,
+    pub smtp: Session,
     /// A refusal leaves a transaction open, which `RSET` must end.
     pub is_in_transaction: bool,
     _counted: Arc<()>,
@@ -45,7 +46,7 @@ pub(super) struct Pool {
 impl Pool {
     pub async fn open<E>(
         &self,
-        connect: impl Future<Output = Result<AsyncSmtpConnection, E>>,
+        connect: impl Future<Output = Result<Session, E>>,
     ) -> Result<Connection, E> {
         let _opening = self.opening.read().await;
         let smtp = connect.await?;

@@ -1,19 +1,23 @@
 //! An SMTP server, and opening a session with it.
 
-use std::error::Error as StdError;
 use std::net::IpAddr;
 use std::sync::OnceLock;
 
-use counterfoil_rules::delivery::refusal::{Refusal, Step, Verdict};
-use counterfoil_rules::delivery::{DeliveryReason, KnownReason, SendResult, Suspect};
+use counterfoil_rules::delivery::KnownReason;
+use counterfoil_rules::delivery::refusal::Step;
 use lettre::Address;
 use lettre::message::header::HeaderValue;
-use lettre::transport::smtp::Error;
-use lettre::transport::smtp::authentication::{Credentials, DEFAULT_MECHANISMS};
-use lettre::transport::smtp::client::{AsyncSmtpConnection, Certificate, TlsParameters};
+use lettre::transport::smtp::authentication::Credentials;
+use lettre::transport::smtp::commands::{Ehlo, Starttls};
 use lettre::transport::smtp::extension::ClientId;
+use native_tls::{Certificate, Protocol};
+use tokio_native_tls::TlsConnector;
 
+use super::failure::Failure;
+use super::session::Session;
 use crate::mail::reports::Provider;
+
+const NO_TLS: Failure = Failure::Broken(Step::Helo, KnownReason::TlsFailed);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Tls {
@@ -36,69 +40,6 @@ pub(crate) struct SmtpServer {
     pub return_path: Option<Address>,
 }
 
-/// Why a step of a session did not succeed.
-pub(super) enum Failure {
-    Refused(Step, Refusal),
-    Broken(Step, KnownReason),
-}
-
-impl Failure {
-    /// `unanswered` is the reason if the server gave no reply.
-    pub fn at(step: Step, unanswered: KnownReason) -> impl Fn(Error) -> Self {
-        move |error| match error.status() {
-            Some(code) => {
-                let text = error.source().map(ToString::to_string).unwrap_or_default();
-                Self::Refused(step, Refusal::classify(step, code.into(), &text))
-            }
-            None => Self::Broken(step, tls_fault(&error).unwrap_or(unanswered)),
-        }
-    }
-
-    pub fn is_connection_limit(&self) -> bool {
-        matches!(self, Self::Refused(_, Refusal { verdict: Verdict::ConnectionLimit, .. }))
-    }
-
-    /// A refusal of this one email does. After any other failure the server may be closing.
-    pub fn leaves_the_session_open(&self) -> bool {
-        matches!(self, Self::Refused(_, refusal)
-            if !matches!(refusal.verdict, Verdict::ConnectionLimit | Verdict::TransportFault))
-    }
-
-    pub fn into_reason(self) -> DeliveryReason {
-        match self {
-            Self::Refused(_, refusal) => DeliveryReason::named(refusal.reason),
-            Self::Broken(_, reason) => reason.into(),
-        }
-    }
-}
-
-impl From<Failure> for SendResult {
-    fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Refused(step, refusal) => Self::of_refusal(step, refusal),
-            Failure::Broken(step @ Step::Message, reason) => {
-                Self::Unknown(reason.into(), Suspect::at(step))
-            }
-            Failure::Broken(step, reason) => Self::Faulted(reason.into(), Suspect::at(step)),
-        }
-    }
-}
-
-/// native-tls gives OpenSSL's verdict on a certificate only as text.
-fn tls_fault(error: &Error) -> Option<KnownReason> {
-    let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
-    let text = causes.find(|cause| cause.is::<native_tls::Error>())?.to_string();
-    Some(if !text.contains("certificate") {
-        KnownReason::TlsFailed
-    } else if text.contains("mismatch") {
-        KnownReason::TlsCertificateWrongHost
-    } else if text.contains("expired") {
-        KnownReason::TlsCertificateExpired
-    } else {
-        KnownReason::TlsCertificateUntrusted
-    })
-}
-
 pub(crate) fn is_loopback(host: &str) -> bool {
     host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
@@ -109,36 +50,36 @@ impl SmtpServer {
     }
 
     /// `kept` saves reading the system's roots for every connection.
-    pub(super) async fn connect(
-        &self,
-        kept: &OnceLock<TlsParameters>,
-    ) -> Result<AsyncSmtpConnection, Failure> {
+    pub(super) async fn connect(&self, kept: &OnceLock<TlsConnector>) -> Result<Session, Failure> {
         let tls = || match kept.get() {
-            Some(parameters) => Ok(parameters.clone()),
-            None => self.tls_parameters().map(|built| kept.get_or_init(|| built).clone()),
+            Some(connector) => Ok(connector),
+            None => self.tls_connector().map(|built| kept.get_or_init(|| built)),
         };
-        let at_once = (self.tls == Tls::FromTheStart).then(tls).transpose()?;
-        let address = (self.host.as_str(), self.port);
-        let mut connection =
-            AsyncSmtpConnection::connect_tokio1(address, None, &self.helo, at_once, None)
-                .await
-                .map_err(Failure::at(Step::Greeting, KnownReason::ConnectionFailed))?;
+        let hello = Ehlo::new(self.helo.clone());
+        let mut session = Session::open(&self.host, self.port).await?;
+        if self.tls == Tls::FromTheStart {
+            session = session.encrypted(tls()?, &self.host).await?;
+        }
+        session.hear(Step::Greeting).await?;
+        let mut offer = session.say(Step::Helo, &hello).await?;
         if self.tls == Tls::Upgraded {
-            connection.starttls(tls()?, &self.helo).await.map_err(|error| {
-                Failure::Broken(Step::Helo, tls_fault(&error).unwrap_or(KnownReason::TlsFailed))
-            })?;
+            offer.extension("STARTTLS").ok_or(NO_TLS)?;
+            session.say(Step::Helo, Starttls).await.map_err(|_| NO_TLS)?;
+            session = session.encrypted(tls()?, &self.host).await?;
+            offer = session.say(Step::Helo, &hello).await?;
         }
         if let Some(credentials) = &self.credentials {
-            (connection.auth(DEFAULT_MECHANISMS, credentials).await)
-                .map_err(Failure::at(Step::Login, KnownReason::SmtpLoginFailed))?;
+            session.log_in(&offer, credentials).await?;
         }
-        Ok(connection)
+        Ok(session)
     }
 
-    fn tls_parameters(&self) -> Result<TlsParameters, Failure> {
-        let builder = TlsParameters::builder(self.host.clone());
-        let trusting = (self.authorities.iter().cloned())
-            .fold(builder, |builder, authority| builder.add_root_certificate(authority));
-        trusting.build().map_err(|_| Failure::Broken(Step::Helo, KnownReason::TlsFailed))
+    fn tls_connector(&self) -> Result<TlsConnector, Failure> {
+        let mut builder = native_tls::TlsConnector::builder();
+        builder.min_protocol_version(Some(Protocol::Tlsv12));
+        for authority in &self.authorities {
+            builder.add_root_certificate(authority.clone());
+        }
+        builder.build().map(TlsConnector::from).map_err(|_| NO_TLS)
     }
 }
