@@ -127,7 +127,7 @@ async fn refusals_are_retried_only_until_the_token_expires() {
 
 #[tokio::test]
 async fn a_send_that_times_out_is_repeated_twice_with_the_same_link() {
-    let app = App::with(&[("SEND_TIMEOUT", "1s")]).await;
+    let app = App::with(&[("SEND_TIMEOUT", "500ms")]).await;
     app.smtp().always(Behaviour::HangAfterData);
     let receipt_id = app.queue("ann").await;
     let delivery = eventually("the delivery to fail", async || {

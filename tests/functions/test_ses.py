@@ -120,7 +120,7 @@ def test_an_unknown_result_is_one_call_and_its_retry_has_the_same_link(
         return Answer(500, error_type="InternalFailure") if fault == "server error" else None
 
     ses.on_send = fail
-    functions.settings["SEND_TIMEOUT"] = "3s" if fault == "timeout" else ""
+    functions.settings["SEND_TIMEOUT"] = "1s" if fault == "timeout" else ""
     receipt_id = functions.ask()
     functions.send_receipt(receipt_id)
     given_up.set()

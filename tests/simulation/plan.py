@@ -5,6 +5,7 @@ from random import Random
 
 SEND_TIMEOUT = 2.0
 LEASE = 3 * SEND_TIMEOUT
+ANSWER_TIMEOUT = 6 * SEND_TIMEOUT
 RESPONSE_FLOOR = 0.03
 REDIRECT_URL = "https://app.example.com/done"
 BRANDS = ("globex", "initech")

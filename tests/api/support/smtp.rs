@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpSocket, TcpStream};
+use tokio_util::sync::CancellationToken;
 
 use super::email::Email;
 
@@ -23,6 +25,8 @@ pub enum Behaviour {
     AcceptWith(&'static [u8]),
     /// Answers the recipient with `250-`, and then with this over and over.
     Babble(&'static str),
+    /// Takes the whole message, and says so only once `finish_scanning` has been called.
+    Scan,
     HangAtRecipient,
     /// Takes the whole message, then never says whether it did.
     HangAfterData,
@@ -43,6 +47,8 @@ struct State {
     /// Behaviours for one message each, used up before the standing one.
     upcoming: Vec<Behaviour>,
     by_domain: HashMap<String, Behaviour>,
+    scanned: CancellationToken,
+    greets_after: Duration,
     most_connections: usize,
     connections: usize,
     received: Vec<Email>,
@@ -63,6 +69,8 @@ impl Smtp {
             behaviour: Behaviour::Accept,
             upcoming: Vec::new(),
             by_domain: HashMap::new(),
+            scanned: CancellationToken::new(),
+            greets_after: Duration::ZERO,
             most_connections: usize::MAX,
             connections: 0,
             received: Vec::new(),
@@ -106,6 +114,14 @@ impl Smtp {
     /// For recipients at this domain, in place of any other behaviour.
     pub fn for_domain(&self, domain: &str, behaviour: Behaviour) {
         self.state.lock().unwrap().by_domain.insert(domain.to_owned(), behaviour);
+    }
+
+    pub fn finish_scanning(&self) {
+        self.state.lock().unwrap().scanned.cancel();
+    }
+
+    pub fn greet_after(&self, delay: Duration) {
+        self.state.lock().unwrap().greets_after = delay;
     }
 
     /// Greets any further connection with 421.
@@ -160,6 +176,8 @@ async fn converse(stream: TcpStream, state: &Mutex<State>) -> std::io::Result<()
     let mut lines = BufReader::new(reader).lines();
     let mut behaviour = Behaviour::Accept;
     let mut recipients = Vec::new();
+    let delay = state.lock().unwrap().greets_after;
+    tokio::time::sleep(delay).await;
     writer.write_all(b"220 mail.test ESMTP\r\n").await?;
     while let Some(line) = lines.next_line().await? {
         let reply = match line.get(..4).unwrap_or_default().to_uppercase().as_str() {
@@ -222,6 +240,11 @@ async fn converse(stream: TcpStream, state: &Mutex<State>) -> std::io::Result<()
                     state.lock().unwrap().received.push(Email::parse(&recipients, &message));
                     match behaviour {
                         Behaviour::HangAfterData => continue,
+                        Behaviour::Scan => {
+                            let scanned = state.lock().unwrap().scanned.clone();
+                            scanned.cancelled().await;
+                            "250 2.0.0 Clean".to_owned()
+                        }
                         Behaviour::AcceptWith(bytes) => {
                             writer.write_all(bytes).await?;
                             continue;

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 
-from tests.simulation.plan import BRANDS, LEASE, SEND_TIMEOUT
+from tests.simulation.plan import ANSWER_TIMEOUT, BRANDS, LEASE, SEND_TIMEOUT
 from tests.simulation.world.traps import Traps
 
 
 class Conduct(Enum):
     ACCEPT = "provider accepts"
     DAWDLE = "provider is slow"
+    SCAN = "provider answers after the first lease"
     THROTTLE = "provider throttles"
     REFUSE_SENDER = "provider refuses the account"
     REFUSE_RECIPIENT = "provider refuses the recipient"
@@ -25,7 +26,7 @@ class Conduct(Enum):
 
 
 REFUSALS = {Conduct.THROTTLE, Conduct.REFUSE_SENDER, Conduct.REFUSE_RECIPIENT}
-ACCEPTANCES = {Conduct.ACCEPT, Conduct.DAWDLE}
+ACCEPTANCES = {Conduct.ACCEPT, Conduct.DAWDLE, Conduct.SCAN}
 _REACHING_THE_MAILBOX = ACCEPTANCES | {
     Conduct.ACCEPT_AND_HANG,
     Conduct.ACCEPT_AND_HANG_UP,
@@ -81,8 +82,10 @@ class Provider:
         match conduct:
             case Conduct.DAWDLE:
                 await asyncio.sleep(SEND_TIMEOUT * 0.75)
+            case Conduct.SCAN:
+                await asyncio.sleep(LEASE + SEND_TIMEOUT / 2)
             case Conduct.HANG | Conduct.ACCEPT_AND_HANG:
-                await asyncio.sleep(LEASE)
+                await asyncio.sleep(ANSWER_TIMEOUT + SEND_TIMEOUT)
             case Conduct.KILL | Conduct.ACCEPT_AND_KILL:
                 # Each process sends from an address that bears its name.
                 self._kill_sender(mail_from.partition("@")[0].rpartition("<")[2])

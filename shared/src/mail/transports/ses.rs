@@ -5,17 +5,21 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use aws_sdk_sesv2::config::retry::RetryConfig;
+use aws_sdk_sesv2::config::timeout::TimeoutConfig;
 use aws_sdk_sesv2::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_sesv2::types::{
     Body, Content, Destination, EmailContent, Message, MessageHeader, MessageTag,
 };
 use aws_sdk_sesv2::{Client, Config};
 use counterfoil_rules::addresses::Address;
-use counterfoil_rules::delivery::{DeliveryReason, KnownReason, SendResult, Suspect};
+use counterfoil_rules::delivery::{
+    ANSWER_TIMEOUTS, DeliveryReason, KnownReason, SendResult, Suspect,
+};
 use counterfoil_rules::limits::Limit;
 use counterfoil_rules::named_enum;
 use futures_util::future::BoxFuture;
 use lettre::message::Mailbox;
+use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::untracked::untracked;
@@ -47,6 +51,7 @@ pub(crate) struct SesOptions {
 pub(crate) struct Ses {
     client: Client,
     options: SesOptions,
+    timeout: Duration,
     rate: Arc<Mutex<KnownRate>>,
 }
 
@@ -68,6 +73,7 @@ impl Ses {
         Self {
             client: Client::new(&crate::aws::config(timeout).await),
             options,
+            timeout,
             rate: Arc::new(Mutex::new(KnownRate { limit: SAFE_RATE, ask_again_at: None })),
         }
     }
@@ -101,7 +107,9 @@ impl Ses {
             .set_configuration_set_name(self.options.configuration_set.clone());
         // SES takes no idempotency token, so the SDK's retries would turn one timeout into three emails.
         let only_once = Config::builder().retry_config(RetryConfig::disabled());
-        match request.customize().config_override(only_once).send().await {
+        let patient = TimeoutConfig::builder().operation_timeout(self.timeout * ANSWER_TIMEOUTS);
+        let config = only_once.timeout_config(patient.build());
+        match request.customize().config_override(config).send().await {
             Ok(answer) => SendResult::Accepted { message_id: answer.message_id },
             Err(error) => classify(&error),
         }
@@ -195,9 +203,14 @@ impl Ses {
 }
 
 impl Transport for Ses {
-    fn send<'a>(&'a self, email: &'a Email) -> BoxFuture<'a, Attempt> {
-        // SES answers before it calls the recipient's server.
+    fn send<'a>(&'a self, email: &'a Email, handed_over: &'a Notify) -> BoxFuture<'a, Attempt> {
+        // The request is the message, and connecting has a short timeout of its own.
+        handed_over.notify_one();
         Box::pin(async { Attempt { result: self.send_email(email).await, domain_was_slow: false } })
+    }
+
+    fn waits_for_recipients(&self) -> bool {
+        false
     }
 
     fn rate(&self) -> BoxFuture<'_, Option<Limit>> {

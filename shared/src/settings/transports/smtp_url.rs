@@ -63,11 +63,12 @@ pub(super) fn parse(text: &str, defaults: &Defaults) -> Result<TransportEntry, S
     let greeting = |value: &str| {
         helo(value).ok_or_else(|| "must be a full domain name or an IP address".to_owned())
     };
+    let connections = options.one("connections", values::number(1..=MOST_CONNECTIONS))?;
     Ok(TransportEntry {
         name: options.one("name", name)?.unwrap_or_else(|| host.clone()),
         rate: options.one("rate", values::limit)?.or(defaults.rate),
-        connections: (options.one("connections", values::number(1..=MOST_CONNECTIONS))?)
-            .unwrap_or(defaults.connections),
+        connections: connections.unwrap_or(defaults.connections),
+        is_capped: connections.is_some(),
         choice: TransportChoice::Smtp(Box::new(SmtpServer {
             port: url.port().unwrap_or(usual_port),
             tls,

@@ -8,18 +8,30 @@ use counterfoil_rules::limits::Limit;
 
 use crate::mail::transports::{Transport, TransportChoice};
 
+/// For each connection that the settings give, or for each of the usual 16 if they give fewer.
+const MOST_STANDING_ASIDE: usize = 4;
+
 pub(super) struct Channel {
     pub transport: Box<dyn Transport>,
     /// The outer `None` leaves it to the transport; the inner one is `off`.
     rate: Option<Option<Limit>>,
     connections: usize,
-    busy: Arc<Mutex<Vec<Share>>>,
+    load: Arc<Mutex<Load>>,
+}
+
+#[derive(Default)]
+struct Load {
+    busy: Vec<Share>,
+    /// Sends that only wait for a late answer, on connections beside the usual ones.
+    aside: usize,
+    most_aside: usize,
 }
 
 /// One of a transport's connections, until this is dropped.
 pub(super) struct Slot {
-    busy: Arc<Mutex<Vec<Share>>>,
-    share: Share,
+    load: Arc<Mutex<Load>>,
+    /// `None` while it stands aside.
+    share: Option<Share>,
 }
 
 impl Channel {
@@ -27,9 +39,12 @@ impl Channel {
         choice: &TransportChoice,
         rate: Option<Option<Limit>>,
         connections: usize,
+        is_capped: bool,
         timeout: Duration,
     ) -> Self {
-        Self { transport: choice.connect(timeout).await, rate, connections, busy: Arc::default() }
+        let most_aside = if is_capped { 0 } else { MOST_STANDING_ASIDE * connections.max(16) };
+        let load = Arc::new(Mutex::new(Load { most_aside, ..Load::default() }));
+        Self { transport: choice.connect(timeout).await, rate, connections, load }
     }
 
     pub async fn rate(&self) -> Option<Limit> {
@@ -40,32 +55,59 @@ impl Channel {
     }
 
     pub fn slots(&self) -> usize {
-        self.connections.min(self.transport.connection_limit().unwrap_or(usize::MAX))
+        self.connections.min(self.servers_limit())
     }
 
     pub fn free_slots(&self) -> usize {
-        self.slots().saturating_sub(locked(&self.busy).len())
+        self.slots().saturating_sub(self.busy().len())
     }
 
+    /// The sends that stand aside count too, where the server's own limit leaves them no other room.
     pub fn busy(&self) -> Vec<Share> {
-        locked(&self.busy).clone()
+        let (load, room) =
+            (locked(&self.load), self.servers_limit().saturating_sub(self.connections));
+        [load.busy.clone(), vec![Share::FirstTries; load.aside.saturating_sub(room)]].concat()
     }
 
     pub fn occupy(&self, share: Share) -> Slot {
-        locked(&self.busy).push(share.clone());
-        Slot { busy: Arc::clone(&self.busy), share }
+        locked(&self.load).busy.push(share.clone());
+        Slot { load: Arc::clone(&self.load), share: Some(share) }
+    }
+
+    fn servers_limit(&self) -> usize {
+        self.transport.connection_limit().unwrap_or(usize::MAX)
+    }
+}
+
+impl Slot {
+    /// Lets another send have its place, unless too many have done so.
+    pub fn stand_aside(&mut self) {
+        let mut load = locked(&self.load);
+        if let Some(share) = self.share.take_if(|_| load.aside < load.most_aside) {
+            load.release(&share);
+            load.aside += 1;
+        }
     }
 }
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        let mut busy = locked(&self.busy);
-        if let Some(place) = busy.iter().position(|share| *share == self.share) {
-            busy.swap_remove(place);
+        let mut load = locked(&self.load);
+        match &self.share {
+            Some(share) => load.release(share),
+            None => load.aside -= 1,
         }
     }
 }
 
-fn locked(busy: &Mutex<Vec<Share>>) -> MutexGuard<'_, Vec<Share>> {
-    busy.lock().expect("no holder panics")
+impl Load {
+    fn release(&mut self, share: &Share) {
+        if let Some(place) = self.busy.iter().position(|busy| busy == share) {
+            self.busy.swap_remove(place);
+        }
+    }
+}
+
+fn locked(load: &Mutex<Load>) -> MutexGuard<'_, Load> {
+    load.lock().expect("no holder panics")
 }

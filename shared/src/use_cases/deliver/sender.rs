@@ -1,15 +1,17 @@
 //! Claim, send, record. No transaction is open while the provider is called.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use counterfoil_rules::delivery::{
-    Finished, Job, LEASE_TIMEOUTS, Obstacle, Outlet, Pace, SLOW_FOR, SendResult, SendingRules,
-    Share, dispatch,
+    ANSWER_TIMEOUTS, Finished, Job, LEASE_TIMEOUTS, Obstacle, Outlet, Pace, SLOW_FOR, SendResult,
+    SendingRules, Share, dispatch,
 };
 use futures_util::future::join_all;
+use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
 use super::channel::{Channel, Slot};
@@ -37,7 +39,7 @@ pub struct Sender {
 pub(crate) struct Leased {
     job: Job,
     turn: Instant,
-    _slot: Slot,
+    slot: Slot,
 }
 
 /// What one claim came to.
@@ -60,7 +62,14 @@ impl Sender {
             }
             let timeout = settings.send_timeout;
             channels.push(
-                Channel::connect(&entry.choice, entry.rate, entry.connections, timeout).await,
+                Channel::connect(
+                    &entry.choice,
+                    entry.rate,
+                    entry.connections,
+                    entry.is_capped,
+                    timeout,
+                )
+                .await,
             );
         }
         let (preferred, leased) = Default::default();
@@ -68,8 +77,13 @@ impl Sender {
         Self { app, origin, brands, channels, preferred, leased, recording: Batcher::default() }
     }
 
-    pub(crate) fn lease(&self) -> Duration {
+    fn lease(&self) -> Duration {
         self.app.settings.transports.send_timeout * LEASE_TIMEOUTS
+    }
+
+    /// To hand a message over, to wait for the answer, and to record it.
+    pub(crate) fn longest_try(&self) -> Duration {
+        self.app.settings.transports.send_timeout * (1 + ANSWER_TIMEOUTS + 1)
     }
 
     pub(crate) fn close_idle(&self, idle_for: Duration) {
@@ -107,7 +121,7 @@ impl Sender {
         self.preferred.store(done.preferred.unwrap_or_default(), Relaxed);
         self.leased.fetch_add(done.jobs.len() as u64, Relaxed);
         let occupy = |job: Job| Leased {
-            _slot: self.channels[job.transport].occupy(job.share.clone()),
+            slot: self.channels[job.transport].occupy(job.share.clone()),
             turn: Instant::now() + job.wait,
             job,
         };
@@ -144,13 +158,17 @@ impl Sender {
     }
 
     pub(crate) async fn send(self: Arc<Self>, leased: Leased) {
-        let (job, turn) = (&leased.job, leased.turn);
+        let Leased { ref job, turn, mut slot } = leased;
         let email = Email::compose(&self.app.templates, &self.origin, job, self.app.keys.current());
         if !job.wait.is_zero() {
             tokio::time::sleep_until(turn).await;
         }
         let transport = &self.channels[job.transport].transport;
-        let Attempt { result, domain_was_slow } = transport.send(&email).await;
+        let handed_over = Notify::new();
+        let Attempt { result, domain_was_slow } = tokio::select! {
+            attempt = transport.send(&email, &handed_over) => attempt,
+            never = self.stand_by(job, &mut slot, &handed_over) => match never {},
+        };
         let (receipt_id, try_number) = (email.receipt_id, email.try_number);
         let finished = Finished {
             receipt_id,
@@ -164,14 +182,35 @@ impl Sender {
         };
         observe(job, &finished, turn);
 
-        // A result that is lost becomes a second email, so it is offered for as long as the lease lasts.
+        // A result that is lost becomes a second email, so it is offered for as long as a lease lasts.
+        let ended = Instant::now();
         while let Err(error) =
             self.recording.submit(finished.clone(), |batch| self.record(batch)).await
         {
-            if turn.elapsed() > self.lease() {
+            if ended.elapsed() > self.lease() {
                 return tracing::error!(%receipt_id, try_number, cause = %error, "the result of a send was not recorded");
             }
             sleep(RECORD_AGAIN_AFTER).await;
+        }
+    }
+
+    /// While the answer to a message is late, keeps its lease and lets other mail pass.
+    async fn stand_by(&self, job: &Job, slot: &mut Slot, handed_over: &Notify) -> Infallible {
+        let (timeout, receipt_id) =
+            (self.app.settings.transports.send_timeout, job.delivery.receipt_id);
+        let transport = &self.channels[job.transport].transport;
+        let slow_domain = transport.waits_for_recipients().then(|| job.delivery.email.domain());
+        handed_over.notified().await;
+        sleep(timeout / 5).await;
+        slot.stand_aside();
+        sleep(timeout / 2 - timeout / 5).await;
+        loop {
+            let (db, domain) = (&self.app.db, slow_domain.as_deref());
+            if let Err(error) = deliveries::renew_lease(db, job, self.lease(), domain).await {
+                tracing::warn!(%receipt_id, cause = %error, "a lease was not renewed");
+            }
+            sleep(timeout / 2).await;
+            slot.stand_aside();
         }
     }
 
