@@ -65,3 +65,13 @@ async fn without_a_key_it_names_local_faults() {
     let said = stage.launcher.run(&["doctor"], &[("DATABASE_URL", &down)]).await.failed();
     assert!(said.contains("DATABASE_URL") && !said.contains("hunter2"), "{said}");
 }
+
+#[tokio::test]
+async fn a_slow_mail_server_is_given_as_long_as_a_send_would_be() {
+    let app = App::with(&[("SEND_TIMEOUT", "20s")]).await;
+    app.smtp().greet_after(std::time::Duration::from_secs(5));
+    let hasty = app.stage.launcher.run(&["doctor"], &[("SEND_TIMEOUT", "1s")]);
+    let (patient, hasty) = tokio::join!(app.cli(&["doctor"]), hasty);
+    assert!(patient.succeeded().contains("The sender is accepted"));
+    assert!(hasty.failed().contains("no answer came in time"));
+}

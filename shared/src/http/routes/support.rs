@@ -47,6 +47,7 @@ pub(crate) fn routes() -> Vec<Route> {
             .answers::<Stats>(&[200]),
         Route::new(Method::GET, "/v1/doctor", Access::Support, handler!(examine))
             .described("doctor", "Check the installation, and learn how to mend it")
+            .within(doctor::deadline)
             .answers::<DoctorReport>(&[200]),
     ]
 }

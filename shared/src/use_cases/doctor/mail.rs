@@ -3,8 +3,9 @@
 use counterfoil_rules::delivery::{DeliveryReason, KnownReason};
 use futures_util::future::join_all;
 use lettre::Address;
+use tokio::time::{Instant, timeout_at};
 
-use super::{Check, PATIENCE};
+use super::Check;
 use crate::mail::templates::Brand;
 use crate::mail::transports::ses::SesAccount;
 use crate::mail::transports::{Health, TransportChoice};
@@ -55,21 +56,27 @@ pub(super) async fn pauses(app: &App) -> Result<Vec<Check>, DbError> {
 /// `suffix` tells the checks of several transports apart.
 async fn transport(choice: &TransportChoice, suffix: &str, settings: &Settings) -> Vec<Check> {
     let (name, senders) = (format!("mail{suffix}"), senders(settings));
+    let patience = settings.transports.send_timeout;
     let examined = async {
-        let transport = choice.connect(PATIENCE).await;
-        let mut checks = match transport.check().await? {
+        let connected = async {
+            let transport = choice.connect(patience).await;
+            transport.check().await.map(|health| (transport, health))
+        };
+        let (transport, health) = by(Instant::now() + patience, connected).await?;
+        let mut checks = match health {
             Health::Smtp => vec![Check::ok(&name, "The SMTP server answers.")],
             Health::Ses(account) => ses(&name, &account),
         };
+        let deadline = Instant::now() + patience;
         // One after another, since a server may allow few connections.
         for (whose, address) in &senders {
-            checks.push(sender(choice, suffix, whose, transport.accepts_sender(address).await));
+            let accepted = by(deadline, transport.accepts_sender(address)).await;
+            checks.push(sender(choice, suffix, whose, accepted));
         }
         Ok(checks)
     };
-    let ended = tokio::time::timeout(PATIENCE, examined).await;
-    let mut checks = (ended.unwrap_or(Err(KnownReason::Timeout.into())))
-        .unwrap_or_else(|reason| vec![unreachable(choice, &name, &reason)]);
+    let mut checks =
+        examined.await.unwrap_or_else(|reason| vec![unreachable(choice, &name, &reason)]);
     if matches!(choice, TransportChoice::Smtp(server) if server.exposes_its_login()) {
         checks.push(Check::warning(
             &format!("mail_login{suffix}"),
@@ -78,6 +85,13 @@ async fn transport(choice: &TransportChoice, suffix: &str, settings: &Settings) 
         ));
     }
     checks
+}
+
+async fn by<T>(
+    deadline: Instant,
+    call: impl Future<Output = Result<T, DeliveryReason>>,
+) -> Result<T, DeliveryReason> {
+    timeout_at(deadline, call).await.unwrap_or(Err(KnownReason::Timeout.into()))
 }
 
 /// Each address that mail comes from, and what to call it.
