@@ -7,7 +7,7 @@ SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off
 DECLARE
     transports constant text[] := ARRAY(SELECT jsonb_array_elements_text(q->'transports'));
     pace counterfoil.send_pace;
-    circuits json := '{}';
+    circuits json;
     probed_domains text[] := '{}';
     probed_brands text[] := '{}';
     locked uuid[];
@@ -41,13 +41,25 @@ BEGIN
     END IF;
     RETURN json_build_object(
         'now', clock_timestamp(), 'next_slot', pace.next_slot,
-        'fallback_slots', coalesce(pace.fallback_slots, '{}'), 'circuits', circuits, 'moved', moved,
+        'fallback_slots', coalesce(pace.fallback_slots, '{}'), 'moved', moved,
+        -- A claim only reads those that are not paused, to judge the blocks of its emails.
+        'circuits', coalesce(circuits, (
+            SELECT json_object_agg(c.name, c) FROM counterfoil.circuits c
+            WHERE q ? 'claim' AND c.name = ANY (transports) AND c.paused_at IS NULL), '{}'),
+        'blamed_at', (
+            SELECT coalesce(json_object_agg(b.name, b.at), '{}') FROM counterfoil.blamed_transports b
+            WHERE b.name = ANY (transports)),
         'deliveries', ARRAY(
             SELECT to_json(delivery) FROM (
                 SELECT o.receipt_id, o.state, o.reason, o.nonce, o.created_at, o.due_at,
                     o.lane, o.priority,
                     coalesce(o.passed_over, '{}') AS passed_over,
                     coalesce(o.blocked_by, '{}') AS blocked_by,
+                    coalesce(o.blocked_at, '{}') AS blocked_at, o.excused_until,
+                    q ? 'claim' AND (
+                        SELECT true FROM counterfoil.suppressions s
+                        WHERE s.address_hash = sha256(convert_to(r.normalized_email, 'UTF8'))
+                            AND s.reason = 'manual') IS NOT NULL AS is_suppressed_by_hand,
                     r.user_id, r.flow, r.email, r.options, r.correlation_id,
                     least(o.expires_at, t.expires_at) AS expires_at,
                     CASE WHEN t.receipt_id IS NOT NULL THEN json_build_object(

@@ -9,10 +9,12 @@ BEGIN
         nonce = CASE WHEN n.state IN ('pending', 'sending') THEN o.nonce END,
         domain = CASE WHEN n.state IN ('pending', 'sending') THEN coalesce(o.domain, n.domain) END,
         lane = CASE WHEN n.state = 'sending' AND o.lane <> 'held' THEN 'retry' ELSE o.lane END,
-        passed_over = nullif(n.passed_over, '{}'), blocked_by = nullif(n.blocked_by, '{}')
+        passed_over = nullif(n.passed_over, '{}'), blocked_by = nullif(n.blocked_by, '{}'),
+        blocked_at = nullif(n.blocked_at, '{}'), excused_until = n.excused_until
     FROM jsonb_to_recordset(c->'moves') AS n(
         receipt_id uuid, leaves counterfoil.delivery_state, state counterfoil.delivery_state,
-        reason text, due_at timestamptz, domain text, passed_over text[], blocked_by text[])
+        reason text, due_at timestamptz, domain text, passed_over text[], blocked_by text[],
+        blocked_at jsonb, excused_until timestamptz)
     WHERE o.receipt_id = n.receipt_id AND o.state = n.leaves;
     GET DIAGNOSTICS moved = ROW_COUNT;
     IF moved <> jsonb_array_length(c->'moves') THEN
@@ -47,6 +49,9 @@ BEGIN
     END IF;
     IF c->'circuits' <> '{}' THEN
         PERFORM counterfoil.save_circuits(c->'circuits');
+        INSERT INTO counterfoil.blamed_transports AS b (name, at)
+        SELECT key, value::timestamptz FROM jsonb_each_text(c->'blamed_at')
+        ON CONFLICT (name) DO UPDATE SET at = excluded.at WHERE b.at <> excluded.at;
     END IF;
     IF c->'slow_domains' <> '[]' THEN
         INSERT INTO counterfoil.slow_domains (domain, slow_at)

@@ -119,10 +119,7 @@ async fn refusals_are_retried_only_until_the_token_expires() {
     let receipt_id = app.queue("ann").await;
     deferred(&app, &receipt_id, 1).await;
     app.db().pass("25 hours").await;
-    let ended = app
-        .delivery_when(&receipt_id, |it| it["state"] == "failed" || it["state"] == "skipped")
-        .await;
-    assert!(ended["reason"].is_string());
+    assert_eq!(app.delivery(&receipt_id, "failed").await["reason"], "token_expired");
 }
 
 #[tokio::test]

@@ -2,12 +2,6 @@
 
 use super::*;
 
-/// The stage's own server is `main`, and `spare` comes after it.
-async fn with_spare(stage: Stage, spare: &Smtp) -> App {
-    let transports = format!("{}?name=main,{}?name=spare", stage.smtp.url(), spare.url());
-    stage.start(&[("SMTP_URL", ""), ("TRANSPORTS", &transports)]).await
-}
-
 #[tokio::test]
 async fn a_refusal_that_is_not_the_recipients_moves_on_with_no_wait() {
     let spare = Smtp::opened();
@@ -50,7 +44,11 @@ async fn an_email_fails_only_when_every_transport_has_blocked_it() {
     app.smtp().always(SPAM);
     spare.once(OVER_QUOTA);
     spare.once(SPAM);
-    let delivery = app.delivery(&app.queue("ann").await, "failed").await;
+    let receipt_id = app.queue("ann").await;
+    app.delivery_when(&receipt_id, |it| it["tries"][2]["outcome"] == "refused").await;
+    app.smtp().always(Behaviour::Accept);
+    app.sign_up("bob").await;
+    let delivery = app.delivery(&receipt_id, "failed").await;
     assert_eq!(route(&delivery), ["main refused", "spare refused", "spare refused"]);
 }
 

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 const FAILURES_TO_PAUSE: u32 = 5;
 /// One domain, which a stranger may control, must not be able to pause everyone's mail.
 const DOMAINS_TO_PAUSE: usize = 3;
+/// So many blocked emails in a row are the transport's fault even at one domain, which may be the
+/// only one that an installation writes to. They wait, and pause nothing.
+pub const BLOCKS_TO_BLAME: u32 = 20;
 const DOMAINS_REMEMBERED: usize = 8;
 const SHORTEST_PAUSE: Duration = Duration::from_secs(2);
 /// From the start of one probe to the start of the next. It bounds how late a recovery is noticed.
@@ -21,9 +24,25 @@ pub struct Circuit {
     failures: u32,
     domains: Vec<String>,
     brands: Vec<String>,
+    blocks: Option<Blocks>,
     reason: String,
     paused_at: Option<Timestamp>,
     probe_at: Option<Timestamp>,
+}
+
+/// The emails that a transport has blocked since it last took one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Blocks {
+    /// When the first of their tries began.
+    since: Timestamp,
+    emails: u32,
+    domains: Vec<String>,
+}
+
+impl Blocks {
+    fn since(since: Timestamp) -> Self {
+        Self { since, emails: 0, domains: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,6 +99,51 @@ impl Circuit {
         self.domains.push(domain.to_owned());
         self.domains.drain(..self.domains.len().saturating_sub(DOMAINS_REMEMBERED));
         self.note(reason, self.domains.len() >= DOMAINS_TO_PAUSE, now);
+    }
+
+    /// For a try that began at `began`. Unless it `counts`, it brings a pause no nearer.
+    pub fn block(
+        &mut self,
+        domain: &str,
+        counts: bool,
+        began: Timestamp,
+        reason: &str,
+        now: Timestamp,
+    ) {
+        let is_open = !self.blocks_all();
+        let blocks = self.blocks.get_or_insert(Blocks::since(began));
+        blocks.since = blocks.since.min(began);
+        blocks.emails += u32::from(counts);
+        if counts && is_open && !blocks.domains.iter().any(|earlier| earlier == domain) {
+            blocks.domains.push(domain.to_owned());
+        }
+        if is_open {
+            let domains = blocks.domains.clone();
+            self.forget_failures();
+            self.domains = if self.blocks_all() { domains } else { Vec::new() };
+        }
+        if self.blocks_all() {
+            self.fail_for(domain, reason, now);
+        }
+        reason.clone_into(&mut self.reason);
+    }
+
+    pub fn has_taken_nothing_since(&self, moment: Timestamp) -> bool {
+        self.blocks.as_ref().is_some_and(|blocks| blocks.since <= moment)
+    }
+
+    /// Whether the blocks since its last success are its own fault, and not their recipients'.
+    pub fn is_to_blame(&self) -> bool {
+        self.blocks.as_ref().is_some_and(|it| self.is_paused() || it.emails >= BLOCKS_TO_BLAME)
+    }
+
+    fn blocks_all(&self) -> bool {
+        self.blocks.as_ref().is_some_and(|blocks| blocks.domains.len() >= DOMAINS_TO_PAUSE)
+    }
+
+    fn forget_failures(&mut self) {
+        let (blocks, reason) = (self.blocks.take(), std::mem::take(&mut self.reason));
+        *self = Self { blocks, reason, ..Self::default() };
     }
 
     /// Orders the domains that a probe could go to: `None`, which has not failed, is the best.
@@ -146,7 +210,28 @@ impl Circuits {
         self.changed.insert(name.to_owned(), Some(circuit.clone()));
     }
 
-    pub fn succeed(&mut self, name: &str) {
+    /// It has taken an email, whose try began at `began`. That says nothing of a block that began
+    /// no earlier, since the account may have been closed in between.
+    pub fn accept(&mut self, name: &str, began: Timestamp) {
+        match self.get(name).and_then(|circuit| circuit.blocks.as_ref()) {
+            Some(&Blocks { since, .. }) if since >= began => self.change(name, |circuit| {
+                circuit.blocks = Some(Blocks::since(since));
+                circuit.forget_failures();
+            }),
+            _ => self.close(name),
+        }
+    }
+
+    /// It has refused one recipient. So it can be reached, but may still take nothing.
+    pub fn answer(&mut self, name: &str) {
+        match self.get(name) {
+            Some(circuit) if circuit.blocks_all() => {}
+            Some(Circuit { blocks: Some(_), .. }) => self.change(name, Circuit::forget_failures),
+            _ => self.close(name),
+        }
+    }
+
+    fn close(&mut self, name: &str) {
         if self.known.remove(name).is_some() {
             self.changed.insert(name.to_owned(), None);
         }

@@ -60,7 +60,7 @@ pub fn dispatch(
             if rules.pause_of_all(ledger).is_some() {
                 ledger.tells_of_pause |= email.delivery.lane == Lane::First;
             } else {
-                email.delivery.wait_for_a_transport(ledger, rules);
+                email.delivery.wait_for_a_transport(ledger);
                 done.has_cleared = true;
             }
             continue;

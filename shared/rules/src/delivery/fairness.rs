@@ -11,7 +11,7 @@ use super::Delivery;
 const OTHERS_TURN_IN: u64 = 4;
 /// Less urgent mail gives way wholly until it has waited this long.
 const GIVES_WAY_FOR: Duration = Duration::from_secs(10);
-/// After a domain's last slow answer. Longer than any backoff, so that its retries keep it slow.
+/// After a domain's last slow answer. Longer than the first retries take, so that they keep it slow.
 pub const SLOW_FOR: Duration = Duration::from_mins(5);
 
 named_enum! {

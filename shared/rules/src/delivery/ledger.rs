@@ -51,9 +51,16 @@ pub struct Delivery {
     /// The transports that have failed it since it last waited.
     #[serde(default)]
     pub(super) passed_over: Vec<String>,
-    /// The transports that will never take it.
+    /// The transports that have blocked it, and are not known to be at fault.
     #[serde(default)]
     pub(super) blocked_by: Vec<String>,
+    /// When each blocked try began. One that turns out to be the recipient's own block is removed.
+    #[serde(default)]
+    pub(super) blocked_at: BTreeMap<String, Timestamp>,
+    /// Up to this moment it has waited only for its recipient.
+    pub(super) excused_until: Option<Timestamp>,
+    #[serde(default)]
+    pub(super) is_suppressed_by_hand: bool,
 }
 
 /// What the sender needs to know of an email's token.
@@ -99,6 +106,8 @@ pub struct Ledger {
     pub(super) next_slot: Option<Timestamp>,
     pub(super) fallback_slots: BTreeMap<String, Timestamp>,
     pub circuits: Circuits,
+    /// When each transport was last found to be at fault for its blocks.
+    pub blamed_at: BTreeMap<String, Timestamp>,
     pub(super) slow_domains: BTreeSet<String>,
     /// Whether to give the untried emails that wait the reason `transport_paused`.
     pub(super) tells_of_pause: bool,
@@ -116,6 +125,8 @@ struct Move {
     domain: String,
     passed_over: Vec<String>,
     blocked_by: Vec<String>,
+    blocked_at: BTreeMap<String, Timestamp>,
+    excused_until: Option<Timestamp>,
 }
 
 #[derive(Serialize)]
@@ -137,6 +148,7 @@ impl Ledger {
             next_slot: None,
             fallback_slots: BTreeMap::new(),
             circuits: Circuits::default(),
+            blamed_at: BTreeMap::new(),
             slow_domains: BTreeSet::new(),
             tells_of_pause: false,
             unreadable: Vec::new(),
@@ -195,6 +207,8 @@ impl Delivery {
             domain: self.domain(),
             passed_over: self.passed_over.clone(),
             blocked_by: self.blocked_by.clone(),
+            blocked_at: self.blocked_at.clone(),
+            excused_until: self.excused_until,
         });
     }
 

@@ -35,6 +35,8 @@ named_enum! {
         FlowUnknown = "flow_unknown",
         /// The brand is no longer declared.
         BrandUnknown = "brand_unknown",
+        /// The address was put on the suppression list by hand while the email waited.
+        Suppressed = "suppressed",
         TokenExpired = "token_expired",
         TokenSuperseded = "token_superseded",
         TokenRevoked = "token_revoked",

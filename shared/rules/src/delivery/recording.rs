@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::DeliveryState::*;
-use super::circuit::LONGEST_PAUSE;
+use super::circuit::{Circuit, LONGEST_PAUSE};
 use super::ledger::Try;
 use super::{
     Delivery, DeliveryReason, KnownReason, Ledger, SendResult, SendingRules, Suspect, TryOutcome,
@@ -17,6 +17,8 @@ use crate::suppressions::SuppressionReason;
 
 pub(super) const BACKOFF: Backoff =
     Backoff { first: Duration::from_secs(1), ceiling: Duration::from_mins(2) };
+/// Past the doubling, a wait is an eighth of the email's age, up to this. A week has about 210 tries.
+const LONGEST_WAIT: Duration = Duration::from_hours(1);
 /// Each may have left, so this is also the most copies that a person can get.
 const MOST_UNKNOWN_TRIES: usize = 3;
 /// Time for SES to report that a send which timed out did leave.
@@ -43,8 +45,9 @@ impl Delivery {
     /// Safe to repeat, and to do after the lease has lapsed or feedback has arrived.
     pub fn record(&mut self, ledger: &mut Ledger, finished: &Finished, rules: SendingRules) {
         let (number, result) = (finished.try_number, &finished.result);
-        if self.try_numbered(number).is_some_and(Try::is_under_way) {
-            self.judge_transport(ledger, finished, rules);
+        let began = self.try_numbered(number).filter(|it| it.is_under_way()).map(|it| it.at);
+        if let Some(began) = began {
+            self.judge_transport(ledger, finished, began, rules);
         }
         let Some(reason) = result.reason() else {
             return self.note_departure(ledger, number, result.message_id());
@@ -52,12 +55,13 @@ impl Delivery {
         if !self.close_try(ledger, number, result.outcome(), reason) {
             return;
         }
-        match result {
-            SendResult::Blocked(_) => self.blocked_by.push(finished.transport.clone()),
-            _ if result.moves_on() && !self.has_passed(&finished.transport) => {
-                self.passed_over.push(finished.transport.clone());
-            }
-            _ => {}
+        if result.moves_on() && !self.has_passed(&finished.transport) {
+            self.passed_over.push(finished.transport.clone());
+        }
+        if let (SendResult::Blocked(_), Some(began)) = (result, began) {
+            self.blocked_by.push(finished.transport.clone());
+            self.blocked_at.insert(finished.transport.clone(), began);
+            self.review_blocks(ledger);
         }
         match result {
             SendResult::Bounced(_) => {
@@ -65,7 +69,7 @@ impl Delivery {
                 self.end(ledger, Bounced, reason);
             }
             SendResult::Rejected(_) => self.end(ledger, Failed, reason),
-            _ if self.is_blocked_by_all(rules) => self.end(ledger, Failed, reason),
+            _ if self.is_blocked_for_good(rules) => self.end(ledger, Failed, reason),
             _ => {
                 let is_next = |name: &&str| {
                     rules.may_use(name, ledger)
@@ -77,6 +81,9 @@ impl Delivery {
                     self.passed_over.clear();
                 }
                 let wait = self.wait_after(finished, moves_on, ledger);
+                if matches!(result, SendResult::Deferred(_)) || self.is_blocked_by_all(rules) {
+                    self.excused_until = wait.map(|wait| ledger.now + wait);
+                }
                 self.try_again(ledger, reason, wait);
             }
         }
@@ -117,35 +124,39 @@ impl Delivery {
         self.passed_over.iter().any(|name| name == transport)
     }
 
-    pub(super) fn is_blocked_by(&self, transport: &str) -> bool {
-        self.blocked_by.iter().any(|name| name == transport)
-    }
-
-    pub(super) fn is_blocked_by_all(&self, rules: SendingRules) -> bool {
-        rules.transports.iter().all(|name| self.is_blocked_by(name))
-    }
-
-    /// Any answer about this one email, even a refusal, shows that the transport works.
-    fn judge_transport(&self, ledger: &mut Ledger, finished: &Finished, rules: SendingRules) {
-        let (now, domain) = (ledger.now, self.domain());
+    fn judge_transport(
+        &self,
+        ledger: &mut Ledger,
+        finished: &Finished,
+        began: Timestamp,
+        rules: SendingRules,
+    ) {
+        let (now, domain, name) = (ledger.now, self.domain(), finished.transport.as_str());
+        let circuits = &mut ledger.circuits;
         match &finished.result {
+            SendResult::Accepted { .. } => circuits.accept(name, began),
             SendResult::Faulted(reason, suspect) | SendResult::Unknown(reason, suspect) => {
-                ledger.circuits.change(&finished.transport, |circuit| {
-                    match suspect {
-                        Suspect::Transport => circuit.fail(&reason.to_string(), now),
-                        Suspect::TransportOrDomain => {
-                            circuit.fail_for(&domain, &reason.to_string(), now)
-                        }
-                    }
-                    if !rules.brands.is_empty() {
-                        circuit.note_brand(self.brand());
-                    }
-                    if let Some(began) = finished.probed_at {
-                        circuit.schedule_probe(began);
+                circuits.change(name, |circuit| match suspect {
+                    Suspect::Transport => circuit.fail(&reason.to_string(), now),
+                    Suspect::TransportOrDomain => {
+                        circuit.fail_for(&domain, &reason.to_string(), now)
                     }
                 });
             }
-            _ => ledger.circuits.succeed(&finished.transport),
+            SendResult::Blocked(reason) => circuits.change(name, |circuit| {
+                let counts = self.is_a_witness_against(name);
+                circuit.block(&domain, counts, began, &reason.to_string(), now);
+            }),
+            _ => circuits.answer(name),
+        }
+        if finished.result.is_failure() && !rules.brands.is_empty() {
+            circuits.change(name, |circuit| circuit.note_brand(self.brand()));
+        }
+        if let Some(probed_at) = finished.probed_at.filter(|_| circuits.is_paused(name)) {
+            circuits.change(name, |circuit| circuit.schedule_probe(probed_at));
+        }
+        if circuits.get(name).is_some_and(Circuit::is_to_blame) {
+            ledger.blamed_at.insert(name.to_owned(), now);
         }
         if finished.domain_was_slow {
             ledger.slow_domains.insert(domain);
@@ -178,11 +189,23 @@ impl Delivery {
             SendResult::Unknown(..) => BACKOFF.after(self.unknown_tries() as u32, finished.jitter),
             SendResult::Crowded(_) => return None,
             _ if moves_on => return None,
+            // Even as a probe, since the block may be its own after all.
+            SendResult::Blocked(_) => self.wait_by_age(ledger),
+            SendResult::Deferred(_) => backoff.max(self.wait_by_age(ledger)),
             // The pause holds the email back, and must be all that does once it ends.
             _ if ledger.circuits.is_paused(&finished.transport) => BACKOFF.first,
-            SendResult::Faulted(_, Suspect::Transport) => backoff.min(LONGEST_PAUSE),
-            _ => backoff,
+            // An outage may be beginning, so only the time that is the transport's own counts.
+            SendResult::Faulted(_, Suspect::Transport) => {
+                let held_up = wait_since(self.excused_until.unwrap_or(self.created_at), ledger.now);
+                let doubling = Backoff { ceiling: held_up.max(LONGEST_PAUSE), ..BACKOFF };
+                doubling.after(finished.try_number, finished.jitter / 2.0)
+            }
+            _ => backoff.max(self.wait_by_age(ledger)),
         })
+    }
+
+    pub(super) fn wait_by_age(&self, ledger: &Ledger) -> Duration {
+        wait_since(self.created_at, ledger.now)
     }
 
     fn try_again(&mut self, ledger: &mut Ledger, reason: &DeliveryReason, wait: Option<Duration>) {
@@ -199,4 +222,9 @@ impl Delivery {
     fn unknown_tries(&self) -> usize {
         self.tries.iter().filter(|tried| tried.outcome == TryOutcome::Unknown).count()
     }
+}
+
+fn wait_since(start: Timestamp, now: Timestamp) -> Duration {
+    let age = Duration::try_from(now.duration_since(start)).unwrap_or_default();
+    (age / 8).clamp(BACKOFF.first, LONGEST_WAIT)
 }

@@ -15,7 +15,7 @@ pub enum SendResult {
     Rejected(DeliveryReason),
     /// The recipient may take it later.
     Deferred(DeliveryReason),
-    /// This transport will never take it, though another may.
+    /// This transport will not take it, and perhaps takes nothing. Another may.
     Blocked(DeliveryReason),
     /// The transport works, but allows no further connection.
     Crowded(DeliveryReason),
@@ -77,7 +77,7 @@ impl SendResult {
 
     /// Whether it counts towards pausing the transport.
     pub fn is_failure(&self) -> bool {
-        matches!(self, Self::Faulted(..) | Self::Unknown(..))
+        matches!(self, Self::Blocked(_) | Self::Faulted(..) | Self::Unknown(..))
     }
 
     /// Whether another transport might have done better.

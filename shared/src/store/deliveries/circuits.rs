@@ -1,7 +1,7 @@
 //! The pauses of the transports and of the webhook receiver.
 
 use counterfoil_rules::delivery::DeliveryReason;
-use counterfoil_rules::delivery::circuit::Circuits;
+use counterfoil_rules::delivery::circuit::{BLOCKS_TO_BLAME, Circuits};
 use jiff::Timestamp;
 use serde::Deserialize;
 
@@ -24,6 +24,17 @@ pub(crate) async fn paused(db: &Db, names: &[&str]) -> Result<Vec<Paused>, DbErr
         SELECT to_json(c) FROM counterfoil.circuits c
         WHERE name = ANY ($1) AND paused_at IS NOT NULL ORDER BY name";
     db.rows(sql, &[&names.to_vec()]).await
+}
+
+/// Those of `names` that keep blocking mail to too few domains to be paused, each with its reason.
+pub(crate) async fn blocking(
+    db: &Db,
+    names: &[&str],
+) -> Result<Vec<(String, DeliveryReason)>, DbError> {
+    let sql = "
+        SELECT json_build_array(name, reason) FROM counterfoil.circuits
+        WHERE name = ANY ($1) AND paused_at IS NULL AND (blocks->'emails')::bigint >= $2 ORDER BY name";
+    db.rows(sql, &[&names.to_vec(), &i64::from(BLOCKS_TO_BLAME)]).await
 }
 
 /// Runs `decide` under the lock, with the database's time. It may run more than once.

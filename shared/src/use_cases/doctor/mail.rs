@@ -50,7 +50,14 @@ pub(super) async fn pauses(app: &App) -> Result<Vec<Check>, DbError> {
             Check::warning("mail_paused", detail, remedy)
         }
     };
-    Ok(paused.into_iter().map(check).collect())
+    let blocking = circuits::blocking(&app.db, &names).await?.into_iter().map(|(name, reason)| {
+        Check::warning(
+            "mail_blocked",
+            format!("The transport {name} is blocking every email: {}.", provider(Some(&reason))),
+            "Ask the provider whether the account is blocked. The emails wait meanwhile.",
+        )
+    });
+    Ok(paused.into_iter().map(check).chain(blocking).collect())
 }
 
 /// `suffix` tells the checks of several transports apart.

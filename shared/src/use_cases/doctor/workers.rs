@@ -27,12 +27,16 @@ pub(super) async fn examine(db: &Db, checks: &mut Vec<Check>) -> Result<(), DbEr
 }
 
 fn waiting(backlog: &Backlog) -> Check {
+    let emails = backlog.waiting - backlog.waiting_for_a_recipient;
     let waiting = format!(
         "{} waiting, the oldest for {}.",
-        counted(backlog.waiting as usize, "email"),
+        counted(emails as usize, "email"),
         span(backlog.oldest_due_seconds)
     );
-    match backlog.waiting {
+    match emails {
+        0 if backlog.waiting > 0 => {
+            Check::ok("backlog", "Only mail that its recipient has put off is waiting.")
+        }
         0 => Check::ok("backlog", "No email is waiting."),
         _ if backlog.waiting_for_a_key > 0 => Check::failed(
             "backlog",

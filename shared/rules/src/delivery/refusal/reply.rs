@@ -90,6 +90,10 @@ impl Reply {
         self.status
     }
 
+    pub(super) fn names_a_mailbox(&self) -> bool {
+        matches!(self.status, Some(Status(_, 2, 2))) || self.says(phrases::MAILBOX)
+    }
+
     /// The step that a reporting server names, as Postfix and Exim do.
     pub fn step_named(&self) -> Option<Step> {
         let mut named = phrases::STEPS.iter().filter(|(phrases, _)| self.says(phrases));

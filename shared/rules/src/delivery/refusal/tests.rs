@@ -43,15 +43,13 @@ fn a_missing_mailbox_or_domain_bounces() {
 }
 
 #[test]
-fn a_mailbox_that_exists_is_refused_without_a_bounce() {
+fn a_full_mailbox_is_refused_without_a_bounce() {
     assert_verdicts(
         RecipientRefused,
         &[
             (Rcpt, "552 5.2.2 Mailbox full"),
-            (Rcpt, "550 5.1.1 This user is over quota"),
-            (Rcpt, "550 5.2.1 The account is switched off"),
+            (Rcpt, "550 5.1.1 This mailbox is over quota"),
             (Rcpt, "552 5.7.1 Quota exceeded (mailbox for user is full)"),
-            (Rcpt, "550 Mailbox unavailable: account suspended"),
         ],
     );
 }
@@ -86,6 +84,11 @@ fn a_disliked_email_may_take_another_transport() {
             (Rcpt, "550 5.7.1 User unknown"),
             (Rcpt, "550 Mailbox unavailable or not local"),
             (Rcpt, "554 No"),
+            (Rcpt, "550 5.2.1 The account is switched off"),
+            (Rcpt, "550 Mailbox unavailable: account suspended"),
+            (Rcpt, "550 Account disabled"),
+            (Message, "552 Quota exceeded"),
+            (Message, "554 5.7.1 Account blocked"),
             (Rcpt, "550"),
             (Rcpt, "550 We do not accept mail from that network"),
             (Rcpt, "551 5.7.1 User not local"),

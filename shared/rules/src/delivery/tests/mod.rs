@@ -1,11 +1,13 @@
-//! The state machine against any sequence of results, over a model of what `save_deliveries` keeps.
+//! The state machine, over a model of what `save_deliveries` keeps.
+
+mod blocks;
+mod properties;
+mod waits;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -18,6 +20,8 @@ use crate::keys::KeyRing;
 const START: Timestamp = Timestamp::constant(1_000_000, 0);
 const TIMEOUT: Duration = Duration::from_secs(10);
 const SLOTS: usize = 4;
+const MINUTE: Duration = Duration::from_mins(1);
+const ACCEPTED: SendResult = SendResult::Accepted { message_id: None };
 
 struct World {
     now: Timestamp,
@@ -25,12 +29,22 @@ struct World {
     emails: Vec<Value>,
     tries: BTreeMap<(Uuid, u64), Value>,
     circuits: BTreeMap<String, Circuit>,
+    blamed_at: BTreeMap<String, Timestamp>,
+    jitter: f64,
     under_way: Vec<Job>,
     leased: u64,
 }
 
 fn id(row: &Value) -> Uuid {
     row["receipt_id"].as_str().unwrap().parse().unwrap()
+}
+
+fn moment(value: &Value) -> Timestamp {
+    value.as_str().unwrap().parse().unwrap()
+}
+
+fn reason() -> DeliveryReason {
+    DeliveryReason::Other("smtp_500".into())
 }
 
 fn is_unfinished(email: &Value) -> bool {
@@ -53,6 +67,8 @@ impl World {
             emails: emails.iter().zip(1..).map(email).collect(),
             tries: BTreeMap::new(),
             circuits: BTreeMap::new(),
+            blamed_at: BTreeMap::new(),
+            jitter: 0.5,
             under_way: Vec::new(),
             leased: 0,
         }
@@ -83,8 +99,10 @@ impl World {
         };
         let mut ledger = Ledger::at(self.now, Entropy::counting());
         ledger.circuits = self.circuits.clone().into();
+        ledger.blamed_at = self.blamed_at.clone();
         let decided = decide(self.emails.iter().map(read).collect(), &mut ledger, rules);
         self.save(&json!(ledger));
+        self.blamed_at = ledger.blamed_at;
         decided
     }
 
@@ -92,7 +110,15 @@ impl World {
         for moved in ledger["moves"].as_array().unwrap() {
             let email = self.emails.iter_mut().find(|email| id(email) == id(moved)).unwrap();
             assert_eq!(email["state"], moved["leaves"], "the guard would fail");
-            for field in ["state", "reason", "due_at", "passed_over", "blocked_by"] {
+            for field in [
+                "state",
+                "reason",
+                "due_at",
+                "passed_over",
+                "blocked_by",
+                "blocked_at",
+                "excused_until",
+            ] {
                 email[field] = moved[field].clone();
             }
             if moved["state"] == "sending" {
@@ -151,7 +177,7 @@ impl World {
             domain_was_slow: false,
             probed_at: job.is_probe.then_some(job.at),
             expects_feedback: false,
-            jitter: 0.5,
+            jitter: self.jitter,
         };
         let record = |all: Vec<Delivery>, ledger: &mut Ledger, rules: SendingRules| {
             let mut its = all.into_iter().find(|it| it.receipt_id == finished.receipt_id).unwrap();
@@ -161,6 +187,35 @@ impl World {
         let once = (self.emails.clone(), self.tries.clone(), self.circuits.clone());
         self.transact(record);
         assert!(once == (self.emails.clone(), self.tries.clone(), self.circuits.clone()));
+    }
+
+    /// Lets time pass. `answer` is given the transport's place and the recipient's domain.
+    fn run(&mut self, time: Duration, answer: impl Fn(usize, &str) -> SendResult) {
+        let end = self.now + time;
+        while self.now < end {
+            self.claim();
+            while let Some(job) = self.under_way.first() {
+                self.finish(0, Some(answer(job.transport, &job.delivery.domain())));
+            }
+            let due =
+                self.emails.iter().filter(|it| is_unfinished(it)).map(|it| moment(&it["due_at"]));
+            self.now = due.min().unwrap_or(end).min(end).max(self.now + Duration::from_secs(1));
+        }
+    }
+
+    fn ask(&mut self, domain: u8) {
+        let mut email = Self::new(1, &[(domain, 0)]).emails.remove(0);
+        email["receipt_id"] = json!(Uuid::from_u128(self.emails.len() as u128 + 1));
+        (email["created_at"], email["due_at"]) = (json!(self.now), json!(self.now));
+        self.emails.push(email);
+    }
+
+    fn states(&self) -> Vec<&str> {
+        self.emails.iter().map(|email| email["state"].as_str().unwrap()).collect()
+    }
+
+    fn is_paused(&self, transport: &str) -> bool {
+        self.circuits.get(transport).is_some_and(Circuit::is_paused)
     }
 
     /// Everything is accepted from now on. Returns the priority of each email as it left.
@@ -174,97 +229,9 @@ impl World {
             }
             while let Some(job) = self.under_way.first() {
                 order.push(job.delivery.priority);
-                self.finish(0, Some(SendResult::Accepted { message_id: None }));
+                self.finish(0, Some(ACCEPTED));
             }
         }
         order
-    }
-}
-
-fn any_result() -> impl Strategy<Value = Option<SendResult>> {
-    let reason = || DeliveryReason::Other("smtp_500".into());
-    let suspect = prop_oneof![Just(Suspect::Transport), Just(Suspect::TransportOrDomain)];
-    prop_oneof![
-        1 => Just(None),
-        1 => Just(Some(SendResult::Accepted { message_id: None })),
-        1 => Just(Some(SendResult::Bounced(reason()))),
-        1 => Just(Some(SendResult::Rejected(reason()))),
-        1 => Just(Some(SendResult::Deferred(reason()))),
-        2 => Just(Some(SendResult::Blocked(reason()))),
-        1 => Just(Some(SendResult::Crowded(reason()))),
-        20 => suspect.clone().prop_map(move |it| Some(SendResult::Faulted(reason(), it))),
-        4 => suspect.prop_map(move |it| Some(SendResult::Unknown(reason(), it))),
-    ]
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn after_any_faults_every_email_ends_for_a_cause_that_its_tries_show(
-        transports in 1..=3usize,
-        emails in prop::collection::vec((0..4u8, 0..3i64), 1..8),
-        steps in prop::collection::vec((0..12_000u64, any::<prop::sample::Index>(), any_result()), 0..50),
-    ) {
-        let mut world = World::new(transports, &emails);
-        for (millis, which, result) in steps {
-            world.now += Duration::from_millis(millis);
-            world.claim();
-            if !world.under_way.is_empty() {
-                world.finish(which.index(world.under_way.len()), result);
-            }
-        }
-        world.recover(Duration::from_mins(3));
-        for email in &world.emails {
-            let tries = world.tries_of(email);
-            let count = |outcome| tries.iter().filter(|tried| tried["outcome"] == outcome).count();
-            prop_assert!(tries.iter().zip(1..).all(|(tried, number)| tried["number"] == number));
-            prop_assert!(count("accepted") <= 1 && count("accepted") + count("unknown") <= 3);
-            match (email["state"].as_str().unwrap(), email["reason"].as_str()) {
-                ("sent", None) => prop_assert!(count("accepted") + count("unknown") > 0),
-                ("failed", Some("outcome_unknown")) => prop_assert_eq!(count("unknown"), 3),
-                ("failed" | "bounced", Some("smtp_500")) => {
-                    prop_assert!(tries.last().unwrap()["outcome"] == "refused" && count("accepted") == 0);
-                }
-                other => prop_assert!(false, "it ended as {other:?}"),
-            }
-        }
-    }
-
-    #[test]
-    fn an_outage_of_any_length_ends_no_email_and_mail_resumes_within_fifteen_seconds(
-        transports in 1..=3usize,
-        emails in prop::collection::vec((0..4u8, 0..3i64), 1..8),
-        seconds in 1..90u64,
-    ) {
-        let mut world = World::new(transports, &emails);
-        for _ in 0..seconds {
-            world.now += Duration::from_secs(1);
-            world.claim();
-            while !world.under_way.is_empty() {
-                let down = SendResult::Faulted(KnownReason::ConnectionFailed.into(), Suspect::Transport);
-                world.finish(0, Some(down));
-            }
-        }
-        prop_assert!(world.tries.len() as u64 <= transports as u64 * (9 + seconds / 2));
-        prop_assert_eq!(world.recover(Duration::from_secs(15)).len(), emails.len());
-    }
-
-    #[test]
-    fn urgent_mail_goes_first_and_no_flow_waits_long_for_a_turn(
-        priorities in prop::collection::vec(0..3i64, 1..20),
-        has_waited: bool,
-    ) {
-        let emails: Vec<_> = priorities.iter().map(|&priority| (0, priority)).collect();
-        let mut world = World::new(1, &emails);
-        world.now += Duration::from_secs(if has_waited { 60 } else { 0 });
-        let order = world.recover(Duration::ZERO);
-        prop_assert_eq!(order.first(), priorities.iter().min());
-        prop_assert!(has_waited || order.is_sorted());
-        for priority in priorities.iter().filter(|_| has_waited) {
-            prop_assert!(order.iter().take(12).any(|it| it == priority));
-        }
     }
 }
