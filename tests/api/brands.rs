@@ -135,3 +135,36 @@ async fn the_doctor_checks_each_brands_sender() {
     let senders = ["hello@sender.test", "accounts@globex.test", "accounts@initech.test"];
     assert_eq!(app.smtp().traffic().senders, senders);
 }
+
+#[tokio::test]
+async fn a_brand_inherits_nothing_that_shows_another_product() {
+    let declared = r#"
+        brands.other = { product_name = "Other", footer = "Other Inc" }
+        brands.bare = { logo_url = "", support_url = "", reply_to = "", footer = "" }
+        brands.same = {}
+    "#;
+    let phrases = r#"{"common": {"footer": "Shared Ltd"}}"#;
+    let stage =
+        Stage::with_templates(&[("counterfoil.toml", declared), ("languages/en.json", phrases)]);
+    let settings = [
+        ("LOGO_URL", "https://cdn.test/light.png"),
+        ("DARK_LOGO_URL", "https://cdn.test/dark.png"),
+        ("APP_URL", "https://home.test/"),
+        ("SUPPORT_URL", "https://help.test/"),
+        ("REPLY_TO", "replies@acme.test"),
+    ];
+    let app = stage.await.start(&settings).await;
+    let all =
+        ["light.png", "dark.png", "home.test", "help.test", "replies@", "Shared Ltd", "Other Inc"];
+    for (brand, expected) in [
+        ("same", &all[..6]),
+        ("other", &["help.test", "replies@", "Other Inc"]),
+        ("bare", &["home.test"]),
+    ] {
+        let email = app
+            .send(VERIFICATION, brand, json!({"email": address_of(brand), "brand": brand}))
+            .await;
+        let shown = whole(&email) + app.press(&email.token()).await.page(200);
+        assert_eq!(all.into_iter().filter(|it| shown.contains(it)).collect::<Vec<_>>(), expected);
+    }
+}

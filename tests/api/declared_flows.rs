@@ -92,3 +92,16 @@ async fn a_mistake_stops_the_start_and_names_the_file_the_line_and_the_key() {
     stage.launcher.write("templates/counterfoil.toml", "[flows.mine]\nkind = \"proof\"");
     assert!(stage.launcher.run(&["serve"], &[]).await.failed().contains("mine.subject.txt"));
 }
+
+#[tokio::test]
+async fn the_brands_that_lack_a_flows_words_are_named() {
+    let stage = Stage::with_templates(&[
+        ("counterfoil.toml", "[flows.mine]\nkind = \"proof\"\n[brands.globex]\n[brands.initech]"),
+        (
+            "brands/globex/languages/en.json",
+            r#"{"flows": {"mine": {"subject": "A", "intro": "B"}}}"#,
+        ),
+    ]);
+    let said = stage.await.launcher.run(&["serve"], &[]).await.failed();
+    assert!(said.contains("for the default brand and the brand initech;"), "{said}");
+}

@@ -71,3 +71,91 @@ async fn a_template_that_loops_for_ever_is_refused_by_name() {
     let stage = Stage::with_templates(&[("magic_link.txt", endless)]).await;
     assert!(stage.launcher.run(&["serve"], &[]).await.failed().contains("magic_link.txt"));
 }
+
+/// The language on the receipt, which the HTML part must declare too.
+async fn language_of(app: &App, flow: &str, locale: &str) -> (String, Email) {
+    let user_id = uuid::Uuid::new_v4().to_string();
+    let email =
+        app.send(flow, &user_id, json!({"email": address_of(&user_id), "locale": locale})).await;
+    let language = text(&app.receipt(email.receipt_id()).await["language"]).to_owned();
+    assert!(email.html.contains(&format!("lang=\"{language}\"")), "{language}: {}", email.html);
+    (language, email)
+}
+
+#[tokio::test]
+async fn any_locale_gets_the_best_language_on_offer() {
+    let norwegian = r#"{"flows": {"email_verification": {"subject": "Bekreft"}}}"#;
+    let app = Stage::with_templates(&[("languages/nb.json", norwegian)]).await.start(&[]).await;
+    for (locale, language) in [
+        ("sv-SE,sv;q=0.9,de;q=0.5,fr;q=0.8", "fr"),
+        ("de_DE.UTF-8@euro", "de"),
+        ("no", "nb"),
+        ("../../etc", "en"),
+    ] {
+        assert_eq!(language_of(&app, VERIFICATION, locale).await.0, language);
+    }
+    assert_eq!(language_of(&app, RESET, "nb,nl;q=0.5").await.0, "nl");
+    let hyphens = "-".repeat(32_000);
+    let page = app.open(&format!("/confirm?result=failed&locale={hyphens}"));
+    assert!(page.header("accept-language", &hyphens).await.page(200).contains("lang=\"en\""));
+}
+
+#[tokio::test]
+async fn languages_limits_the_offer_and_names_the_default() {
+    let stage = Stage::with_templates(&[("magic_link.txt", "Hier entlang: {{ link }}")]).await;
+    let said = stage.launcher.run(&["serve"], &[("LANGUAGES", "de,sv")]).await.failed();
+    assert!(said.contains("for sv, which LANGUAGES lists"), "{said}");
+    let app = stage.start(&[("LANGUAGES", "de, en")]).await;
+    for (flow, locale, language) in [
+        (RESET, "fr", "de"),
+        (RESET, "fr,en-GB;q=0.1", "en"),
+        (RESET, "?", "de"),
+        (MAGIC, "en", "de"),
+    ] {
+        assert_eq!(language_of(&app, flow, locale).await.0, language);
+    }
+    let page = app.open("/confirm/resend").header("accept-language", "fr").await;
+    assert!(page.page(200).contains("lang=\"de\""));
+}
+
+#[tokio::test]
+async fn an_operators_template_decides_the_language_of_the_whole_email() {
+    let extending = |words| {
+        format!(
+            "{{% extends 'layout.html' %}}{{% block content %}}{words} {{{{ link }}}}{{% endblock %}}"
+        )
+    };
+    let stage = Stage::with_templates(&[
+        ("password_reset.html", &extending("Our own words")),
+        ("he/password_reset.html", &extending("איפוס")),
+        ("nl/password_reset.txt", "Onze woorden {{ link }}"),
+        ("magic_link.html", &extending("<style>p { color: red }</style>Acme&nbsp;{{ t.intro }}")),
+        ("email_verification.txt", "{{ 'Hallo' if language == 'de' else 'Hello' }} {{ link }}"),
+    ]);
+    let app = stage.await.start(&[]).await;
+    let (language, email) = language_of(&app, RESET, "ar").await;
+    assert_eq!((&*language, email.subject()), ("en", "Reset your Acme password"));
+    assert!(email.html.contains("Our own words") && email.html.contains("dir=\"ltr\""));
+    let (language, email) = language_of(&app, RESET, "he-IL").await;
+    assert!(language == "he" && email.html.contains("dir=\"rtl\""));
+    let (language, email) = language_of(&app, RESET, "nl").await;
+    assert!(language == "nl" && !email.html.contains("Our own words"));
+    for (flow, locale, language) in
+        [(MAGIC, "fr", "fr"), (VERIFICATION, "de", "de"), (VERIFICATION, "fr", "en")]
+    {
+        assert_eq!(language_of(&app, flow, locale).await.0, language);
+    }
+}
+
+#[tokio::test]
+async fn a_notice_is_worded_by_its_occasion_and_timed_in_its_zone() {
+    let app = App::start().await;
+    app.create_verified("ann").await;
+    let variables = json!({"occasion": "email_changed", "new_email": "new@acme.test"});
+    let fields = json!({"locale": "nl", "time_zone": "Asia/Tokyo", "variables": variables});
+    let email = app.send("sign_in_method_changed", "ann", fields).await;
+    assert_eq!(email.subject(), "Je e-mailadres bij Acme is gewijzigd");
+    assert!(
+        email.text.replace('\u{200c}', "").contains("new@acme.test") && email.text.contains(" JST")
+    );
+}

@@ -111,7 +111,7 @@ async fn typed_confirmation_stops_a_scanner_that_presses_buttons() {
     assert!(page.page(200).contains("name=\"email\"") && !page.body.contains("ann@"));
     let typing = |typed| app.submit("/confirm", &[("token", &token), ("email", typed)]);
     app.press(&token).await.page(400);
-    typing("bob@acme.test").await.page(400);
+    assert!(typing("\"bob@acme.test").await.page(400).contains("value=\"&quot;bob@acme.test\""));
     assert_eq!(app.token_state(email.receipt_id()).await, "live");
     typing(" ANN@acme.test").await.page(200);
     assert_eq!(app.user("ann").await["state"], "verified");
@@ -125,4 +125,16 @@ async fn past_a_limit_both_forms_answer_with_a_page() {
     assert_self_contained(&app.press(&token).await, 429);
     assert_self_contained(&app.submit("/confirm/resend", &[("email", "ann@acme.test")]).await, 429);
     app.open(&format!("/confirm?token={token}")).await.page(200);
+}
+
+#[tokio::test]
+async fn addresses_are_marked_for_cloudflare_to_leave_alone_in_any_page() {
+    let stage = Stage::with_templates(&[("resend.html", "<p>Write to help@acme.test")]).await;
+    let app = stage.start(&[("SUPPORT_URL", "mailto:help@acme.test")]).await;
+    for (path, status) in [("/confirm", 400), ("/confirm/resend", 200)] {
+        let answer = app.open(path).await;
+        let (before, rest) = answer.page(status).split_once("<!--email_off-->").unwrap();
+        let (marked, after) = rest.split_once("<!--/email_off-->").unwrap();
+        assert_eq!([before, marked, after].map(|it| it.contains("help@")), [false, true, false]);
+    }
 }

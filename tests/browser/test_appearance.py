@@ -84,7 +84,7 @@ def test_everything_fits_a_phone_in_every_language(server: DevServer, page: Page
     shown = titles(server, page)
     locales = page.get_by_label("Language").get_by_role("option").all_inner_texts()
     assert len(locales) == 12
-    assert {"invitation: link", "new_sign_in: notice", "resent"} <= set(shown)
+    assert {"invitation: link", "step_up: sign_in", "new_sign_in: notice", "resent"} <= set(shown)
     # An email with both has all the words of one with either.
     shown = [title for title in shown if title.replace(": code", ": both") == title]
     urls = [alone(server, title, locale) for locale in locales for title in shown]
@@ -157,3 +157,26 @@ def test_a_wide_dark_logo_keeps_its_shape_and_shows_in_dark_mode(
     for scheme, logo in (("dark", "white.svg"), ("light", "wide.svg")):
         page.emulate_media(color_scheme="dark" if scheme == "dark" else "light")
         expect(page.get_by_role("img")).to_have_attribute("src", f"https://cdn.example/{logo}")
+
+
+def test_an_address_reads_and_copies_as_typed_but_holds_no_host_name(
+    server: DevServer, page: Page
+) -> None:
+    action = "Give ada@example.com the keys of Node.js 1.2.3.4"
+    query = urlencode({"show": "step_up: both", "variables": f"action={action}"})
+    page.goto(f"{server.url}/previews/alone?{query}")
+    shown = page.locator(".inset").first
+    assert not re.search(r"\w[.@]\w", shown.inner_text())
+    check_layout(page, "unlinked")
+    shown.select_text()
+    page.keyboard.press("ControlOrMeta+C")
+    page.set_content("<input>")
+    page.get_by_role("textbox").press("ControlOrMeta+V")
+    expect(page.get_by_role("textbox")).to_have_value(action)
+
+
+def test_whatever_is_padded_is_padded_where_outlook_looks(server: DevServer) -> None:
+    html = server.api.get(alone(server, "step_up: both")).text
+    padded = re.findall(r'<(\w+) [^>]*style="([^"]*\bpadding:[^"]*)"', html)
+    assert {tag for tag, style in padded if "mso-padding-alt:0" not in style} == {"td"}
+    assert re.search(r'<td class="button"[^>]*mso-padding-alt:12px 24px', html)

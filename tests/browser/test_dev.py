@@ -59,6 +59,41 @@ def test_the_root_leads_to_an_accessible_inbox(server: DevServer, page: Page) ->
     assert len(found["messages"]) == 1
 
 
+def test_a_chosen_email_stays_open_and_in_its_direction_while_others_arrive(
+    server: DevServer, page: Page
+) -> None:
+    older = sign_up(server, "older", locale="ar")
+    page.goto(f"{server.url}/inbox?id={older['id']}")
+    page.get_by_text("Text part").click()
+    for name in ("newer", "newest"):
+        sign_up(server, name)
+        expect(page.get_by_role("navigation").get_by_role("link").first).to_contain_text(name)
+    expect(page.get_by_role("main")).to_contain_text("older@example.com")
+    expect(page.locator("pre")).to_be_visible()
+    expect(page.locator("pre")).to_have_css("direction", "rtl")
+    check_layout(page, "inbox-arabic")
+
+
+def test_previews_keep_their_place_in_the_list_and_the_dark_switch(
+    server: DevServer, page: Page
+) -> None:
+    page.goto(f"{server.url}/previews")
+    body = page.frame_locator("iframe").locator("body")
+    page.get_by_label("Dark").check()
+    expect(body).to_have_css("background-color", "rgb(17, 19, 23)")
+    check_layout(page, "previews-dark")
+
+    link = page.get_by_role("link", name="magic_link: confirm")
+    link.scroll_into_view_if_needed()
+    place = link.bounding_box()
+    with page.expect_event("load"):
+        link.click()
+    assert link.bounding_box() == place
+    expect(body).to_have_css("background-color", "rgb(17, 19, 23)")
+    page.get_by_label("Dark").uncheck()
+    expect(body).to_have_css("background-color", "rgb(244, 245, 247)")
+
+
 def test_previews_follow_the_settings(server: DevServer, page: Page) -> None:
     page.goto(f"{server.url}/previews?show=email_verification: both")
     email = page.frame_locator("iframe").locator("body")

@@ -84,6 +84,7 @@ def test_a_resend_within_the_cooldown_says_when_to_try_again_and_is_not_repeated
     page.get_by_role("textbox").fill("not an address")
     press(page)
     expect(page.get_by_role("heading")).to_have_text("Check the address")
+    expect(page.get_by_role("textbox")).to_have_value("not an address")
     check_revisits(page)
 
     page.get_by_role("textbox").fill("bob@straße.example")
@@ -112,6 +113,9 @@ def test_the_undo_form_returns_after_every_refusal(server: DevServer, page: Page
     def refusal_of(typed: str) -> str:
         page.get_by_role("textbox").fill(typed)
         press(page)
+        expect(page.get_by_role("textbox")).to_have_value(typed)
+        expect(page.locator("main > p:not(.reference, :has(a))")).to_have_count(1)
+        assert "example" not in page.url
         return page.inner_text("main").replace(page.inner_text(".reference code"), "")
 
     page.goto(message["link"][:-8] + "0" * 8)
@@ -120,6 +124,7 @@ def test_the_undo_form_returns_after_every_refusal(server: DevServer, page: Page
     page.goto(message["link"])
     for mistake in ("old@strasse.example", "old"):
         assert refusal_of(mistake) == of_a_dead_link
+    check_layout(page, "undo-mistyped")
     check_revisits(page)
 
     page.get_by_role("textbox").fill(old)

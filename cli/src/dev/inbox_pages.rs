@@ -68,6 +68,6 @@ pub async fn page(
     let (run, fault) = (inbox.run.to_string(), app.templates.reload().err());
     render(
         include_str!("../../pages/inbox.html"),
-        context! { messages => Serde(&messages), shown => Serde(shown), run, fault },
+        context! { messages => Serde(&messages), shown => Serde(shown), chosen => choice.id, run, fault },
     )
 }

@@ -31,7 +31,7 @@ impl Choice {
             choice.show = app.templates.samples().emails.remove(0);
         }
         if choice.locale.is_empty() {
-            choice.locale = "en".into();
+            choice.locale = app.templates.samples().default_locale;
         }
         Ok(choice)
     }

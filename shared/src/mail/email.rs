@@ -47,6 +47,7 @@ impl Email {
         let mut content = theme.email(&EmailFacts {
             flow: &delivery.flow,
             locale: options.locale.as_deref(),
+            time_zone: options.time_zone.as_deref(),
             email: delivery.email.as_str(),
             new_email: options.new_email.as_ref().map(Address::as_str),
             link: link.as_deref(),

@@ -9,7 +9,7 @@ use url::Url;
 use super::declarations::Declarations;
 use super::reader::Reader;
 use super::{Settings, values};
-use crate::mail::templates::{Brand, Color};
+use crate::mail::templates::{Brand, Color, language_tag};
 
 const LONGEST_FOOTER: usize = 1000;
 
@@ -19,14 +19,14 @@ type Setter = fn(&mut Brand, &str) -> Result<(), String>;
 const KEYS: [(&str, Setter); 10] = [
     ("product_name", |brand, text| set(&mut brand.product_name, values::line(text))),
     ("mail_from", |brand, text| set(&mut brand.mail_from, values::sender(text))),
-    ("reply_to", |brand, text| set(&mut brand.reply_to, values::sender(text))),
     ("public_url", |brand, text| set(&mut brand.public_url, values::base_url(text))),
-    ("app_url", |brand, text| set(&mut brand.app_url, values::web_url(text))),
-    ("support_url", |brand, text| set(&mut brand.support_url, support_url(text))),
-    ("footer", |brand, text| set(&mut brand.footer, footer(text))),
-    ("logo_url", |brand, text| set(&mut brand.logo_url, values::web_url(text))),
-    ("dark_logo_url", |brand, text| set(&mut brand.dark_logo_url, values::web_url(text))),
-    ("brand_color", |brand, text| set(&mut brand.color, text.parse::<Color>())),
+    ("reply_to", |brand, text| optional(&mut brand.reply_to, text, values::sender)),
+    ("app_url", |brand, text| optional(&mut brand.app_url, text, values::web_url)),
+    ("support_url", |brand, text| optional(&mut brand.support_url, text, support_url)),
+    ("footer", |brand, text| optional(&mut brand.footer, text, footer)),
+    ("logo_url", |brand, text| optional(&mut brand.logo_url, text, values::web_url)),
+    ("dark_logo_url", |brand, text| optional(&mut brand.dark_logo_url, text, values::web_url)),
+    ("brand_color", |brand, text| optional(&mut brand.color, text, str::parse::<Color>)),
 ];
 
 pub(crate) struct BrandSettings {
@@ -53,17 +53,20 @@ pub(super) fn read(
 ) -> BrandSettings {
     let templates_dir = reader.get("TEMPLATES_DIR", values::folder);
     *declared = Declarations::read(templates_dir.as_deref());
-    let mut default = Brand::default();
+    let languages = reader.list("LANGUAGES", |text| {
+        language_tag(text).ok_or_else(|| "must be a language tag such as pt-BR".into())
+    });
+    let mut default = Brand { languages: languages.unwrap_or_default(), ..Brand::default() };
     for (key, set) in KEYS {
         reader.get(&key.to_ascii_uppercase(), |text| set(&mut default, text));
     }
     let mut all = vec![default];
     for table in &mut declared.brands {
-        let mut brand = Brand { name: Some(table.name.clone()), ..Brand::default() };
+        let mut brand = all[0].inherited(&table.name, |key| table.has(key));
         for (key, set) in KEYS {
             table.get(key, |text| set(&mut brand, text));
         }
-        all.push(brand.over(&all[0]));
+        all.push(brand);
     }
     // After the others have been made, since the one application would be the wrong one for them.
     all[0].app_url = all[0].app_url.take().or_else(|| only_site(redirects));
@@ -86,6 +89,16 @@ impl Settings {
 
 fn set<T>(field: &mut Option<T>, value: Result<impl Into<T>, String>) -> Result<(), String> {
     value.map(|value| *field = Some(value.into()))
+}
+
+/// An empty value means none, so that a brand can decline what it would inherit.
+fn optional<T, V: Into<T>>(
+    field: &mut Option<T>,
+    text: &str,
+    parse: fn(&str) -> Result<V, String>,
+) -> Result<(), String> {
+    *field = None;
+    if text.is_empty() { Ok(()) } else { set(field, parse(text)) }
 }
 
 fn support_url(text: &str) -> Result<Url, String> {

@@ -5,7 +5,7 @@ use minijinja::{Value, context};
 
 use super::color::Color;
 
-/// The settings make the default brand, and a declared one is laid [`over`](Self::over) it.
+/// The settings make the default brand, and a declared one starts from what it [inherits](Self::inherited).
 #[derive(Clone, Default)]
 pub(crate) struct Brand {
     /// The default brand has none.
@@ -17,30 +17,28 @@ pub(crate) struct Brand {
     pub app_url: Option<String>,
     pub support_url: Option<String>,
     pub footer: Option<String>,
+    /// The declaration gives `footer`, if only as empty, so no shared phrase replaces it.
+    pub has_own_footer: bool,
     pub logo_url: Option<String>,
     pub dark_logo_url: Option<String>,
     pub color: Option<Color>,
+    /// Those on offer, the default first. Empty for all that are known.
+    pub languages: Vec<String>,
 }
 
 impl Brand {
-    /// Takes what it leaves out from `default`.
-    pub fn over(self, default: &Self) -> Self {
-        let default = default.clone();
-        // With a logo of its own, the default's dark one would show another brand at night.
-        let dark_logo_url = default.dark_logo_url.filter(|_| self.logo_url.is_none());
-        Self {
-            name: self.name,
-            product_name: self.product_name.or(default.product_name),
-            mail_from: self.mail_from.or(default.mail_from),
-            reply_to: self.reply_to.or(default.reply_to),
-            public_url: self.public_url.or(default.public_url),
-            app_url: self.app_url.or(default.app_url),
-            support_url: self.support_url.or(default.support_url),
-            footer: self.footer.or(default.footer),
-            logo_url: self.logo_url.or(default.logo_url),
-            dark_logo_url: self.dark_logo_url.or(dark_logo_url),
-            color: self.color.or(default.color),
+    /// What a brand takes from this one, given which keys it `declares`. It takes nothing that would
+    /// show another product.
+    pub fn inherited(&self, name: &str, declares: impl Fn(&str) -> bool) -> Self {
+        let mut brand =
+            Self { name: Some(name.into()), has_own_footer: declares("footer"), ..self.clone() };
+        if declares("product_name") {
+            (brand.logo_url, brand.app_url) = (None, None);
         }
+        if declares("product_name") || declares("logo_url") {
+            brand.dark_logo_url = None;
+        }
+        brand
     }
 
     pub fn product(&self) -> &str {

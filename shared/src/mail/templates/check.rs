@@ -9,14 +9,14 @@ use uuid::Uuid;
 
 use super::email::{EMAIL_PARTS, SUBJECT, is_notice};
 use super::folder::{OwnFile, Role};
-use super::language::FALLBACK;
 use super::page::Page;
 use super::samples::{self, CODE, TOKEN};
-use super::{Theme, engine};
+use super::wording::Wording;
+use super::{Theme, engine, locale};
 
 /// `variables` with every name set, so that a check follows both sides of an `if`.
 #[derive(Debug)]
-struct AnyVariable(&'static str);
+pub(super) struct AnyVariable(pub &'static str);
 
 impl Object for AnyVariable {
     fn get_value(self: &Arc<Self>, _: &Value) -> Option<Value> {
@@ -26,6 +26,30 @@ impl Object for AnyVariable {
     fn enumerate(self: &Arc<Self>) -> Enumerator {
         Enumerator::Str(&["name"])
     }
+}
+
+/// Any brand can be asked for any flow, so each needs words for it in the default language.
+pub(super) fn every_flow_has_words(themes: &[Arc<Theme>]) -> Result<(), String> {
+    let built_in = Flows::built_in();
+    let flows = themes[0].setup.flows.iter().map(|flow| &flow.name);
+    for flow in flows.filter(|flow| built_in.find(flow.as_str()).is_none()) {
+        let Some((part, phrase)) = themes.iter().find_map(|theme| theme.lack(flow)) else {
+            continue;
+        };
+        let lacking = themes.iter().filter(|theme| theme.lack(flow).is_some()).map(|theme| {
+            theme
+                .brand
+                .name
+                .as_ref()
+                .map_or("the default brand".into(), |it| format!("the brand {it}"))
+        });
+        return Err(format!(
+            "has neither {flow}.{part} nor the phrase flows.{flow}.{phrase} in languages/{}.json for {}; any brand can be asked for the flow {flow}, so put one of them outside brands/",
+            locale::conventional(themes[0].languages.default_tag()),
+            lacking.collect::<Vec<_>>().join(" and ")
+        ));
+    }
+    Ok(())
 }
 
 impl Theme {
@@ -49,10 +73,6 @@ impl Theme {
                 }
             }
         }
-        let built_in = Flows::built_in();
-        let flows = self.setup.flows.iter();
-        let mut declared = flows.filter(|flow| built_in.find(flow.name.as_str()).is_none());
-        declared.try_for_each(|flow| self.check_has_words(flow))?;
         Ok(warnings)
     }
 
@@ -133,7 +153,9 @@ impl Theme {
             if let Some(flow) = typed.filter(|_| page.lacks_its_field(&html)) {
                 let roles = [Some(flow.name.clone()), None]
                     .map(|flow| Role::Page { flow, name: page.template() });
-                let used = self.find(&file.place.locale, &language, &roles);
+                let tag =
+                    if file.place.locale.is_empty() { &language.tag } else { &file.place.locale };
+                let used = self.find(&[tag, ""], &roles);
                 let_down.extend((used == Some(file)).then(|| flow.name.as_str()));
             }
         }
@@ -146,22 +168,13 @@ impl Theme {
         }))
     }
 
-    /// Whatever the locale, each part of a declared flow's email needs a template or its phrase.
-    fn check_has_words(&self, flow: &Flow) -> Result<(), String> {
-        let english = self.languages.choose(FALLBACK, None);
-        for part in EMAIL_PARTS {
-            let phrase = if part == SUBJECT { "subject" } else { "intro" };
-            let own = self.own_part(&flow.name, part, "", &english);
-            if !english.has(flow.name.as_str(), phrase)
-                && own.is_none_or(|own| !own.place.locale.is_empty())
-            {
-                return Err(format!(
-                    "has neither {name}.{part} nor the phrase flows.{name}.{phrase} in languages/en.json, and the flow {name} needs one of them",
-                    name = flow.name
-                ));
-            }
-        }
-        Ok(())
+    /// A part of the flow's email that has neither a template nor its phrase, with that phrase.
+    fn lack(&self, flow: &FlowName) -> Option<(&'static str, &'static str)> {
+        let Wording { language, own } = self.default_wording(flow);
+        let built_in = EMAIL_PARTS.into_iter().zip(own).filter(|(_, own)| own.is_none());
+        built_in
+            .map(|(part, _)| (part, if part == SUBJECT { "subject" } else { "intro" }))
+            .find(|(_, phrase)| !language.has(flow.as_str(), phrase))
     }
 
     fn try_out(&self, template: &str, context: Value) -> Result<String, String> {

@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use counterfoil_rules::flows::{Flow, FlowName, Kind};
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 use serde::Serialize;
 
-use super::folder::{OwnFile, Role};
 use super::language::Language;
 use super::theme::{Rendered, Theme};
 use super::untrusted::readable_address;
+use super::wording::Wording;
 use super::{engine, locale};
 
 pub(super) const SUBJECT: &str = "subject.txt";
@@ -22,6 +23,7 @@ pub(super) const EMAIL_PARTS: [&str; 3] = [SUBJECT, "txt", "html"];
 pub(crate) struct EmailFacts<'a> {
     pub flow: &'a FlowName,
     pub locale: Option<&'a str>,
+    pub time_zone: Option<&'a str>,
     pub email: &'a str,
     pub new_email: Option<&'a str>,
     /// In a notice, the request's `link_url` as it is.
@@ -56,21 +58,17 @@ impl Theme {
 
     /// The language that an email of `flow` is written in, when `locale` is asked for.
     pub fn language_of(&self, flow: &FlowName, locale: Option<&str>) -> String {
-        let wanted = locale.unwrap_or_default();
-        let language = self.languages.choose(wanted, Some(flow.as_str()));
-        let parts = EMAIL_PARTS.into_iter().rev();
-        let mut own = parts.filter_map(|part| self.own_part(flow, part, wanted, &language));
-        let in_a_locale_folder = own.find(|own| !own.place.locale.is_empty());
-        locale::conventional(in_a_locale_folder.map_or(&language.tag, |own| &own.place.locale))
+        let Wording { language, own } = self.wording(flow, locale);
+        let in_a_folder = own.into_iter().rev().flatten().find(|own| !own.place.locale.is_empty());
+        locale::conventional(in_a_folder.map_or(&language.tag, |own| &own.place.locale))
     }
 
     pub(super) fn render_email(&self, facts: &EmailFacts) -> Rendered<RenderedEmail> {
-        let wanted = facts.locale.unwrap_or_default();
-        let language = self.languages.choose(wanted, Some(facts.flow.as_str()));
+        let Wording { language, own } = self.wording(facts.flow, facts.locale);
         let context = self.email_context(facts, &language, Value::from(Serde(facts.variables)));
         let mut faults = Vec::new();
-        let [subject, text, html] = EMAIL_PARTS.map(|part| {
-            let own = self.own_part(facts.flow, part, wanted, &language);
+        let [subject, text, html] = std::array::from_fn(|place| {
+            let (part, own) = (EMAIL_PARTS[place], own[place]);
             let rendered =
                 self.render_or_fall_back(own, &format!("email.{part}"), &context, |it| {
                     let is_of_use =
@@ -84,23 +82,13 @@ impl Theme {
         Rendered { content: RenderedEmail { subject, text: text + "\n", html }, faults }
     }
 
-    pub(super) fn own_part(
-        &self,
-        flow: &FlowName,
-        part: &'static str,
-        locale: &str,
-        language: &Language,
-    ) -> Option<&OwnFile> {
-        self.find(locale, language, &[Role::Email { flow: flow.clone(), part }])
-    }
-
     pub(super) fn email_context(
         &self,
         facts: &EmailFacts,
         language: &Language,
         variables: Value,
     ) -> Value {
-        let requested_at = facts.requested_at.strftime("%Y-%m-%d %H:%M:%S UTC").to_string();
+        let requested_at = local_time(facts.requested_at, facts.time_zone);
         let (email, new_email) =
             (readable_address(facts.email), facts.new_email.map(readable_address));
         let (expires_in, code_expires_in) =
@@ -127,6 +115,14 @@ impl Theme {
     }
 }
 
+fn local_time(time: Timestamp, zone: Option<&str>) -> String {
+    let time = time.to_zoned(zone.and_then(|it| TimeZone::get(it).ok()).unwrap_or(TimeZone::UTC));
+    // Where a zone has no abbreviation, the database gives a bare number such as -03.
+    let is_named = time.strftime("%Z").to_string().starts_with(char::is_alphabetic);
+    let zone = time.strftime(if is_named { "%Z" } else { "UTC%:z" });
+    format!("{} {zone}", time.strftime("%Y-%m-%d %H:%M:%S"))
+}
+
 impl EmailFacts<'_> {
     /// An email with both needs only one of them to be of use.
     pub(super) fn is_shown_in(&self, rendered: &str) -> bool {
@@ -134,5 +130,21 @@ impl EmailFacts<'_> {
         let rendered = rendered.replace("&#x2f;", "/").replace("&#x27;", "&#39;");
         let mut credentials = self.link.into_iter().chain(self.code);
         credentials.any(|it| rendered.contains(it) || rendered.contains(&engine::escape(it)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_is_shown_in_its_zone_or_else_in_utc() {
+        let shown = |zone| local_time(Timestamp::constant(1_780_000_000, 0), Some(zone));
+        assert_eq!(shown("Europe/Berlin"), "2026-05-28 22:26:40 CEST");
+        assert_eq!(shown("asia/calcutta"), "2026-05-29 01:56:40 IST");
+        assert_eq!(shown("America/Sao_Paulo"), "2026-05-28 17:26:40 UTC-03:00");
+        for unknown in ["Mars/Olympus", "Etc/Unknown", "../../etc/passwd", ""] {
+            assert_eq!(shown(unknown), "2026-05-28 20:26:40 UTC");
+        }
     }
 }

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, escape_formatter};
+use minijinja::{
+    AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value, escape_formatter,
+};
 
 use super::untrusted;
 
@@ -58,6 +60,8 @@ pub(super) fn environment(own: &Sources, brand: Option<&str>) -> Environment<'st
     environment.add_filter("untrusted", |text: Option<Cow<str>>| {
         untrusted::shortened(&text.unwrap_or_default())
     });
+    environment
+        .add_filter("as_html", |text: &str| Value::from_safe_string(untrusted::as_html(text)));
     environment.set_auto_escape_callback(|name| {
         if name.to_ascii_lowercase().ends_with(".html") {
             AutoEscape::Html

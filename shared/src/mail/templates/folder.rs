@@ -12,7 +12,7 @@ use counterfoil_rules::flows::FlowName;
 use super::Setup;
 use super::email::EMAIL_PARTS;
 use super::engine::LAYOUTS;
-use super::locale::is_language_tag;
+use super::locale::language_tag;
 use super::page::PAGES;
 
 /// Declares flows and brands. The settings read it.
@@ -76,14 +76,14 @@ impl Folder<'_> {
                     for name in self.names(&path)? {
                         let path = format!("{path}/{name}");
                         let locale =
-                            name.strip_suffix(".json").and_then(locale_in).ok_or_else(|| {
+                            name.strip_suffix(".json").and_then(language_tag).ok_or_else(|| {
                                 format!("{path} must be named by a language tag, as in pt-BR.json")
                             })?;
                         self.read_file(path, place(locale), Role::Phrases)?;
                     }
                 }
                 (true, _) => {
-                    let locale = locale_in(&name).ok_or_else(|| {
+                    let locale = language_tag(&name).ok_or_else(|| {
                         format!("{path} is a folder, so it must be brands, languages, or named by a language tag such as pt-BR")
                     })?;
                     for name in self.names(&path)? {
@@ -162,8 +162,4 @@ impl Folder<'_> {
         names.sort();
         Ok(names)
     }
-}
-
-fn locale_in(name: &str) -> Option<String> {
-    Some(name.replace('_', "-").to_ascii_lowercase()).filter(|tag| is_language_tag(tag))
 }

@@ -9,7 +9,8 @@ use icu_plurals::{PluralCategory, PluralRules};
 use super::locale;
 use super::phrases::{Direction, Filling, Phrase, PhraseFile, Unit};
 
-pub(super) const FALLBACK: &str = "en";
+/// The default language unless another is set, and the one that has every phrase.
+pub(super) const ENGLISH: &str = "en";
 /// The variable that chooses among a flow's wordings.
 pub(super) const OCCASION: &str = "occasion";
 /// Those in wide use. Any other says so in its phrase file.
@@ -47,10 +48,11 @@ pub(super) fn built_in_english() -> &'static PhraseFile {
 }
 
 /// The languages of one brand: the operator's phrase files, over the built-in ones.
-#[derive(Default)]
 pub(super) struct Languages {
-    /// By tag in lower case, with the brand's own first.
-    pub own: Vec<(String, PhraseFile)>,
+    /// By tag, with the brand's own first.
+    own: Vec<(String, PhraseFile)>,
+    /// The default first.
+    pub offered: Vec<String>,
 }
 
 pub(super) struct Language<'a> {
@@ -58,44 +60,90 @@ pub(super) struct Language<'a> {
     pub tag: String,
     /// The first that has a phrase gives it.
     files: Vec<&'a PhraseFile>,
+    /// Those of the default language, and then of English.
     fallback: Vec<&'a PhraseFile>,
+    default_tag: &'a str,
 }
 
 impl Languages {
-    pub fn tags(&self) -> impl Iterator<Item = &str> {
+    /// `listed` is the setting `LANGUAGES`, and `folders` are the languages that have templates.
+    pub fn new<'a>(
+        own: Vec<(String, PhraseFile)>,
+        folders: impl Iterator<Item = &'a str>,
+        listed: &[String],
+    ) -> Result<Self, String> {
+        let mut languages = Self { own, offered: listed.to_vec() };
+        let mut known: Vec<_> = languages.with_phrases().map(str::to_owned).collect();
+        known.extend(folders.map(str::to_owned));
+        let finds = |tag: &str, among: &[String]| {
+            locale::narrowest_first(tag).iter().any(|tag| among.contains(tag))
+        };
+        if let Some(tag) = listed.iter().find(|tag| !finds(tag, &known)) {
+            return Err(format!(
+                "has neither phrases nor templates for {tag}, which LANGUAGES lists"
+            ));
+        }
+        for tag in known {
+            if (listed.is_empty() || finds(&tag, listed)) && !languages.offered.contains(&tag) {
+                languages.offered.push(tag);
+            }
+        }
+        Ok(languages)
+    }
+
+    pub fn default_tag(&self) -> &str {
+        &self.offered[0]
+    }
+
+    /// The tags on offer that suit any of `locales`, the best first, and then the default.
+    pub fn wanted(&self, locales: &[&str]) -> impl Iterator<Item = &str> {
+        let wanted = locales.iter().flat_map(|text| locale::wanted(text));
+        wanted.filter_map(|tag| locale::best_of(&self.offered, &tag)).chain([self.default_tag()])
+    }
+
+    /// The phrases nearest to `tag`. A language that lacks a flow's words gives way to the default,
+    /// since half an email in each would serve nobody.
+    pub fn choose(&self, tag: &str, flow: Option<&str>) -> Language<'_> {
+        let mut spoken =
+            [tag, self.default_tag()].into_iter().filter_map(|it| self.spoken(it, flow));
+        spoken.next().unwrap_or_else(|| self.language(ENGLISH))
+    }
+
+    /// The phrases nearest to `tag`, if they lack nothing that the operator has said of `flow`.
+    pub fn spoken(&self, tag: &str, flow: Option<&str>) -> Option<Language<'_>> {
+        let mut tags = locale::narrowest_first(tag).into_iter();
+        let language = self.language(&tags.find(|tag| self.with_phrases().any(|it| it == tag))?);
+        let Some(flow) = flow else { return Some(language) };
+        let has_flow = |files: &[&PhraseFile]| files.iter().any(|it| it.flows.contains_key(flow));
+        let is_translated = |name: &str| {
+            language.has(flow, name) || language.files.iter().any(|it| it.common.contains_key(name))
+        };
+        let default = locale::narrowest_first(self.default_tag());
+        let of_default = self.own.iter().filter(|(tag, _)| default.contains(tag));
+        let mut added = of_default.filter_map(|(_, file)| file.flows.get(flow)).flatten();
+        let is_whole = (has_flow(&language.files) || !has_flow(&language.fallback))
+            && added.all(|(name, phrase)| !phrase.has_words() || is_translated(name));
+        is_whole.then_some(language)
+    }
+
+    pub fn language(&self, tag: &str) -> Language<'_> {
+        let fallback = [self.default_tag(), ENGLISH].map(|tag| self.files_of(tag)).concat();
+        Language {
+            tag: tag.to_owned(),
+            files: self.files_of(tag),
+            fallback,
+            default_tag: self.default_tag(),
+        }
+    }
+
+    fn with_phrases(&self) -> impl Iterator<Item = &str> {
         let built_in = BUILT_IN.iter().map(|language| -> &str { language.tag });
         built_in.chain(self.own.iter().map(|(tag, _)| tag.as_str()))
     }
 
-    pub fn offers(&self, locale: &str) -> bool {
-        self.nearest(locale).is_some()
-    }
-
-    /// The language that fits `locale` best. One that lacks a flow's words which English has gives
-    /// way to English, since half an email in each would serve nobody.
-    pub fn choose(&self, locale: &str, flow: Option<&str>) -> Language<'_> {
-        let nearest = self.nearest(locale).map(|tag| self.language(tag));
-        let speaks_of_flow = |language: &Language| {
-            let has = |files: &[&PhraseFile]| {
-                flow.is_some_and(|flow| files.iter().any(|file| file.flows.contains_key(flow)))
-            };
-            has(&language.files) || !has(&language.fallback)
-        };
-        nearest.filter(speaks_of_flow).unwrap_or_else(|| self.language(FALLBACK.to_owned()))
-    }
-
-    fn nearest(&self, locale: &str) -> Option<String> {
-        let mut wanted = locale::phrase_files_for(locale).into_iter();
-        wanted.find(|wanted| self.tags().any(|tag| tag == wanted))
-    }
-
-    fn language(&self, tag: String) -> Language<'_> {
-        Language { files: self.files_of(&tag), fallback: self.files_of(FALLBACK), tag }
-    }
-
     fn files_of(&self, tag: &str) -> Vec<&PhraseFile> {
         let mut files = Vec::new();
-        for wanted in locale::phrase_files_for(tag) {
+        for wanted in locale::narrowest_first(tag) {
             files.extend(self.own.iter().filter(|(tag, _)| *tag == wanted).map(|(_, file)| file));
             files.extend(BUILT_IN.iter().filter(|it| it.tag == wanted).map(BuiltIn::file));
         }
@@ -169,7 +217,7 @@ impl<'a> Language<'a> {
             |files: &[&'a PhraseFile]| files.iter().find_map(|file| file.units.get(&unit));
         let (forms, tag) = match in_files(&self.files) {
             Some(forms) => (forms, self.tag.as_str()),
-            None => (in_files(&self.fallback).expect("English has every unit"), FALLBACK),
+            None => (in_files(&self.fallback).expect("English has every unit"), self.default_tag),
         };
         let form = match plural_category(tag, count) {
             PluralCategory::Zero => &forms.zero,
@@ -204,7 +252,7 @@ mod tests {
 
     fn with(files: &[(&str, &str)]) -> Languages {
         let parse = |&(tag, json): &(&str, &str)| (tag.into(), serde_json::from_str(json).unwrap());
-        Languages { own: files.iter().map(parse).collect() }
+        Languages::new(files.iter().map(parse).collect(), [].into_iter(), &[]).unwrap()
     }
 
     #[test]
@@ -277,14 +325,16 @@ mod tests {
         let languages = with(&[
             ("he", r#"{"flows": {"magic_link": {"subject": "כניסה"}}}"#),
             ("pt-br", r#"{"common": {"done": "Pronto"}}"#),
+            ("en", r#"{"flows": {"invitation": {"details": "Bring a towel."}}}"#),
         ]);
         let chosen = |locale, flow| {
             let language = languages.choose(locale, Some(flow));
             (language.direction() == Direction::Rtl, language.tag)
         };
-        assert_eq!(chosen("he-IL", "magic_link"), (true, "he".into()));
-        assert_eq!(chosen("he-IL", "password_reset"), (false, "en".into()));
-        assert_eq!(chosen("pt-BR", "password_reset"), (false, "pt-br".into()));
+        assert_eq!(chosen("he-il", "magic_link"), (true, "he".into()));
+        assert_eq!(chosen("he-il", "password_reset"), (false, "en".into()));
+        assert_eq!(chosen("pt-br", "password_reset"), (false, "pt-br".into()));
+        assert_eq!(chosen("de", "invitation"), (false, "en".into()));
         assert_eq!(chosen("ar", "one_with_only_templates"), (true, "ar".into()));
     }
 }

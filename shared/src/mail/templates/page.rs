@@ -11,7 +11,6 @@ use uuid::Uuid;
 
 use super::folder::Role;
 use super::language::Language;
-use super::locale;
 use super::theme::{Rendered, Theme};
 
 pub(super) const PAGES: [&str; 7] = [
@@ -45,7 +44,10 @@ pub(crate) enum Page<'a> {
         #[serde(skip)]
         limit_window: Duration,
     },
-    InvalidAddress,
+    InvalidAddress {
+        /// What was typed.
+        email: &'a str,
+    },
     Busy {
         limited: bool,
         retry_url: Option<&'a str>,
@@ -61,6 +63,8 @@ pub(crate) struct Failure<'a> {
     pub typed: bool,
     /// For that form.
     pub token: Option<&'a str>,
+    /// What was typed into it.
+    pub email: &'a str,
     pub can_resend: bool,
 }
 
@@ -73,7 +77,7 @@ impl Page<'_> {
             Self::Failure(_) => failure,
             Self::Resend => resend,
             Self::Resent { .. } => resent,
-            Self::InvalidAddress => invalid_address,
+            Self::InvalidAddress { .. } => invalid_address,
             Self::Busy { .. } => busy,
         }
     }
@@ -109,8 +113,21 @@ fn has_address_field(html: &str) -> bool {
     })
 }
 
+/// Cloudflare hides any address in a page that is not so marked, and only a script, which these
+/// pages forbid, would restore it.
+fn keep_addresses(html: &mut String) {
+    let lower = html.to_ascii_lowercase();
+    let body = lower.find("<body").and_then(|tag| Some(tag + lower[tag..].find('>')? + 1));
+    let start = body.unwrap_or(0);
+    let end = lower[start..].rfind("</body").map_or(html.len(), |end| start + end);
+    if html[start..end].contains('@') && !html.contains("<!--email_off-->") {
+        html.insert_str(end, "<!--/email_off-->");
+        html.insert_str(start, "<!--email_off-->");
+    }
+}
+
 impl Theme {
-    /// In the first of `locales` that has phrases or a folder.
+    /// In the best language on offer. Each of `locales` is a tag or an `Accept-Language` value.
     pub fn page(&self, page: &Page, locales: &[&str], reference: Uuid) -> String {
         self.render_page(page, locales, reference).logged()
     }
@@ -121,20 +138,20 @@ impl Theme {
         locales: &[&str],
         reference: Uuid,
     ) -> Rendered<String> {
-        let is_offered = |tag: &&str| {
-            let has_folder = |wanted: &String| {
-                self.files.iter().any(|it| it.role != Role::Phrases && it.place.locale == *wanted)
-            };
-            self.languages.offers(tag) || locale::narrowest_first(tag).iter().any(has_folder)
-        };
-        let wanted = locales.iter().copied().find(is_offered).unwrap_or_default();
-        let language = self.languages.choose(wanted, page.flow().map(FlowName::as_str));
-        let name = page.template();
+        let (name, flow) = (page.template(), page.flow().map(FlowName::as_str));
         let roles = [page.flow().cloned(), None].map(|flow| Role::Page { flow, name });
+        let has_the_page = |tag: &&str| {
+            self.languages.spoken(tag, flow).is_some() || self.find(&[tag], &roles).is_some()
+        };
+        let tag = self.languages.wanted(locales).find(has_the_page).unwrap_or_default();
+        let language = self.languages.choose(tag, flow);
+        let own = self.find(&[tag, &language.tag, ""], &roles);
         let context = self.page_context(page, &language, reference);
-        self.render_or_fall_back(self.find(wanted, &language, &roles), name, &context, |html| {
+        let mut rendered = self.render_or_fall_back(own, name, &context, |html| {
             if page.lacks_its_field(html) { Err("has no field for the address") } else { Ok(()) }
-        })
+        });
+        keep_addresses(&mut rendered.content);
+        rendered
     }
 
     pub(super) fn page_context(&self, page: &Page, language: &Language, reference: Uuid) -> Value {

@@ -109,6 +109,15 @@ impl PhraseFile {
         }
         Ok(())
     }
+
+    /// Drops each phrase that would be shown in place of a brand's own footer.
+    pub fn leave_footer_to_the_brand(&mut self) {
+        for phrases in self.flows.values_mut().chain([&mut self.common]) {
+            phrases.retain(|name, phrase| {
+                name != "footer" || phrase.alternatives().iter().all(|it| it.contains("{footer}"))
+            });
+        }
+    }
 }
 
 impl Plural {

@@ -15,6 +15,7 @@ pub struct Samples {
     pub emails: Vec<String>,
     pub pages: Vec<String>,
     pub locales: BTreeSet<String>,
+    pub default_locale: String,
     /// The default brand's name is empty.
     pub brands: Vec<String>,
 }
@@ -41,12 +42,12 @@ pub struct Preview {
 impl Templates {
     pub fn samples(&self) -> Samples {
         let (flows, loaded) = (&self.setup.flows, self.loaded());
-        let own = loaded.files.iter().map(|file| file.place.locale.as_str());
-        let locales = loaded.themes[0].languages.tags().chain(own).filter(|it| !it.is_empty());
+        let locales = loaded.themes.iter().flat_map(|theme| &theme.languages.offered);
         Samples {
             emails: loaded.themes[0].sample_emails().into_iter().map(|(title, ..)| title).collect(),
             pages: samples::pages(flows).into_iter().map(|(title, _)| title).collect(),
-            locales: locales.map(locale::conventional).collect(),
+            locales: locales.map(|tag| locale::conventional(tag)).collect(),
+            default_locale: locale::conventional(loaded.themes[0].languages.default_tag()),
             brands: self
                 .setup
                 .brands
@@ -65,7 +66,10 @@ impl Templates {
             let mut variables = occasion.map(samples::variables_of).unwrap_or_default();
             variables.extend(request.variables.clone());
             let flow = Some(sample.flow.as_str());
-            let phrases = theme.languages.choose(request.locale, flow).unfilled(flow, &variables);
+            let phrases = theme
+                .wording(sample.flow, Some(request.locale))
+                .language
+                .unfilled(flow, &variables);
             let shown = phrases.values().flat_map(|phrase| phrase.variables());
             let rendered = theme.render_email(&EmailFacts {
                 locale: Some(request.locale),
@@ -97,7 +101,9 @@ impl Theme {
         let mut emails = Vec::new();
         for flow in self.setup.flows.iter() {
             let forms = samples::emails(flow);
-            let usual = forms[0].1;
+            let by_default = format!(": {}", flow.default_method());
+            let usual = forms.iter().find(|(title, _)| title.ends_with(&by_default));
+            let usual = usual.unwrap_or(&forms[0]).1;
             emails.extend(forms.into_iter().map(|(title, facts)| (title, facts, None)));
             for occasion in self.languages.choose("", None).occasions(flow.name.as_str()) {
                 emails.push((format!("{}: {occasion}", flow.name), usual, Some(occasion)));
@@ -150,7 +156,7 @@ mod tests {
         for templates in [templates_of(Brand::default()), templates_of(full)] {
             let (theme, flows) = (templates.default_theme(), &templates.setup.flows);
             assert_eq!(templates.samples().locales.len(), 12);
-            for locale in theme.languages.tags() {
+            for locale in theme.languages.offered.iter().map(String::as_str) {
                 for flow in flows.iter() {
                     assert_eq!(theme.language_of(&flow.name, Some(locale)), locale);
                     let language = theme.languages.choose(locale, None);

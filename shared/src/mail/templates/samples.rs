@@ -22,6 +22,7 @@ pub(super) fn emails(flow: &Flow) -> Vec<(String, EmailFacts<'_>)> {
         let facts = EmailFacts {
             flow: &flow.name,
             locale: None,
+            time_zone: None,
             email: "someone@example.com",
             new_email: (flow.sent_to == Recipient::FormerAddress)
                 .then_some("someone.else@example.com"),
@@ -60,6 +61,7 @@ pub(super) fn pages_of<'a>(flow: &'a Flow, flows: &Flows, typed: bool) -> [Page<
         garbled: false,
         typed,
         token: typed.then_some(TOKEN),
+        email: "",
         can_resend: flow.name == flows.verification().name,
     };
     [
@@ -76,7 +78,7 @@ pub(super) fn pages_of_no_flow(flows: &Flows) -> [(&'static str, Page<'static>);
         ("failure, garbled", Page::Failure(Failure { garbled: true, ..Failure::default() })),
         ("resend", Page::Resend),
         ("resent", Page::Resent { cooldown: policy.cooldown, limit_window }),
-        ("invalid_address", Page::InvalidAddress),
+        ("invalid_address", Page::InvalidAddress { email: "someone" }),
         ("busy, past a limit", Page::Busy { limited: true, retry_url: Some("confirm") }),
         ("busy", Page::Busy { limited: false, retry_url: None }),
     ]

@@ -1,5 +1,6 @@
 //! All that renders for one brand: its look, its templates and its languages.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use minijinja::value::{Serde, merge_maps};
@@ -16,6 +17,8 @@ pub(crate) struct Theme {
     pub(super) languages: Languages,
     /// The brand's own first, and then those for every brand.
     pub(super) files: Vec<Arc<OwnFile>>,
+    /// The path of a template, and a language on offer that it is not written in.
+    pub(super) untranslated: BTreeSet<(String, String)>,
     pub(super) environment: Environment<'static>,
     /// Without the operator's layouts, for when one of those fails.
     plain: Environment<'static>,
@@ -41,13 +44,24 @@ impl Theme {
             files.iter().partition(|file| file.role == Role::Phrases);
         let phrases = phrases.into_iter().map(|file| {
             let phrases = read_phrases(file, setup).map_err(|why| format!("{}: {why}", file.path));
-            Ok((file.place.locale.clone(), phrases?))
+            let mut phrases = phrases?;
+            if brand.has_own_footer && file.place.brand.is_none() {
+                phrases.leave_footer_to_the_brand();
+            }
+            Ok((file.place.locale.clone(), phrases))
         });
+        let folders = templates.iter().map(|file| file.place.locale.as_str());
+        let languages = Languages::new(
+            phrases.collect::<Result<_, String>>()?,
+            folders.filter(|tag| !tag.is_empty()),
+            &brand.languages,
+        )?;
         let sources = templates.into_iter().map(|file| (file.path.clone(), file.source.clone()));
         let mut theme = Self {
             brand: brand.clone(),
             setup: Arc::clone(setup),
-            languages: Languages { own: phrases.collect::<Result<_, String>>()? },
+            languages,
+            untranslated: BTreeSet::new(),
             environment: engine::environment(&Arc::new(sources.collect()), brand.name.as_deref()),
             plain: engine::environment(&Arc::default(), None),
             files,
@@ -56,19 +70,21 @@ impl Theme {
         // Misspelt names have been caught by now. What remains is a variable that a request left
         // out, which must not cost the email.
         theme.environment.set_undefined_behavior(UndefinedBehavior::Lenient);
+        theme.untranslated = theme.find_untranslated();
         Ok((theme, warnings))
     }
 
-    /// The brand's own before any other. Among each: by the locale, then the language that it
-    /// falls back to, then for every locale.
-    pub(super) fn find(
-        &self,
-        wanted: &str,
-        language: &Language,
-        roles: &[Role],
-    ) -> Option<&OwnFile> {
-        let mut locales = locale::narrowest_first(wanted);
-        locales.extend([language.tag.clone(), String::new()]);
+    /// The brand's own before any other. Among each, by `tags` and what each falls back to. An empty
+    /// tag stands for the files outside the languages' folders.
+    pub(super) fn find(&self, tags: &[&str], roles: &[Role]) -> Option<&OwnFile> {
+        if self.files.is_empty() {
+            return None;
+        }
+        let locales = tags.iter().flat_map(|&tag| match tag {
+            "" => vec![String::new()],
+            _ => locale::narrowest_first(tag),
+        });
+        let locales = locales.collect::<Vec<_>>();
         let ranked = self.files.iter().filter_map(|file| {
             let locale = locales.iter().position(|locale| *locale == file.place.locale)?;
             let role = roles.iter().position(|role| *role == file.role)?;
@@ -78,11 +94,7 @@ impl Theme {
     }
 
     pub(super) fn context(&self, language: &Language, own: Value) -> Value {
-        let spoken = context! {
-            language => locale::conventional(&language.tag),
-            direction => Serde(language.direction()),
-        };
-        merge_maps([self.brand.context(), own, spoken])
+        merge_maps([self.brand.context(), own, spoken(language)])
     }
 
     pub(super) fn render(&self, name: &str, context: &Value) -> Result<String, Error> {
@@ -102,6 +114,14 @@ impl Theme {
         let mut faults = Vec::new();
         for name in own.map(|own| own.path.as_str()).into_iter().chain([&*built_in]) {
             let culprit = if name == built_in { "the layout" } else { name };
+            // A template in a language's folder is in that language, even if no phrases are.
+            let context = match own.filter(|own| own.path == name && !own.place.locale.is_empty()) {
+                Some(own) => &merge_maps([
+                    context.clone(),
+                    spoken(&self.languages.language(&own.place.locale)),
+                ]),
+                None => context,
+            };
             match self.render(name, context).map(|content| (check(&content), content)) {
                 Ok((Ok(()), content)) => return Rendered { content, faults },
                 Ok((Err(lack), _)) => faults.push(format!("{culprit} {lack}")),
@@ -119,6 +139,13 @@ impl<T> Rendered<T> {
             tracing::error!(fault, "a template failed; using the built-in one");
         }
         self.content
+    }
+}
+
+fn spoken(language: &Language) -> Value {
+    context! {
+        language => locale::conventional(&language.tag),
+        direction => Serde(language.direction()),
     }
 }
 

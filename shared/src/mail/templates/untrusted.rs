@@ -1,6 +1,11 @@
 //! Showing text that a stranger may have chosen.
 
+use super::engine::escape;
+
 const LONGEST: usize = 80;
+/// The zero-width non-joiner. A browser drops the other invisible characters from a host name, so a
+/// link that a mail program made in spite of one of those would still work.
+const BREAK: char = '\u{200c}';
 
 /// Cut to 80 characters, and with nothing that a mail program could take for a link.
 pub(super) fn shortened(text: &str) -> String {
@@ -30,18 +35,29 @@ fn visible(text: &str) -> Vec<char> {
     text.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect()
 }
 
-/// Brackets the punctuation that makes a link, as in `example[.]com`. An invisible character
-/// would look better, but some mail programs drop those before they search.
+/// Sets the punctuation that makes a link apart from both its neighbours, invisibly.
 fn without_links(characters: &[char]) -> String {
     let mut shown = String::new();
     for (index, &character) in characters.iter().enumerate() {
         if makes_a_link(&characters[..index], character, &characters[index + 1..]) {
-            shown.extend(['[', character, ']']);
+            shown.extend([BREAK, character, BREAK]);
         } else {
             shown.push(character);
         }
     }
     shown
+}
+
+/// Escaped, with each break in an element of its own. That splits a name even for a mail program
+/// that looks past the character, and leaves the character out of what a person copies.
+pub(super) fn as_html(text: &str) -> String {
+    let hidden =
+        format!("<span style=\"-webkit-user-select:none;user-select:none\">{BREAK}</span>");
+    let mut html = escape(text);
+    for mark in ".．\u{2024}\u{fe52}。｡:@/\\".chars() {
+        html = html.replace(&format!("{BREAK}{mark}{BREAK}"), &format!("{hidden}{mark}{hidden}"));
+    }
+    html
 }
 
 fn makes_a_link(before: &[char], character: char, after: &[char]) -> bool {
@@ -72,9 +88,9 @@ fn ends_with_www(before: &[char]) -> bool {
 /// Four numbers, which an amount such as 1.200,50 does not have.
 fn is_in_an_ip_address(before: &[char], after: &[char]) -> bool {
     let belongs = |character: &&char| character.is_ascii_digit() || **character == '.';
-    let left = before.iter().rev().take_while(belongs).count();
+    let left = before.iter().rev().take(LONGEST).take_while(belongs).count();
     let run = before[before.len() - left..].iter().chain(&['.']);
-    let run: String = run.chain(after.iter().take_while(belongs)).collect();
+    let run: String = run.chain(after.iter().take(LONGEST).take_while(belongs)).collect();
     run.split('.').filter(|number| !number.is_empty()).count() >= 4
 }
 
@@ -121,7 +137,7 @@ mod tests {
     }
 
     #[test]
-    fn what_could_become_a_link_is_broken() {
+    fn what_could_become_a_link_is_broken_where_the_brackets_are() {
         for (given, shown) in [
             ("see evil.example now", "see evil[.]example now"),
             ("https://evil.example/x", "https[:][/]/evil[.]example/x"),
@@ -136,8 +152,21 @@ mod tests {
             ("\\\\host\\share", "[\\]\\host\\share"),
             ("a\u{2028}b \u{202e}c", "a b c"),
         ] {
-            assert_eq!(shortened(given), shown);
+            assert_eq!(shortened(given), shown.replace(['[', ']'], "\u{200c}"));
         }
+    }
+
+    #[test]
+    fn a_link_that_is_made_all_the_same_does_not_lead_to_the_host() {
+        let url = url::Url::parse(&format!("https://{}/", whole("evil.example")));
+        assert!(url.is_err(), "{url:?}");
+    }
+
+    #[test]
+    fn html_hides_only_the_breaks_that_were_added() {
+        let html = as_html(&whole("<b> Node.js می\u{200c}خواهم"));
+        assert!(html.starts_with("&lt;b&gt; Node<span") && html.ends_with("js می\u{200c}خواهم"));
+        assert_eq!(html.matches("<span").count(), 2);
     }
 
     #[test]
@@ -172,6 +201,7 @@ mod tests {
             after in "\\PC{0,20}",
         ) {
             let shown = whole(&format!("{before}{host}{after}"));
+            prop_assert!(shown.replace(BREAK, "").contains(&host));
             prop_assert!(!shown.contains(&host) && !shown.contains("://"), "{shown}");
         }
     }

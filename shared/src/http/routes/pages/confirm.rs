@@ -72,7 +72,7 @@ async fn press_button(app: &App, call: &mut Call) -> Reply {
     };
 
     let next = grant.next_url(&token);
-    visit.locale = grant.token.options.locale;
+    visit.follow_email(&flow.name, grant.token.options.locale.as_deref());
     Ok(match next {
         Some(url) => Redirect::to(&url).into_response(),
         None => visit.answer(HERE, Outcome::Done, StatusCode::OK, &Page::Done { flow: &flow.name }),
@@ -96,7 +96,7 @@ fn refuse(visit: &Visit, outcome: Outcome, status: StatusCode) -> Response {
         Outcome::Limited | Outcome::Unavailable => {
             Page::Busy { limited: outcome == Outcome::Limited, retry_url: retry_url.as_deref() }
         }
-        _ => visit.link.failure(),
+        _ => visit.link.failure(&visit.typed),
     };
     visit.answer(HERE, outcome, status, &page)
 }

@@ -34,13 +34,14 @@ impl<'a> Link<'a> {
         self.flow.unwrap_or(app.flows().verification())
     }
 
-    pub fn failure(&self) -> Page<'_> {
+    pub fn failure<'b>(&'b self, email: &'b str) -> Page<'b> {
         let token = self.token.as_ref().filter(|_| self.flow.is_some_and(asks_for_address));
         Page::Failure(Failure {
             flow: self.flow.map(|flow| &flow.name),
             garbled: self.token.is_none() || self.flow.is_none(),
             typed: token.is_some(),
             token: token.map(LinkToken::reveal),
+            email,
             can_resend: self.can_resend,
         })
     }

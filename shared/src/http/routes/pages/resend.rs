@@ -52,7 +52,7 @@ fn answer(app: &App, visit: &Visit, outcome: Outcome, status: StatusCode) -> Res
         Outcome::Limited | Outcome::Unavailable => {
             Page::Busy { limited: outcome == Outcome::Limited, retry_url: Some(&retry_url) }
         }
-        _ => Page::InvalidAddress,
+        _ => Page::InvalidAddress { email: &visit.typed },
     };
     visit.answer(HERE, outcome, status, &page)
 }

@@ -2,16 +2,20 @@
 
 use std::sync::Arc;
 
-use axum::http::header::{ACCEPT_LANGUAGE, HOST, LOCATION, REFRESH, UPGRADE_INSECURE_REQUESTS};
+use axum::http::header::{
+    ACCEPT_LANGUAGE, HOST, LOCATION, REFRESH, SET_COOKIE, UPGRADE_INSECURE_REQUESTS,
+};
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use counterfoil_rules::flows::FlowName;
 use url::{Url, form_urlencoded};
 use uuid::Uuid;
 
 use super::link::Link;
 use super::outcome::Outcome;
+use super::typed;
 use crate::http::toolkit::{self, Call};
-use crate::mail::templates::{Page, Theme, accepted_languages};
+use crate::mail::templates::{Page, Theme};
 use crate::use_cases::app::App;
 
 const SEC_FETCH_MODE: HeaderName = HeaderName::from_static("sec-fetch-mode");
@@ -20,8 +24,10 @@ pub(super) struct Visit<'a> {
     pub link: Link<'a>,
     /// Set when an outcome is being revisited.
     pub revisited: Option<Outcome>,
+    /// What was in the form's field for an address.
+    pub typed: String,
     /// The email's language, for a browser that asks for none that there is.
-    pub locale: Option<String>,
+    locale: Option<String>,
     theme: Arc<Theme>,
     accepted: String,
     /// The id of the request whose log line says what happened.
@@ -37,6 +43,10 @@ impl<'a> Visit<'a> {
         let link = Link::read(app, given.get("token").unwrap_or_default());
         let revisited = given.get("result").and_then(|it| it.parse().ok()).filter(|_| !is_posted);
         let reference = revisited.and(given.get("reference")).and_then(|it| it.parse().ok());
+        let typed = match reference {
+            Some(reference) => typed::recall(call, reference),
+            None => given.get("email").filter(|_| is_posted).map(typed::cut),
+        };
         let theme = match link.flow {
             Some(_) => app.templates.theme(link.brand),
             None => app.templates.theme(given.get("brand").or_else(|| brand_at_host(app, call))),
@@ -47,6 +57,7 @@ impl<'a> Visit<'a> {
         Self {
             link,
             revisited,
+            typed: typed.unwrap_or_default(),
             locale: revisited.and(given.get("locale")).map(str::to_owned),
             theme: theme.unwrap_or_else(|| app.templates.default_theme()),
             accepted: call.header_text(ACCEPT_LANGUAGE).to_owned(),
@@ -55,9 +66,12 @@ impl<'a> Visit<'a> {
         }
     }
 
+    pub fn follow_email(&mut self, flow: &FlowName, locale: Option<&str>) {
+        self.locale = locale.map(|locale| self.theme.language_of(flow, Some(locale)));
+    }
+
     pub fn show(&self, status: StatusCode, page: &Page) -> Response {
-        let mut locales = accepted_languages(&self.accepted);
-        locales.extend(self.locale.as_deref());
+        let locales = [&self.accepted, self.locale.as_deref().unwrap_or_default()];
         toolkit::page(status, self.theme.page(page, &locales, self.reference))
     }
 
@@ -80,7 +94,13 @@ impl<'a> Visit<'a> {
             return ([(REFRESH, header(format!("0; url={url}")))], self.show(status, page))
                 .into_response();
         }
-        (StatusCode::SEE_OTHER, [(LOCATION, header(url))]).into_response()
+        let is_refused = matches!(outcome, Outcome::Failed | Outcome::InvalidAddress);
+        let cookie = (is_refused && !self.typed.is_empty()).then(|| {
+            let is_https =
+                self.theme.brand.public_url.as_ref().is_some_and(|it| it.starts_with("https:"));
+            [(SET_COOKIE, typed::cookie(self.reference, &self.typed, is_https))]
+        });
+        (StatusCode::SEE_OTHER, cookie, [(LOCATION, header(url))]).into_response()
     }
 
     /// The query that leads back to the form.
@@ -106,7 +126,7 @@ impl<'a> Visit<'a> {
             (_, _, Some(token)) => query.append_pair("token", token.reveal()),
             _ => query.extend_pairs(self.theme.brand.name.iter().map(|name| ("brand", name))),
         };
-        if !matches!(outcome, Outcome::Done | Outcome::Resent | Outcome::InvalidAddress) {
+        if !matches!(outcome, Outcome::Done | Outcome::Resent) {
             query.append_pair("reference", &self.reference.to_string());
         }
         query.finish()
