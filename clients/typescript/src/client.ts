@@ -1,5 +1,5 @@
 import { UsageError } from "./errors.js";
-import { userPath, uuid } from "./paths.js";
+import { userRoute, uuid } from "./paths.js";
 import type { paths } from "./schema.js";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.js";
 import type { AnswerOf, Event, QueryOf, RequestOf, Suppression } from "./types.js";
@@ -64,11 +64,11 @@ export class Counterfoil {
     update: RequestOf<"/v1/users/{user_id}", "put">,
     options?: CallOptions,
   ): Promise<AnswerOf<"/v1/users/{user_id}", "put">> {
-    return this.#transport.send({ method: "PUT", path: userPath(userId), json: update }, options);
+    return this.#transport.send({ method: "PUT", ...userRoute(userId), json: update }, options);
   }
 
   async getUser(userId: UserId, options?: CallOptions): Promise<AnswerOf<"/v1/users/{user_id}", "get">> {
-    return this.#transport.send({ method: "GET", path: userPath(userId) }, options);
+    return this.#transport.send({ method: "GET", ...userRoute(userId) }, options);
   }
 
   lookUpUser(request: RequestOf<"/v1/users/lookup", "post">, options?: CallOptions) {
@@ -85,11 +85,11 @@ export class Counterfoil {
     request: RequestOf<"/v1/users/{user_id}/revoke", "post"> = {},
     options?: CallOptions,
   ): Promise<AnswerOf<"/v1/users/{user_id}/revoke", "post">> {
-    return this.#transport.send({ method: "POST", path: `${userPath(userId)}/revoke`, json: request }, options);
+    return this.#transport.send({ method: "POST", ...userRoute(userId, "/revoke"), json: request }, options);
   }
 
   async eraseUser(userId: UserId, options?: CallOptions): Promise<void> {
-    await this.#transport.send({ method: "DELETE", path: userPath(userId) }, options);
+    await this.#transport.send({ method: "DELETE", ...userRoute(userId) }, options);
   }
 
   async getTimeline(
@@ -97,7 +97,7 @@ export class Counterfoil {
     query?: QueryOf<"/v1/users/{user_id}/timeline", "get">,
     options?: CallOptions,
   ): Promise<AnswerOf<"/v1/users/{user_id}/timeline", "get">> {
-    return this.#transport.send({ method: "GET", path: `${userPath(userId)}/timeline`, query }, options);
+    return this.#transport.send({ method: "GET", ...userRoute(userId, "/timeline"), query }, options);
   }
 
   /** One page of everything that is stored about the user. */
@@ -106,10 +106,10 @@ export class Counterfoil {
     query?: QueryOf<"/v1/users/{user_id}/export", "get">,
     options?: CallOptions,
   ): Promise<AnswerOf<"/v1/users/{user_id}/export", "get">> {
-    return this.#transport.send({ method: "GET", path: `${userPath(userId)}/export`, query }, options);
+    return this.#transport.send({ method: "GET", ...userRoute(userId, "/export"), query }, options);
   }
 
-  /** The emails to an address that belong to no user. */
+  /** The emails that belong to no user of Counterfoil's, by `email` or by `external_user_id`. */
   getAddressTimeline(
     request: RequestOf<"/v1/addresses/timeline", "post">,
     query?: QueryOf<"/v1/addresses/timeline", "post">,

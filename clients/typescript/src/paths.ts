@@ -1,7 +1,10 @@
 import { UsageError } from "./errors.js";
 
-/** The service's own rule. An id that breaks it would reach another route, or another user. */
-export function userPath(userId: string | number): string {
+/**
+ * The service's own rule. An id that breaks it would reach another route, or another user. The header
+ * repeats the id, so that the service notices a path that a gateway has cut.
+ */
+export function userRoute(userId: string | number, rest = ""): { path: string; headers: Record<string, string> } {
   const text = Number.isSafeInteger(userId) ? String(userId) : userId;
   // A lone surrogate (Cs) cannot be encoded.
   if (
@@ -14,7 +17,8 @@ export function userPath(userId: string | number): string {
         "@ / \\ ? # %, and must not be ., .., batch or lookup",
     );
   }
-  return `/v1/users/${encodeURIComponent(text)}`;
+  const encoded = encodeURIComponent(text);
+  return { path: `/v1/users/${encoded}${rest}`, headers: { "x-user-id": encoded } };
 }
 
 export function uuid(name: string, id: string): string {

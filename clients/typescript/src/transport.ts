@@ -33,6 +33,7 @@ export interface CallOptions {
 export interface Call {
   method: "GET" | "POST" | "PUT" | "DELETE";
   path: string;
+  headers?: Record<string, string>;
   query?: Record<string, string | number | null | undefined> | undefined;
   json?: unknown;
   /** A body that is passed on as it arrived. */
@@ -96,7 +97,7 @@ export class Transport {
       if (value !== undefined && value !== null) url.searchParams.set(name, String(value));
     }
     const body = call.raw?.body ?? (call.json === undefined ? null : JSON.stringify(call.json));
-    const headers: Record<string, string> = {};
+    const headers = { ...call.headers };
     if (body !== null) headers["content-type"] = call.raw?.type ?? "application/json";
     if (this.#apiKey) headers.authorization = `Bearer ${this.#apiKey}`;
     if (call.method === "POST") {

@@ -79,6 +79,7 @@ test("errors are typed, hold no credential, and are repeated only if they may pa
     [400, problem("invalid_token", { reason: "used" }), InvalidTokenError, 1],
     [409, problem("a_later_code"), ApiError, 1],
     [307, "", ApiError, 1],
+    [408, problem("request_timeout"), ApiError, 2],
     [503, problem("unavailable"), UnavailableError, 2],
     [200, redeem.token, ConnectionError, 2],
   ] as const;
@@ -137,5 +138,17 @@ test("an id that would change the path is refused before anything is sent", asyn
   assert.deepEqual(
     seen.map(({ request }) => request.url),
     ["/auth/v1/users/auth0%7C%C3%A9%201"],
+  );
+});
+
+test("every route of a user repeats the id in a header", async (context) => {
+  const { url, seen } = await serve(context, (response) => json(response, 200, {}));
+  const client = new Counterfoil({ url, ...patient });
+  for (const method of ["putUser", "getUser", "revokeTokens", "eraseUser", "getTimeline", "exportUser"] as const) {
+    await client[method]("auth0|é 1", {});
+  }
+  assert.deepEqual(
+    seen.map(({ request }) => request.headers["x-user-id"]),
+    Array(6).fill("auth0%7C%C3%A9%201"),
   );
 });
