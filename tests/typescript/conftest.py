@@ -15,13 +15,15 @@ def site_url() -> str:
 
 @pytest.fixture(scope="package")
 def server(tmp_path_factory: pytest.TempPathFactory, site_url: str) -> Iterator[DevServer]:
-    """Every person here has the one address of loopback, so that is not limited."""
+    folder = tmp_path_factory.mktemp("typescript")
+    (templates := folder / "templates").mkdir()
+    (templates / "counterfoil.toml").write_text('[brands.globex]\nproduct_name = "Globex"\n')
     chosen = {
         "ALLOWED_REDIRECTS": f"{site_url},http://127.0.0.1:3000",
-        "IP_LIMIT": "off",
+        "TEMPLATES_DIR": str(templates),
         "PASSWORD_RESET_COOLDOWN": "3s",
     }
-    with dev(tmp_path_factory.mktemp("typescript") / "dev.log", chosen) as running:
+    with dev(folder / "dev.log", chosen) as running:
         yield running
 
 

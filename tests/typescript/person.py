@@ -31,7 +31,12 @@ class Person:
         for name, value in fields.items():
             found.locator(f"[name={name}]").fill(value)
         found.get_by_role("button", name=button, exact=True).click()
-        expect(self.page.get_by_role("status")).to_contain_text(outcome)
+        self.expect_told(outcome)
+
+    def expect_told(self, outcome: str) -> None:
+        status = self.page.get_by_role("status")
+        expect(status).to_contain_text(outcome)
+        expect(status).to_be_in_viewport(ratio=1)
 
     def next_email(self, flow: str, to: str | None = None) -> Json:
         """The oldest that is unread, which must be of `flow`."""

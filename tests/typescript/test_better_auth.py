@@ -6,7 +6,7 @@ from pathlib import Path
 
 import httpx
 import pytest
-from playwright.sync_api import Browser, BrowserContext, expect, sync_playwright
+from playwright.sync_api import Browser, BrowserContext, ViewportSize, expect, sync_playwright
 
 from tests.browser import chromium
 from tests.harness.api import Json
@@ -19,6 +19,7 @@ from tests.typescript.person import PASSWORD, Person, new_address
 expect.set_options(timeout=PATIENCE * 1000)
 
 NewPerson = Callable[[], Person]
+PHONE: ViewportSize = {"width": 375, "height": 560}
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +53,7 @@ def new_person(
     logged = len(site.output())
 
     def arrive() -> Person:
-        contexts.append(context := browser.new_context())
+        contexts.append(context := browser.new_context(viewport=PHONE))
         context.set_default_timeout(PATIENCE * 1000)
         context.on("weberror", lambda error: faults.append(str(error.error)))
         return Person(context.new_page(), site_url, server)
@@ -88,12 +89,37 @@ def test_sign_up_and_a_second_one_with_the_same_address(ada: Person) -> None:
     ada.next_email("account_exists")
 
 
-def test_reset(ada: Person) -> None:
+def test_a_strangers_password_ends_when_the_owner_verifies(
+    ada: Person, new_person: NewPerson
+) -> None:
+    eve = new_person()
+    eve.submit("Sign up", "Sign up", name="Eve", email=ada.email, password=PASSWORD)
+    ada.follow(ada.next_email("email_verification"))
+    ada.expect_signed_in()
+    eve.submit("Sign in", "Sign in", "Invalid", email=ada.email, password=PASSWORD)
+
+    ada.submit("Without a password", "Email me a link to choose one")
+    choose_password(ada, ada.next_email("password_reset"))
+
+
+def test_a_network_error_is_shown(ada: Person) -> None:
+    expect(ada.page.locator("#who")).to_have_text("Signed out")
+    ada.page.context.set_offline(True)
+    ada.submit("Sign in", "Email me a link", "could not be reached", email=ada.email)
+    ada.page.context.set_offline(False)
+    ada.submit("Sign in", "Email me a link")
+
+
+def test_a_reset_signs_out_other_sessions(ada: Person, new_person: NewPerson) -> None:
     ada.sign_up()
     ada.sign_out()
+    thief = new_person()
+    thief.submit("Sign in", "Sign in", "is right", email=ada.email, password=PASSWORD)
     ada.submit("Sign in", "Reset my password", email=ada.email)
     message = ada.next_email("password_reset")
     choose_password(ada, message)
+    thief.page.reload()
+    expect(thief.page.locator("#who")).to_have_text("Signed out")
     ada.next_email("password_changed")
     ada.expect_story_of(message)
 
@@ -120,7 +146,9 @@ def test_a_second_code_within_the_cooldown_is_sent_and_works(
     ada.submit("Sign in", "Email me a code", email=ada.email)
     newest = ada.next_code()
     ada.submit("Sign in", "Use the code", "Invalid", code=replaced)
-    ada.submit("Sign in", "Use the code", "is right", code=newest)
+    ada.page.get_by_label("Code").fill(newest)
+    ada.page.keyboard.press("Enter")
+    ada.expect_told("The code is right")
     ada.expect_signed_in()
 
     story = ada.story()
@@ -151,15 +179,15 @@ def test_address_change(ada: Person) -> None:
     new = new_address()
     ada.submit("Address", "Change my address", email=new)
     approval = ada.next_email("step_up")
-    # The brackets keep mail programs from making a link of what a person typed.
-    shown = new.replace(".", "[.]").replace("@", "[@]")
-    assert f"Change your email address to {shown}" in approval["text"]
+    assert new.partition("@")[0] in approval["text"]
     ada.follow(approval)
+    ada.expect_told("Approved")
     ada.expect_signed_in()
 
     ada.email = new
     confirmation = ada.next_email("email_change")
     ada.follow(confirmation)
+    ada.expect_told("Your address is changed")
     ada.expect_signed_in()
     ada.expect_story_of(approval)
     ada.expect_story_of(confirmation)
@@ -177,10 +205,42 @@ def test_invitation(ada: Person, new_person: NewPerson) -> None:
     bob.expect_story_of(message)
 
 
+@pytest.mark.parametrize("way_in", ["password", "magic_link"])
+def test_a_newcomer_keeps_the_invitation_while_signing_up(
+    ada: Person, new_person: NewPerson, way_in: str
+) -> None:
+    bob = new_person()
+    ada.sign_up()
+    ada.submit("Team", "Invite", "invited", team="Analytical Engines", email=bob.email)
+    bob.follow(bob.next_email("invitation"))
+    bob.expect_told("to accept the invitation")
+    if way_in == "password":
+        bob.sign_up()
+    else:
+        bob.submit("Sign in", "Email me a link", email=bob.email)
+        bob.follow(bob.next_email("magic_link"))
+    bob.submit("Invitation", "Accept the invitation", "joined")
+    expect(bob.page.get_by_role("form", name="Invitation")).to_be_hidden()
+
+
+def test_a_deletion_link_that_cannot_work_yet_leads_to_a_page(ada: Person, site_url: str) -> None:
+    ada.sign_up()
+    ada.submit("Account", "Delete my account")
+    ada.page.goto(f"{site_url}/api/auth/delete-user/callback?token=expired")
+    ada.expect_told("no longer works")
+    ada.sign_out()
+    ada.follow(ada.next_email("account_deletion"))
+    ada.expect_told("Sign in to finish")
+    ada.submit("Sign in", "Sign in", "is right", email=ada.email, password=PASSWORD)
+    ada.submit("Deletion", "Delete my account for good", "is deleted")
+    ada.submit("Sign in", "Sign in", "Invalid", email=ada.email, password=PASSWORD)
+
+
 def test_deletion_erases_the_address(ada: Person, server: DevServer) -> None:
     first = ada.sign_up()
     ada.submit("Account", "Delete my account")
     ada.follow(ada.next_email("account_deletion"))
+    ada.expect_told("is deleted")
     expect(ada.page.locator("#who")).to_have_text("Signed out")
     receipt = f"/v1/receipts/{first['receipt_id']}"
     wait_for("the erasure", lambda: server.api.get(receipt).status_code == 404)

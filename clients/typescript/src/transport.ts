@@ -28,6 +28,8 @@ export interface CallOptions {
   deadlineMs?: number | undefined;
   /** Ends the call, which then throws the signal's reason. */
   signal?: AbortSignal | undefined;
+  /** With `false`, the error `rate_limited` ends the call instead of being waited out. */
+  waitOutLimits?: boolean | undefined;
 }
 
 export interface Call {
@@ -83,7 +85,8 @@ export class Transport {
 
         const backoffMs = Math.min(FIRST_PAUSE_MS * 2 ** retries, LONGEST_PAUSE_MS);
         const pauseMs = (answered?.retryAfterSeconds ?? 0) * 1000 + backoffMs * (0.5 + Math.random() / 2);
-        const mayPass = !answered || RETRIED_STATUSES.has(answered.status);
+        const isFinal = answered?.code === "rate_limited" && options.waitOutLimits === false;
+        const mayPass = !answered || (RETRIED_STATUSES.has(answered.status) && !isFinal);
         if (!mayPass || retries >= this.#maxRetries || performance.now() + pauseMs >= deadline) throw error;
         await pause(pauseMs, options.signal);
       }
@@ -180,7 +183,7 @@ function secondsToWait(header: string): number | undefined {
   return Number.isNaN(seconds) ? undefined : Math.max(0, Math.ceil(seconds));
 }
 
-function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
+export function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const end = () => {
       clearTimeout(timer);

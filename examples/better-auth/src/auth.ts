@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 
-import { counterfoil } from "@counterfoil/client/better-auth";
+import { counterfoil, revokeUnprovenAccess } from "@counterfoil/client/better-auth";
 import { betterAuth } from "better-auth";
 import { memoryAdapter } from "better-auth/adapters/memory";
+import { createAuthMiddleware, isAPIError } from "better-auth/api";
 import { emailOTP, magicLink, organization } from "better-auth/plugins";
 
 export const site = new URL(process.env.SITE_URL ?? "http://127.0.0.1:3000");
@@ -19,11 +20,21 @@ export const auth = betterAuth({
   baseURL: site.origin,
   secret: randomBytes(32).toString("hex"),
   database: memoryAdapter(Object.fromEntries(tables.map((table) => [table, []]))),
-  emailAndPassword: { enabled: true, requireEmailVerification: true },
+  emailAndPassword: { enabled: true, requireEmailVerification: true, revokeSessionsOnPasswordReset: true },
   emailVerification: { autoSignInAfterVerification: true },
   user: { changeEmail: { enabled: true }, deleteUser: { enabled: true } },
+  hooks: {
+    // A deletion link that fails is answered with JSON, which is no page for a person.
+    after: createAuthMiddleware(async (call) => {
+      const { returned, session } = call.context;
+      if (call.path !== "/delete-user/callback" || !isAPIError(returned) || returned.status === "FOUND") return;
+      const query = session ? "error=INVALID_TOKEN" : `deletion=${encodeURIComponent(String(call.query?.token))}`;
+      return Promise.resolve(new Response(null, { status: 302, headers: { location: `/?${query}` } }));
+    }),
+  },
   plugins: [
     mail,
+    revokeUnprovenAccess(),
     magicLink({ sendMagicLink: mail.sendMagicLink }),
     emailOTP({ sendVerificationOTP: mail.sendVerificationOTP }),
     organization({ sendInvitationEmail: mail.invitationSender(({ id }) => `${site.origin}/?invitation=${id}`) }),

@@ -1,16 +1,14 @@
 import type { BetterAuthOptions, User } from "better-auth";
 
 import type { Flow } from "../types.js";
-import { changeOfAddress } from "./language.js";
+import { type Notices, notify } from "./notices.js";
 import type { PluginOptions } from "./options.js";
-import type { Sender, Source } from "./sender.js";
-
-type Notify = (flow: Flow, user: User, more: { request?: Source; scope?: string }) => Promise<void>;
+import type { Sender } from "./sender.js";
 
 const HOUR = 3600;
 
 /** The callbacks of Better Auth itself. It merges them under the application's own, which win. */
-export function coreOptions(sender: Sender, plugin: PluginOptions, notify: Notify): Partial<BetterAuthOptions> {
+export function coreOptions(sender: Sender, plugin: PluginOptions, notices: Notices): Partial<BetterAuthOptions> {
   const { confirmEmailChange = true, confirmDeletion = true } = plugin;
   const { emailAndPassword, user: account, plugins } = sender.context.options;
   const verificationSeconds = () => sender.context.options.emailVerification?.expiresIn ?? HOUR;
@@ -21,21 +19,14 @@ export function coreOptions(sender: Sender, plugin: PluginOptions, notify: Notif
 
   const options: Partial<BetterAuthOptions> = {
     databaseHooks: {
+      account: notices.databaseHooks.account,
       user: {
-        update: {
-          // Setting up an authenticator takes two requests, and only the one that completes it writes the user.
-          after: async (user, call) => {
-            if (!call?.path.startsWith("/two-factor/")) return;
-            // The scope keeps the cooldown from taking one kind of change for a repeat of another.
-            const scope = user.twoFactorEnabled ? "/two-factor/enable" : "/two-factor/disable";
-            await notify("sign_in_method_changed", user, { request: call, scope });
-          },
-        },
+        ...notices.databaseHooks.user,
         delete: {
           // Unless the mailbox had a say, a stranger could sign up with an address just to wipe its emails and limits.
-          after: async ({ email, emailVerified }, call) => {
-            const wasConfirmed = confirmDeletion && call?.path.startsWith("/delete-user");
-            if (emailVerified || wasConfirmed) await sender.erase(email);
+          after: async (user, call) => {
+            const wasConfirmed = confirmDeletion && /^\/delete-user/.test(call?.path ?? "");
+            if (user.emailVerified || wasConfirmed) await sender.erase(user);
           },
         },
       },
@@ -66,8 +57,8 @@ export function coreOptions(sender: Sender, plugin: PluginOptions, notify: Notif
     options.emailAndPassword = {
       enabled: true,
       sendResetPassword: sendLink("password_reset", emailAndPassword.resetPasswordTokenExpiresIn ?? HOUR),
-      onPasswordReset: ({ user }, request) => notify("password_changed", user, { request }),
-      onExistingUserSignUp: ({ user }, request) => notify("account_exists", user, { request }),
+      onPasswordReset: ({ user }, request) => notices.tell("password", user, request),
+      onExistingUserSignUp: ({ user }, request) => notify(sender, "account_exists", user, { request }),
     };
   }
 
@@ -81,11 +72,11 @@ export function coreOptions(sender: Sender, plugin: PluginOptions, notify: Notif
           flow: "step_up",
           source,
           user,
-          compose: ({ locale }) => ({
+          compose: () => ({
             external_link: url,
             scope: "change-email",
             ttl_seconds: verificationSeconds(),
-            variables: { action: changeOfAddress(newEmail, locale) },
+            variables: { occasion: "email_change", new_email: newEmail },
           }),
         }),
     };

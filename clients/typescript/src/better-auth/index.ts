@@ -1,18 +1,20 @@
 import type { BetterAuthPlugin, User } from "better-auth";
-import { createAuthMiddleware, isAPIError } from "better-auth/api";
 
 import type { Flow } from "../types.js";
 import { coreOptions } from "./core.js";
+import { type NoticeDetails, Notices, notify } from "./notices.js";
 import type { PluginOptions } from "./options.js";
-import { Sender, type Source } from "./sender.js";
+import { asText, type Source } from "./request.js";
+import { Sender } from "./sender.js";
 
 export type { Failure, Occasion, PluginOptions } from "./options.js";
+export { revokeUnprovenAccess } from "./unproven-access.js";
 
 export interface Invitation {
   id: string;
   email: string;
-  organization: { id: string; name: string };
-  inviter: { user: { name: string } };
+  organization: { id: string; name?: string | null };
+  inviter: { user: { name?: string | null } };
   invitation: { expiresAt: Date };
 }
 
@@ -23,21 +25,12 @@ const FLOW_OF_CODE = {
   "change-email": "email_change",
 } as const;
 
-const NOTICE_AFTER = new Map([
-  ["/change-password", "password_changed"],
-  ["/unlink-account", "sign_in_method_changed"],
-]);
-
 type Send<Given> = (given: Given, source?: Source) => Promise<void>;
 
 export interface CounterfoilPlugin extends BetterAuthPlugin {
   id: "counterfoil";
   /** Sends a notice, such as `new_sign_in`, from a hook of your own. */
-  notify: (
-    flow: Flow,
-    user: User,
-    more?: { request?: Source; scope?: string; variables?: Record<string, string> },
-  ) => Promise<void>;
+  notify: (flow: Flow, user: User, more?: NoticeDetails) => Promise<void>;
   /** Resolves when no email is waiting to be handed over. Await it before the process ends. */
   idle: () => Promise<void>;
   /** For `magicLink({ sendMagicLink })`. */
@@ -56,41 +49,19 @@ export interface CounterfoilPlugin extends BetterAuthPlugin {
  */
 export function counterfoil(options: PluginOptions): CounterfoilPlugin {
   const sender = new Sender(options);
+  const notices = new Notices(sender);
   const optionsOf = (id: string) =>
-    sender.context.options.plugins?.find((plugin) => plugin.id === id)?.options as
-      { expiresIn?: number; otpOptions?: { period?: number } } | undefined;
-
-  const notify: CounterfoilPlugin["notify"] = (flow, user, more = {}) =>
-    sender.send({
-      to: user.email,
-      flow,
-      source: more.request,
-      user,
-      compose: () => ({ external: true, scope: more.scope, variables: more.variables }),
-    });
+    sender.context.getPlugin(id)?.options as { expiresIn?: number; otpOptions?: { period?: number } } | undefined;
 
   return {
     id: "counterfoil",
     init(context) {
       sender.context = context;
-      return { options: coreOptions(sender, options, notify) };
+      return { options: coreOptions(sender, options, notices) };
     },
-    hooks: {
-      after: [
-        {
-          matcher: ({ path }) => NOTICE_AFTER.has(path ?? ""),
-          handler: createAuthMiddleware(async (call) => {
-            const { session, returned } = call.context;
-            const flow = NOTICE_AFTER.get(call.path);
-            // The scope keeps the cooldown from taking one kind of change for a repeat of another.
-            if (flow && session && !isAPIError(returned))
-              await notify(flow, session.user, { request: call, scope: call.path });
-          }),
-        },
-      ],
-    },
+    hooks: { before: [sender.hold.before], after: [...notices.afterHooks, sender.hold.after] },
 
-    notify,
+    notify: (flow, user, more) => notify(sender, flow, user, more),
 
     idle: () => sender.idle(),
 
@@ -107,6 +78,8 @@ export function counterfoil(options: PluginOptions): CounterfoilPlugin {
         to: email,
         flow: FLOW_OF_CODE[type],
         source,
+        // The new address is nobody's yet.
+        user: type === "change-email" ? source?.context?.session?.user : undefined,
         compose: ({ user }) => ({
           external_code: otp,
           ttl_seconds: optionsOf("email-otp")?.expiresIn ?? 300,
@@ -124,6 +97,7 @@ export function counterfoil(options: PluginOptions): CounterfoilPlugin {
         compose: () => ({
           external_code: otp,
           scope: "two-factor",
+          variables: { occasion: "sign_in" },
           ttl_seconds: (optionsOf("two-factor")?.otpOptions?.period ?? 3) * 60,
         }),
       }),
@@ -138,17 +112,10 @@ export function counterfoil(options: PluginOptions): CounterfoilPlugin {
           scope: `organization:${invitation.organization.id}`,
           ttl_seconds: (new Date(invitation.invitation.expiresAt).getTime() - Date.now()) / 1000,
           variables: {
-            inviter: asVariable(invitation.inviter.user.name),
-            team: asVariable(invitation.organization.name),
+            inviter: asText(invitation.inviter.user.name) ?? null,
+            team: asText(invitation.organization.name) ?? null,
           },
         }),
       }),
   };
-}
-
-/** Better Auth allows any name, and a variable has at most 200 characters and no control character. */
-function asVariable(name: string): string {
-  return Array.from(name.replace(/[\p{Cc}\p{Cs}\s]+/gu, " ").trim())
-    .slice(0, 200)
-    .join("");
 }

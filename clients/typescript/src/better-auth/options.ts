@@ -23,8 +23,17 @@ export interface PluginOptions extends ClientOptions {
   customize?: (request: EmailRequest, occasion: Occasion) => EmailRequest | null | Promise<EmailRequest | null>;
   /** Gets every receipt. Its `decision` is `queued` unless the email was held back. */
   onReceipt?: (receipt: Receipt) => unknown;
-  /** Counterfoil refused the request, or did not answer any try. */
+  /** Counterfoil refused the request, or the plugin has given up on reaching it. */
   onError?: (error: unknown, failure: Failure) => unknown;
+  /** How long to keep trying. Five minutes unless given, and never longer than the email's lifetime. */
+  deadlineMs?: number | undefined;
+  /** How many tries may follow the first. As many as fit, unless given. */
+  maxRetries?: number | undefined;
+  /**
+   * How long an answer is held while its email is handed over. 800 unless given, or 0 if Better Auth has a
+   * handler for background tasks.
+   */
+  holdMs?: number | undefined;
   /** Whether the present address must approve a change of address first. True unless given. */
   confirmEmailChange?: boolean;
   /** Whether deleting one's account must be confirmed by email. True unless given. */

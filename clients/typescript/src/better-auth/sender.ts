@@ -1,45 +1,36 @@
 import type { AuthContext, User } from "better-auth";
-import { getIP } from "better-auth/api";
 
 import { Counterfoil } from "../client.js";
-import { ApiError, CounterfoilError, UsageError } from "../errors.js";
+import { ApiError, ConnectionError, CounterfoilError, UsageError } from "../errors.js";
+import { type CallOptions, pause } from "../transport.js";
 import type { EmailRequest } from "../types.js";
-import { localeOf } from "./language.js";
+import { Backlog, type Place } from "./backlog.js";
+import { erase, rememberBrand } from "./erasure.js";
+import { Hold } from "./hold.js";
 import type { Failure, PluginOptions } from "./options.js";
+import { isPlaceholder } from "./placeholders.js";
+import { draftRequest, type Email, STRANGERS_FLOWS } from "./request.js";
 
-/** What Better Auth hands to a callback: a request, or the context of an endpoint. */
-export type Source = { headers?: Headers | undefined; request?: Request | undefined } | null | undefined;
+const DEADLINE_MS = 5 * 60 * 1000;
+const HOLD_MS = 800;
 
-export interface Email {
-  to: string;
-  /** The flow that a failure is reported under, even if `compose` chooses another. */
-  flow: EmailRequest["flow"];
-  source: Source;
-  /** Looked up by `to` unless given. */
-  user?: User;
-  /** The rest of the request. It runs after the person has been answered. */
-  compose: (facts: {
-    user: User | null;
-    locale: string | undefined;
-  }) => Partial<EmailRequest> | Promise<Partial<EmailRequest>>;
-}
+/** Gives the options of a call that must end with its task, and within `lifetimeMs` of the task's start. */
+type Remaining = (lifetimeMs?: number) => CallOptions;
 
-const LONGEST_LIFETIME_SECONDS = 30 * 24 * 3600;
-
-/**
- * Calls Counterfoil in the background. Better Auth asks for most emails only when an address has an
- * account, so an answer that waited for one would show who has.
- */
+/** Hands emails over to Counterfoil, and keeps trying while it cannot be reached. No failure reaches a route. */
 export class Sender {
-  readonly client: Counterfoil;
+  readonly hold = new Hold(
+    () => this.#options.holdMs ?? (this.context.options.advanced?.backgroundTasks?.handler ? 0 : HOLD_MS),
+  );
+  readonly #client: Counterfoil;
   readonly #options: PluginOptions;
-  /** The last task for each address. */
-  readonly #queues = new Map<string, Promise<void>>();
+  readonly #backlog = new Backlog();
+  readonly #unfinished = new Set<Promise<void>>();
   #context: AuthContext | undefined;
 
   constructor(options: PluginOptions) {
     if (!options.apiKey) throw new UsageError("the plugin needs an apiKey");
-    this.client = new Counterfoil(options);
+    this.#client = new Counterfoil({ ...options, maxRetries: options.maxRetries ?? Infinity });
     this.#options = options;
   }
 
@@ -52,36 +43,17 @@ export class Sender {
     this.#context = context;
   }
 
-  send({ to, flow, source, user: given, compose }: Email): Promise<void> {
-    const received = source?.request?.headers ?? source?.headers;
-    // A copy, since a framework may close its request once it has answered.
-    const headers = received && new Headers(received);
-    return this.#later({ task: flow, email: to }, async () => {
-      const user = given ?? (await this.findUser("email", to.toLowerCase()));
-      const locale = localeOf(user, headers);
-      const draft: EmailRequest = {
-        flow,
-        email: to,
-        verified: user?.emailVerified ?? false,
-        locale,
-        client_ip: headers && getIP(headers, this.context.options),
-        ...(await compose({ user, locale })),
-      };
-      draft.ttl_seconds &&= Math.min(Math.max(Math.ceil(draft.ttl_seconds), 1), LONGEST_LIFETIME_SECONDS);
-      const request = this.#options.customize ? await this.#options.customize(draft, { user, headers }) : draft;
-      if (!request) return;
-      const receipt = await this.client.askForEmail(request);
-      if (receipt.decision !== "queued") {
-        this.context.logger.warn(
-          `Counterfoil held back ${receipt.flow}: ${receipt.decision} (receipt ${receipt.receipt_id})`,
-        );
-      }
-      await this.#tell(() => this.#options.onReceipt?.(receipt));
-    });
+  /** While it waits, a task keeps only the finished request, and neither the user nor the headers. */
+  send(email: Email): Promise<void> {
+    return this.#start({ task: email.flow, email: email.to }, this.#ask.bind(this, this.#prepare(email)));
   }
 
-  erase(email: string): Promise<void> {
-    return this.#later({ task: "erasure", email }, () => this.client.eraseAddress({ email }));
+  erase({ id, email }: User): Promise<void> {
+    return this.#start({ task: "erasure", email }, async (place, options) => {
+      await place.turn;
+      const customized = Boolean(this.#options.customize);
+      await erase({ client: this.#client, context: this.context, customized, options }, id, email);
+    });
   }
 
   findUser(field: "id" | "email", value: string): Promise<User | null> {
@@ -89,30 +61,71 @@ export class Sender {
   }
 
   async idle(): Promise<void> {
-    while (this.#queues.size > 0) await Promise.all(this.#queues.values());
+    while (this.#unfinished.size > 0) await Promise.all(this.#unfinished);
   }
 
-  /**
-   * Tasks for one address run in order. Otherwise a retried older code could supersede the one that
-   * works, or an email could be filed just after its address was erased.
-   */
-  #later(failure: Failure, task: () => Promise<void>): Promise<void> {
+  async #prepare(email: Email): Promise<EmailRequest | null> {
+    const received = email.source?.request?.headers ?? email.source?.headers;
+    // A copy, since a framework may close its request once it has answered.
+    const headers = received && new Headers(received);
+    // An answer that is not held leaves before any of this work starts.
+    await pause(0);
     const { context } = this;
+    const user = email.user ?? (await this.findUser("email", email.to.toLowerCase()));
+    const draft = await draftRequest(context, email, { user, headers });
+    if (await isPlaceholder(context, draft, user)) {
+      context.logger.info(`Counterfoil was not asked for ${draft.flow}, since the address is a placeholder`);
+      return null;
+    }
+    if (!this.#options.customize) return draft;
+    const request = await this.#options.customize(draft, { user, headers });
+    if (!request) return null;
+    await rememberBrand(context, request.brand).catch((error: unknown) => {
+      context.logger.error(`The counterfoil plugin could not store a brand: ${nameOf(error)}`);
+    });
+    return request;
+  }
+
+  async #ask(prepared: Promise<EmailRequest | null>, place: Place, remaining: Remaining): Promise<void> {
+    const request = await prepared;
+    if (!request) return;
+    place.grow(2 * JSON.stringify(request).length);
+    await place.turn;
+    const receipt = await this.#client.askForEmail(request, {
+      ...remaining((request.ttl_seconds ?? Infinity) * 1000),
+      // A stranger who has spent their limit must not keep the owner's emails waiting behind theirs.
+      waitOutLimits: !request.client_ip,
+    });
+    place.leave();
+    if (receipt.decision !== "queued") {
+      this.context.logger.warn(
+        `Counterfoil held back ${receipt.flow}: ${receipt.decision} (receipt ${receipt.receipt_id})`,
+      );
+    }
+    await this.#tell(() => this.#options.onReceipt?.(receipt));
+  }
+
+  #start(failure: Failure, task: (place: Place, remaining: Remaining) => Promise<void>): Promise<void> {
+    const { context } = this;
+    const since = performance.now();
+    const until = since + (this.#options.deadlineMs ?? DEADLINE_MS);
     const address = failure.email.toLowerCase();
-    // The timer lets the answer leave before any of this work starts.
-    const turn = this.#queues.get(address) ?? new Promise<void>((resolve) => setTimeout(resolve, 0));
-    const done: Promise<void> = turn
-      .then(task)
+    const place = this.#backlog.join({ address, fromStranger: STRANGERS_FLOWS.has(failure.task), until });
+    const remaining: Remaining = (lifetimeMs = Infinity) => {
+      const deadlineMs = Math.min(until, since + lifetimeMs) - performance.now();
+      if (deadlineMs <= 0) throw new ConnectionError("earlier emails got no answer in time");
+      return { deadlineMs, signal: place.signal };
+    };
+    const done: Promise<void> = task(place, remaining)
+      .finally(place.leave)
       .catch((error: unknown) => {
         context.logger.error(`Counterfoil did not take ${failure.task}: ${describe(error)}`);
         return this.#tell(() => this.#options.onError?.(error, failure));
       })
-      .finally(() => {
-        if (this.#queues.get(address) === done) this.#queues.delete(address);
-      });
-    this.#queues.set(address, done);
+      .finally(() => this.#unfinished.delete(done));
+    this.#unfinished.add(done);
     context.runInBackground(done);
-    return Promise.resolve();
+    return this.hold.during(done);
   }
 
   async #tell(callback: () => unknown): Promise<void> {
