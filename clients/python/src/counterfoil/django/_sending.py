@@ -12,7 +12,7 @@ from counterfoil import CounterfoilError, UnavailableError
 from counterfoil.types import AuthEmailRequest
 
 from . import signals
-from ._background import after_commit, logger
+from ._backlog import after_commit, logger
 from ._conf import get_client
 
 _LONGEST_LIFETIME = 30 * 24 * 3600

@@ -12,7 +12,7 @@ from django.template.loader import render_to_string
 
 from counterfoil.types import AuthEmailRequest, Flow
 
-from ._background import after_commit
+from ._backlog import after_commit
 from ._sending import erase_address, send_email
 
 _DAY = 24 * 3600
