@@ -1,5 +1,6 @@
-"""Addresses as people type them, and those that an unfinished sign-up is sitting on."""
+"""Addresses as people type them, and those that a sign-up or an undo link is sitting on."""
 
+from datetime import datetime
 from difflib import get_close_matches
 
 from counterfoil.types import User
@@ -14,11 +15,7 @@ _DOMAINS = (
 
 
 def did_you_mean(email: str) -> str | None:
-    """From the typed text alone.
-
-    A receipt has a `did_you_mean` too, but not once the address is verified, so showing that one
-    would tell who has an account.
-    """
+    """A receipt has a `did_you_mean` too, but an address without an account gets no receipt."""
     mailbox, _, domain = email.rpartition("@")
     near = get_close_matches(domain.lower(), _DOMAINS, n=1, cutoff=0.88)
     return f"{mailbox}@{near[0]}" if near and near[0] != domain.lower() else None
@@ -33,3 +30,9 @@ def release(holder: User | None) -> bool:
         return False
     service.client().erase_user(holder["user_id"])
     return True
+
+
+def undo_until(user: User | None) -> str | None:
+    """Until when an address that the user has left can take the account back, in words."""
+    until = user.get("undo_until") if user else None
+    return f"{datetime.fromisoformat(until):%d %B %Y, %H:%M} UTC" if until else None

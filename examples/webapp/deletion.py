@@ -1,17 +1,26 @@
 """Deleting the account, which takes a code from its mailbox as well as a login."""
 
-from flask import Blueprint, g, render_template, request, session
+from flask import Blueprint, flash, g, render_template, request, session
 from flask.typing import ResponseReturnValue
 
 from counterfoil import InvalidTokenError
 
-from . import browser, logins, service, store
+from . import addresses, browser, logins, service, store
 
 pages = Blueprint("deletion", __name__)
 pages.before_request(logins.require)
 
 # A code that was sent to approve anything else is of no use here.
 SCOPE = "delete-account"
+
+
+@pages.before_request
+def keep_for_undo() -> ResponseReturnValue | None:
+    """A thief who has changed the address gets the code, and erasing would end the undo link."""
+    if until := addresses.undo_until(g.user):
+        flash(f"The address has just changed, so the account must stay until {until}.", "alert")
+        return browser.go("account.show")
+    return None
 
 
 @pages.post("/delete/ask")

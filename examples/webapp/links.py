@@ -47,6 +47,16 @@ def email_change() -> ResponseReturnValue:
     )
 
 
+@pages.get("/address/reserved")
+def address_confirmation() -> ResponseReturnValue:
+    """Where a sign-up leads if an account has just left its address."""
+    offer = inspect("address_confirmation")
+    until = addresses.undo_until(service.user((offer.get("data") or {})["holder"]))
+    if not until:
+        return browser.go("sign_in.sign_up", "That address is no longer reserved. Sign up again.")
+    return render_template("reserved.html", email=offer["email"], until=until)
+
+
 def address_on_offer() -> str:
     try:
         return inspect("email_change")["email"]

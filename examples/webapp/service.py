@@ -3,9 +3,10 @@
 import hmac
 import json
 from contextlib import suppress
+from ipaddress import ip_address
 from typing import Unpack
 
-from flask import Flask, current_app, request, url_for
+from flask import Flask, current_app, g, request, url_for
 
 from counterfoil import Counterfoil, EmailTakenError, NotFoundError
 from counterfoil.types import AuthEmailRequest, Granted, Receipt, RedeemRequest, User
@@ -28,12 +29,12 @@ def page_url(endpoint: str) -> str:
     return f"{current_app.config['URL']}{url_for(endpoint)}"
 
 
-def register(user_id: str, email: str) -> str:
-    """Create the user unless the address is taken, and return the state of whoever has it."""
+def register(user_id: str, email: str) -> tuple[str, str]:
+    """Create the user unless the address is taken. Returns the id and state of whoever has it."""
     try:
-        return client().put_user(user_id, email=email)["state"]
+        return user_id, client().put_user(user_id, email=email)["state"]
     except EmailTakenError as refusal:
-        return str(refusal.problem["holder_state"])
+        return refusal.problem["holder_user_id"], refusal.problem["holder_state"]
 
 
 def user(user_id: str) -> User | None:
@@ -51,7 +52,8 @@ def lookup(email: str) -> User | None:
 def ask(**fields: Unpack[AuthEmailRequest]) -> Receipt | None:
     """Ask for an email. Returns its receipt, or None if there is no such user."""
     key = _idempotency_key(fields)
-    fields["client_ip"] = request.remote_addr
+    # The limit is for strangers. Someone who is signed in may well invite a whole company.
+    fields["client_ip"] = None if "login" in g else _public_ip()
     with suppress(NotFoundError):
         return client().ask_for_email(idempotency_key=key, **fields)
     return None
@@ -60,8 +62,16 @@ def ask(**fields: Unpack[AuthEmailRequest]) -> Receipt | None:
 def redeem(**fields: Unpack[RedeemRequest]) -> Granted:
     """Use a link or a code. A form's key allows a repeat, and on a GET the `binding` does."""
     key = _idempotency_key(fields)
-    fields["client_ip"] = request.remote_addr
+    fields["client_ip"] = _public_ip()
     return client().redeem_token(idempotency_key=key, **fields)
+
+
+def _public_ip() -> str | None:
+    """Any other is likely a proxy's, for which all visitors would share one limit."""
+    with suppress(ValueError):
+        if ip_address(request.remote_addr or "").is_global:
+            return request.remote_addr
+    return None
 
 
 def _idempotency_key(fields: object) -> str | None:

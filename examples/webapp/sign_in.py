@@ -19,13 +19,19 @@ def sign_up() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("sign_up.html")
     email = request.form["email"]
+    holder, state = service.register(str(uuid4()), email)
     # By address alone, so that the response floor hides which of the two it was.
-    if service.register(str(uuid4()), email) == "unverified":
+    if state == "unverified":
         link_url = page_url("links.email_verification")
-        service.ask(flow="email_verification", email=email, link_url=link_url)
+        receipt = service.ask(flow="email_verification", email=email, link_url=link_url)
     else:
         # Someone who has an account already is told so by email, behind the same page.
-        service.ask(flow="account_exists", email=email, link_url=page_url(".forgot"))
+        receipt = service.ask(flow="account_exists", email=email, link_url=page_url(".forgot"))
+    if not receipt:
+        # The holder has just left the address. Only someone who reads its mail may learn that.
+        link_url = page_url("links.address_confirmation")
+        data = {"holder": holder}
+        service.ask(flow="address_confirmation", email=email, link_url=link_url, data=data)
     return asked(".check_email")
 
 

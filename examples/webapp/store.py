@@ -65,6 +65,10 @@ def has_signed_in(user_id: str) -> bool:
     return bool(_database().execute(query, (user_id,)).fetchone() or password_hash(user_id))
 
 
+def has_granted(receipt_id: str) -> bool:
+    return bool(_column("SELECT login_id FROM grants WHERE receipt_id = ?", receipt_id))
+
+
 def password_hash(user_id: str) -> str | None:
     row = _database().execute("SELECT hash FROM passwords WHERE user_id = ?", (user_id,)).fetchone()
     return row[0] if row else None

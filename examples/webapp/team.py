@@ -1,5 +1,6 @@
 """Inviting a teammate. Each user has one team, named by their id, and may join others."""
 
+from contextlib import suppress
 from uuid import UUID, uuid5
 
 from flask import Blueprint, abort, g, render_template, request, session
@@ -29,7 +30,7 @@ def show() -> ResponseReturnValue:
         # A second invitation from this team replaces the first, and leaves other teams' alone.
         scope=f"team:{team_id}",
         data={"team_id": team_id},
-        variables={"inviter": g.user["email"][:200]},
+        variables={"inviter": g.user["email"]},
         link_url=service.page_url(".invitation"),
     )
     # An invitation is decided by the address alone, so this says nothing about accounts.
@@ -46,29 +47,27 @@ def users(user_ids: list[str]) -> list[User]:
 def invitation() -> ResponseReturnValue:
     if request.method != "POST":
         offer = links.inspect("invitation")
-        return render_template("join.html", offer=offer, owner=owner(offer))
+        is_new = is_newcomer(offer) and session.get("reserved") != offer["receipt_id"]
+        return render_template("join.html", offer=offer, owner=owner(offer), is_new=is_new)
     new_hash = None
     if "password" in request.form:
         new_hash = passwords.hash_new(request.form["password"])
         if new_hash is None:
             return browser.refuse(passwords.TOO_SHORT)
+    login = store.find_login(session.get("login", ""))
+    # The link is used last, so that after a failure it can be opened again. The second half of a
+    # double click is refused here, and then granted below.
+    with suppress(InvalidTokenError):
+        offer = links.inspect("invitation")
+        team_id = owner(offer)["user_id"]
+        store.join(team_id, offer.get("user_id") or find_member(offer, login))
     grant = service.redeem(flow="invitation", token=links.token())
-    team = owner(grant)
-    joined = f"{grant['email']} has joined the team of {team['email']}."
-
-    # Made from the receipt, so that both halves of a double click create the same user.
-    newcomer = str(uuid5(UUID(grant["receipt_id"]), "user"))
-    if (member := grant.get("user_id")) and member != newcomer:
-        # An invitation lasts a week, too long to serve as a way into an existing account.
-        store.join(team["user_id"], member)
-        login = store.find_login(session.get("login", ""))
-        return browser.go(
-            ".show" if login and login.user_id == member else "sign_in.password", joined
-        )
-    user_id = create_user(newcomer, grant["email"])
-    store.join(team["user_id"], user_id)
-    grant["user_id"] = user_id
-    return logins.enter_by_grant(grant, new_hash, joined)
+    joined = "You have joined the team."
+    if grant.get("user_id") and is_newcomer(grant):
+        return logins.enter_by_grant(grant, new_hash, joined)
+    # An invitation lasts a week, too long to serve as a way into an existing account.
+    is_member = login and grant.get("user_id") in (None, login.user_id)
+    return browser.go(".show" if is_member else "sign_in.password", joined)
 
 
 def owner(grant: Granted) -> User:
@@ -77,10 +76,36 @@ def owner(grant: Granted) -> User:
     return user or abort(410, "The team that invited you no longer exists.")
 
 
-def create_user(user_id: str, email: str) -> str:
-    """Using the invitation proved the address, so no verification email is needed."""
+def newcomer_id(offer: Granted) -> str:
+    """Made from the receipt, so that every try creates the same user."""
+    return str(uuid5(UUID(offer["receipt_id"]), "user"))
+
+
+def is_newcomer(offer: Granted) -> bool:
+    """Also if an earlier try made the account, unless its owner has since got in another way."""
+    user_id = newcomer_id(offer)
+    is_unused = not store.has_signed_in(user_id) or store.has_granted(offer["receipt_id"])
+    return offer.get("user_id") in (None, user_id) and is_unused
+
+
+def find_member(offer: Granted, login: store.Login | None) -> str:
+    """For an address that nobody has verified. The link proves it, so no other email is needed."""
+    user_id, email = newcomer_id(offer), offer["email"]
     addresses.release(service.lookup(email))
     try:
         return service.client().put_user(user_id, email=email, verified=True)["user_id"]
-    except EmailTakenError:
-        abort(409, "That address has an account. Sign in by email, and ask to be invited again.")
+    except EmailTakenError as refusal:
+        holder: str = refusal.problem["holder_user_id"]
+    # Someone who reads this mailbox, and is signed in to the account that left it, is its owner.
+    if login and login.user_id == holder:
+        return holder
+    if service.lookup(email):
+        abort(409, "That address has an account. Sign in by email, and open this link again.")
+    session["reserved"] = offer["receipt_id"]
+    until = addresses.undo_until(service.user(holder))
+    kept = (
+        f"An account has just left this address, which is kept for it until {until}."
+        " If you moved it, sign in with your new address and open this link again."
+        " If you did not, first use the undo link in our email about the change."
+    )
+    return abort(browser.refuse(kept))

@@ -1,6 +1,7 @@
 """The example application's invitations, step-up code and notices."""
 
 from collections.abc import Callable, Iterator
+from uuid import UUID, uuid5
 
 import pytest
 from playwright.sync_api import Page, expect
@@ -33,6 +34,11 @@ def invite(site: Site, page: Page, email: str, lost_clicks: int = 0) -> Json:
     page.goto(f"{site.url}/team")
     submit(page, "Invite", {"Teammate's address": email}, lost_clicks)
     expect(page.get_by_role("status")).to_have_text(f"An invitation has been sent to {email}.")
+    return newest_to(site, email)
+
+
+def newest_to(site: Site, email: str) -> Json:
+    """Of the emails to an address, and not to a user."""
     timeline = expect_status(200, site.api.post("/v1/addresses/timeline", json={"email": email}))
     return site.api.inbox_message(timeline["receipts"][0]["receipt_id"])
 
@@ -151,3 +157,76 @@ def test_a_first_password_is_announced_and_a_failed_notice_undoes_nothing(
     expect(page.get_by_role("status")).to_have_text("Your password has been changed.")
     assert "notice was not sent" in site.process.output()
     assert "A password was added" in site.newest_email(email, "sign_in_method_changed")["text"]
+
+
+def test_a_thief_who_has_changed_the_address_cannot_delete_the_account(
+    site: Site, page: Page
+) -> None:
+    email, taken_to = site.sign_up(page), new_address()
+    site.change_address(page, email, taken_to)
+    submit(page, "Delete account", {})
+    expect(page.get_by_role("alert")).to_contain_text("the account must stay until")
+    assert site.receipts(taken_to, "step_up") == []
+    page.goto(f"{site.url}/delete")
+    expect(page.get_by_role("alert")).to_contain_text("the account must stay until")
+
+    page.goto(site.newest_email(taken_to, "email_change_undo")["link"])
+    submit(page, "Save and sign in", {"New password": NEW_PASSWORD})
+    submit(page, "Delete account", {})
+    expect(page.get_by_role("heading", level=1)).to_have_text("Delete your account")
+
+
+@pytest.mark.parametrize("step", ["look-up", "creation"])
+def test_a_failure_while_joining_leaves_the_invitation_usable(
+    site: Site, page: Page, new_browser: NewBrowser, step: str
+) -> None:
+    owner, email, guest = site.sign_up(page), new_address(), new_browser()
+    sent = invite(site, page, email)
+    guest.goto(sent["link"])
+    newcomer = uuid5(UUID(sent["receipt_id"]), "user")
+    site.lose_every_try("/v1/users/lookup" if step == "look-up" else f"/v1/users/{newcomer}")
+    submit(guest, "Join", {"New password": PASSWORD})
+    expect(guest.get_by_role("alert")).to_contain_text("Try again in a moment")
+
+    submit(guest, "Join", {"New password": PASSWORD})
+    site.sign_in(guest, email, PASSWORD)
+    expect_signed_in(guest, email)
+    expect_members(site, page, owner, email)
+
+
+def test_a_join_whose_last_answer_is_lost_has_made_the_account(
+    site: Site, page: Page, new_browser: NewBrowser
+) -> None:
+    owner, email, guest = site.sign_up(page), new_address(), new_browser()
+    guest.goto(invite(site, page, email)["link"])
+    site.lose_every_try("/v1/tokens/redeem")
+    submit(guest, "Join", {"New password": PASSWORD})
+    guest.get_by_role("link", name="Reset your password").click()
+    submit(guest, "Email me a reset link", {"Email address": email})
+    guest.goto(site.newest_email(email, "password_reset")["link"])
+    submit(guest, "Save and sign in", {"New password": PASSWORD})
+    expect_members(site, page, owner, email)
+
+
+def test_an_address_that_was_just_left_is_no_dead_end(
+    site: Site, page: Page, new_browser: NewBrowser
+) -> None:
+    guest, moved = new_browser(), new_address()
+    owner, left = site.sign_up(page), site.sign_up(guest)
+    site.change_address(guest, left, moved)
+    submit(guest, "Sign out", {})
+
+    site.ask(guest, "/sign-up", left)
+    guest.goto(newest_to(site, left)["link"])
+    expect(guest.get_by_text("We keep the address for it until")).to_be_visible()
+    check_page(guest, "reserved")
+
+    link = invite(site, page, left)["link"]
+    guest.goto(link)
+    submit(guest, "Join", {"New password": NEW_PASSWORD})
+    expect(guest.get_by_role("alert")).to_contain_text("sign in with your new address")
+    expect_members(site, page, owner)
+    site.sign_in(guest, moved, PASSWORD)
+    guest.goto(link)
+    submit(guest, "Join", {})
+    expect_members(site, page, owner, moved)

@@ -24,6 +24,10 @@ from tests.harness.settings import environment
 from tests.harness.waiting import PATIENCE
 
 _MANAGE = [sys.executable, str(ROOT / "examples/django/manage.py")]
+BRAND = "another-site"
+PUBLIC_HOST = "shop.example.com"
+# Counterfoil's limits are then the ones that a test meets, and pages are held only briefly.
+_QUICK = {"ACCOUNT_RATE_LIMITS": False, "COUNTERFOIL_RESPONSE_FLOOR": 0.01}
 
 
 @dataclass
@@ -38,8 +42,12 @@ class Backend:
 @contextmanager
 def backend(folder: Path) -> Iterator[Backend]:
     ports = [free_port() for _ in range(8)]
+    sites = [f"https://{PUBLIC_HOST}", *(f"http://127.0.0.1:{port}" for port in ports)]
+    (templates := folder / "templates").mkdir()
+    (templates / "counterfoil.toml").write_text(f'[brands.{BRAND}]\nproduct_name = "Another"\n')
     chosen = {
-        "ALLOWED_REDIRECTS": ",".join(f"http://127.0.0.1:{port}" for port in ports),
+        "TEMPLATES_DIR": str(templates),
+        "ALLOWED_REDIRECTS": ",".join(sites),
         "IP_LIMIT": "off",
         "RESPONSE_FLOOR": "10ms",
         "PASSWORD_RESET_LIMIT": "2/1h",
@@ -104,6 +112,23 @@ class Shop:
         assert token
         return token.get("opened_at")
 
+    def requests(self, email: str) -> list[Json]:
+        asked = [json.loads(body) for path, body in self.relay.seen if path == "/v1/auth-emails"]
+        return [fields for fields in asked if fields["email"] == email]
+
+    def last_request(self, email: str) -> Json:
+        return self.requests(email)[-1]
+
+    def new_users(self, count: int) -> list[str]:
+        """The verified addresses of accounts that have had no email."""
+        emails = [new_address() for _ in range(count)]
+        self.shell(f"""
+for email in {emails}:
+    user = User.objects.create_user(email, email, {PASSWORD!r})
+    EmailAddress.objects.create(user=user, email=email, verified=True, primary=True)
+""")
+        return emails
+
     def lifetime(self, email: str, flow: str) -> int:
         """In seconds, of the newest email of that flow."""
         receipts = self.backend.client.iter_address_timeline(email=email)
@@ -163,7 +188,9 @@ def manage(*arguments: str, env: Mapping[str, str]) -> subprocess.CompletedProce
 
 
 @contextmanager
-def django_site(folder: Path, on: Backend, **more_settings: object) -> Iterator[Shop]:
+def django_site(
+    folder: Path, on: Backend, *, quick: bool = True, **more_settings: object
+) -> Iterator[Shop]:
     port = on.ports.pop()
     url = f"http://127.0.0.1:{port}"
     with relay(on.server.url) as between, Api(url) as probe:
@@ -172,7 +199,7 @@ def django_site(folder: Path, on: Backend, **more_settings: object) -> Iterator[
             "APP_DATABASE": str(folder / "shop.sqlite3"),
             "APP_COUNTERFOIL_URL": between.url,
             "APP_COUNTERFOIL_KEY": on.server.key,
-            "APP_MORE_SETTINGS": json.dumps(more_settings),
+            "APP_MORE_SETTINGS": json.dumps((_QUICK if quick else {}) | more_settings),
             "DJANGO_SETTINGS_MODULE": "tests.python.shop_under_test.settings",
             "PYTHONPATH": f"{ROOT}:{ROOT / 'clients/python/src'}",
         }

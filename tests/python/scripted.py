@@ -24,6 +24,7 @@ class Request:
     path: str
     idempotency_key: str | None
     body: bytes
+    user_id: str | None
 
 
 class Scripted(ThreadingHTTPServer):
@@ -41,8 +42,8 @@ class _Handler(BaseHTTPRequestHandler):
     def reply(self) -> None:
         server, sent = self.server, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         reply = server.replies[min(len(server.requests), len(server.replies) - 1)]
-        key = self.headers.get("Idempotency-Key")
-        server.requests.append(Request(time.monotonic(), self.path, key, sent))
+        key, user_id = self.headers.get("Idempotency-Key"), self.headers.get("X-User-Id")
+        server.requests.append(Request(time.monotonic(), self.path, key, sent, user_id))
         if reply.fault == "stay silent":
             server.closing.wait()
         if reply.fault in ("hang up", "stay silent"):

@@ -133,3 +133,16 @@ def test_waiting_for_an_email_skips_those_already_seen(client: Counterfoil) -> N
         client.wait_for_email(to=email, after=first["id"], wait=0.05)
     client.ask_for_email(flow="magic_link", email=email, method="code")
     assert client.wait_for_email(to=email, after=first["id"], wait=PATIENCE)["code"]
+
+
+def test_a_librarys_user_is_read_and_erased_by_id_and_brand(client: Counterfoil) -> None:
+    person, emails = f"a/{uuid4()}", {new_address(), new_address()}
+    for email in emails:
+        client.ask_for_email(
+            flow="password_changed", external=True, email=email, external_user_id=person
+        )
+    found = client.iter_address_timeline(external_user_id=person, brand="default", limit=1)
+    assert {receipt["email"] for receipt in found} == emails
+    assert len(list(client.iter_address_export(external_user_id=person))) == 2
+    client.erase_address(external_user_id=person, brand="default")
+    assert client.get_address_timeline(external_user_id=person)["receipts"] == []

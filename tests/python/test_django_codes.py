@@ -1,11 +1,12 @@
 """django-allauth's pages with codes, in Chromium."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import Page
 
-from tests.browser.example_site import NEW_PASSWORD, new_address
+from tests.browser.example_site import NEW_PASSWORD, PASSWORD, new_address
 from tests.python.django_site import Backend, Shop, django_site
 
 
@@ -17,6 +18,8 @@ def shop(tmp_path_factory: pytest.TempPathFactory, backend: Backend) -> Iterator
         ACCOUNT_EMAIL_VERIFICATION_BY_CODE_ENABLED=True,
         ACCOUNT_PASSWORD_RESET_BY_CODE_ENABLED=True,
         ACCOUNT_CHANGE_EMAIL=False,
+        ACCOUNT_LOGIN_BY_CODE_SUPPORTS_RESEND=True,
+        ACCOUNT_EMAIL_VERIFICATION_SUPPORTS_RESEND=True,
     ) as running:
         yield running
 
@@ -42,6 +45,14 @@ def test_sign_up_a_further_address_reauthentication_and_reset(shop: Shop, page: 
     shop.sign_in(page, email, NEW_PASSWORD)
     assert "reset" in shop.explain(further).lower()
 
+    page.goto(f"{shop.url}/accounts/email/")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.locator(f"input[type=radio][value='{further}']").check()
+    page.get_by_role("button", name="Remove").click()
+    assert further in shop.next_email(email, "sign_in_method_changed")["text"]
+    asked_for = shop.requests(email) + shop.requests(further)
+    assert len({fields["external_user_id"] for fields in asked_for}) == 1
+
 
 def test_a_second_code_within_the_cooldown_is_sent_and_works(shop: Shop, page: Page) -> None:
     email, codes = shop.sign_up(page), []
@@ -55,16 +66,51 @@ def test_a_second_code_within_the_cooldown_is_sent_and_works(shop: Shop, page: P
     shop.expect_signed_in(page, email)
 
 
-def test_the_owner_gets_a_code_after_a_stranger_has_spent_the_limit(
-    shop: Shop, page: Page, new_browser: Callable[[], Page]
+@pytest.mark.parametrize(
+    ("owner_ip", "stranger_ip"),
+    [("203.0.113.7", "198.51.100.9"), ("2001:db8:0:1::1", "2001:db8:0:2::{}")],
+)
+def test_the_owner_gets_a_code_while_a_stranger_keeps_asking(
+    shop: Shop, page: Page, owner_ip: str, stranger_ip: str
 ) -> None:
-    email, stranger = shop.sign_up(page), new_browser()
-    for _ in range(4):
-        shop.send(stranger, "/accounts/password/reset/", email=email)
+    (email,) = shop.new_users(1)
+
+    def stranger_asks() -> None:
+        proxied = {"X-Forwarded-For": stranger_ip.format(len(shop.requests(email)))}
+        path = "/_allauth/app/v1/auth/password/request"
+        shop.probe.post(path, json={"email": email}, headers=proxied)
         shop.next_seen("email_queued", email, "password_reset")
 
-    page.context.clear_cookies()
+    for _ in range(4):
+        stranger_asks()
+    page.set_extra_http_headers({"X-Forwarded-For": owner_ip})
     shop.send(page, "/accounts/password/reset/", email=email)
-    shop.send(page, code=shop.next_code(email, "password_reset"))
+    owners = shop.next_seen("email_queued", email, "password_reset")["receipt"]["receipt_id"]
+
+    def owners_code() -> str | None:
+        stranger_asks()
+        with suppress(TimeoutError):
+            return shop.backend.client.wait_for_email(receipt_id=owners, wait=0.3)["code"]
+        return None
+
+    shop.send(page, code=shop.process.wait_for("the owner's code", owners_code))
     shop.send(page, password1=NEW_PASSWORD, password2=NEW_PASSWORD)
     shop.sign_in(page, email, NEW_PASSWORD)
+    assert len({fields.get("scope") for fields in shop.requests(email)} - {None}) == 2
+
+
+@pytest.mark.parametrize(("flow", "full"), [("magic_link", 180), ("email_verification", 900)])
+def test_a_resent_code_has_what_is_left_of_its_lifetime(
+    shop: Shop, page: Page, flow: str, full: int
+) -> None:
+    if flow == "magic_link":
+        (email,) = shop.new_users(1)
+        shop.send(page, "/accounts/login/code/", email=email)
+    else:
+        email = new_address()
+        shop.send(page, "/accounts/signup/", email=email, password1=PASSWORD)
+    shop.next_code(email, flow)
+    assert shop.lifetime(email, flow) == full
+    page.get_by_role("button", name="Request new code").click()
+    shop.next_code(email, flow)
+    assert full - 60 < shop.lifetime(email, flow) < full

@@ -27,9 +27,10 @@ def shop(
         backend,
         HEADLESS_ONLY=True,
         HEADLESS_FRONTEND_URLS={
-            "account_confirm_email": "/app/verify#{key}",
+            # allauth encodes only a relative URL. The site takes the last port.
+            "account_confirm_email": f"http://127.0.0.1:{backend.ports[-1]}/app/vérifier#{{key}}",
             "account_reset_password": "/app/forgot",
-            "account_reset_password_from_key": "/app/reset?lang=en#{key}",
+            "account_reset_password_from_key": "/app/réinitialiser?lang=en#{key}",
             "account_signup": "/app/sign-up",
         },
         ACCOUNT_EMAIL_VERIFICATION_BY_CODE_ENABLED=request.param == "codes",

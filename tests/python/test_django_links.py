@@ -1,13 +1,13 @@
 """django-allauth's pages with links, and Django's own reset, in Chromium."""
 
-import json
 from collections.abc import Iterator
 
 import pytest
-from playwright.sync_api import Page, expect
+from playwright.sync_api import Page
 
 from tests.browser.example_site import NEW_PASSWORD, PASSWORD, new_address
-from tests.python.django_site import Backend, Shop, django_site, manage
+from tests.harness.ports import free_port
+from tests.python.django_site import BRAND, Backend, Shop, django_site, manage
 
 DAY = 24 * 3600
 
@@ -18,21 +18,16 @@ def shop(tmp_path_factory: pytest.TempPathFactory, backend: Backend) -> Iterator
         yield running
 
 
-def last_request(shop: Shop, email: str) -> dict[str, object]:
-    asked = [json.loads(body) for path, body in shop.relay.seen if path == "/v1/auth-emails"]
-    return dict([fields for fields in asked if fields["email"] == email][-1])
-
-
 def test_sign_up_reset_code_and_address_change(shop: Shop, page: Page) -> None:
     email = shop.sign_up(page)
     assert shop.lifetime(email, "email_verification") == 3 * DAY
-    assert last_request(shop, email)["verified"] is False
+    assert shop.last_request(email)["verified"] is False
 
     page.context.clear_cookies()
     shop.send(page, "/accounts/password/reset/", email=email)
     shop.follow_link(page, email, "password_reset")
-    asked = last_request(shop, email)
-    assert (asked["verified"], asked["client_ip"]) == (True, "127.0.0.1")
+    asked = shop.last_request(email)
+    assert (asked["verified"], asked["client_ip"]) == (True, None)
     shop.send(page, password1=NEW_PASSWORD, password2=NEW_PASSWORD)
     shop.next_email(email, "password_changed")
     shop.sign_in(page, email, NEW_PASSWORD)
@@ -47,7 +42,12 @@ def test_sign_up_reset_code_and_address_change(shop: Shop, page: Page) -> None:
     shop.send(page, "/accounts/email/", email=moved)
     shop.confirm_address(page, moved, "email_change")
     shop.expect_signed_in(page, moved)
-    assert "Email Changed" in shop.next_seen("django", email)["subject"]
+    assert moved in shop.next_email(email, "sign_in_method_changed")["text"]
+    assert shop.last_request(email)["verified"] is True
+    user_id = asked["external_user_id"]
+    assert user_id
+    asked_for = shop.requests(email) + shop.requests(moved)
+    assert {fields["external_user_id"] for fields in asked_for} == {user_id}
 
     story = shop.explain(email).lower()
     assert all(word in story for word in ("verification", "reset", "magic link", "opened")), story
@@ -62,7 +62,7 @@ def test_djangos_own_reset(shop: Shop, page: Page) -> None:
     shop.send(page, new_password1=NEW_PASSWORD, new_password2=NEW_PASSWORD)
     shop.sign_in(page, email, NEW_PASSWORD)
     assert shop.lifetime(email, "password_reset") == 3 * DAY
-    assert last_request(shop, email)["client_ip"] == "127.0.0.1"
+    assert len({fields["external_user_id"] for fields in shop.requests(email)}) == 1
 
 
 def test_a_second_sign_up_gets_a_notice_in_the_browsers_language(shop: Shop, page: Page) -> None:
@@ -73,7 +73,7 @@ def test_a_second_sign_up_gets_a_notice_in_the_browsers_language(shop: Shop, pag
     assert 'lang="de"' in shop.next_email(email, "account_exists")["html"]
 
 
-def test_no_page_waits_for_its_email(shop: Shop, page: Page) -> None:
+def test_no_page_waits_for_a_stuck_service_or_mail_server(shop: Shop, page: Page) -> None:
     known, unknown = shop.sign_up(page), f"slow.{new_address()}"
     page.context.clear_cookies()
     with shop.relay.held():
@@ -89,22 +89,39 @@ def test_no_page_waits_for_its_email(shop: Shop, page: Page) -> None:
     assert "Unknown Account" in shop.next_seen("django", unknown)["subject"]
 
 
-def test_lost_answers_cause_one_email(shop: Shop, page: Page) -> None:
-    shop.relay.to_lose += ["/v1/auth-emails"] * 2
+def test_an_outage_longer_than_the_clients_retries_causes_one_email(shop: Shop, page: Page) -> None:
+    shop.relay.to_lose += ["/v1/auth-emails"] * 5
     email = shop.sign_up(page)
-    assert shop.relay.to_lose == []
+    first, *retries = shop.requests(email)
+    assert retries == [first] * 5
     assert len(list(shop.backend.client.iter_address_timeline(email=email))) == 1
 
 
-def test_the_application_hears_of_an_outage(shop: Shop, page: Page) -> None:
+def test_the_application_hears_of_an_outage_that_outlasts_the_email(shop: Shop) -> None:
     email = new_address()
-    shop.relay.to_lose += ["/v1/auth-emails"] * 5
-    shop.send(page, "/accounts/signup/", email=email, password1=PASSWORD)
-    expect(page.get_by_role("heading")).to_have_text("Verify Your Email Address")
-    failure = shop.next_seen("email_failed", email, "email_verification")
-    assert failure["error"] == "UnavailableError"
-    assert "The email_verification email failed" in shop.process.output()
-    assert email not in shop.process.output()
+    source = f"""
+from counterfoil.django import send_email, signals
+signals.email_failed.connect(lambda error, **_: print(type(error).__name__), weak=False)
+send_email(flow="magic_link", email={email!r}, external_code="123456", ttl_seconds=1)
+"""
+    nowhere = {"APP_COUNTERFOIL_URL": f"http://127.0.0.1:{free_port()}"}
+    done = manage("shell", "-c", source, env={**shop.env, **nowhere})
+    assert "UnavailableError" in done.stdout
+    assert "The magic_link email failed" in done.stderr
+    assert email not in done.stderr
+
+
+def test_a_placeholder_address_gets_nothing(shop: Shop) -> None:
+    shop.shell("""
+from allauth.account.adapter import get_adapter
+from django.core import mail
+from django.test import override_settings
+with override_settings(EMAIL_BACKEND="django.core.mail.backends.locmem.EmailBackend"):
+    for name in ("password_changed", "unknown_account", "email_confirm"):
+        get_adapter().send_mail(f"account/email/{name}", "7@Phone.INVALID", {})
+assert not getattr(mail, "outbox", None)
+""")
+    assert shop.requests("7@Phone.INVALID") == []
 
 
 def test_the_application_hears_of_an_email_that_is_held_back(shop: Shop, page: Page) -> None:
@@ -126,19 +143,49 @@ for email in {[dropped, kept]}:
         transaction.set_rollback(email == {dropped!r})
 """)
     client = shop.backend.client
-    assert "Authenticator App Activated" in client.wait_for_email(to=kept, wait=60)["text"]
+    client.wait_for_email(to=kept, wait=60)
+    assert shop.last_request(kept)["variables"] == {"occasion": "two_factor_enabled"}
     assert client.search(query=dropped).get("addresses", []) == []
 
 
-def test_deleting_a_user_erases_only_the_addresses_that_they_verified(
-    shop: Shop, page: Page
-) -> None:
-    email, claimed = shop.sign_up(page), new_address()
+def test_deleting_a_user_erases_their_emails_and_nobody_elses(shop: Shop, page: Page) -> None:
+    client, former, email, claimed = (
+        shop.backend.client,
+        shop.sign_up(page),
+        new_address(),
+        new_address(),
+    )
+    user_id = shop.last_request(former)["external_user_id"]
+    shop.send(page, "/accounts/email/", email=email)
+    shop.confirm_address(page, email, "email_change")
+    shop.next_email(former, "sign_in_method_changed")
     shop.send(page, "/accounts/email/", email=claimed)
     shop.next_email(claimed, "email_change")
+    for address in (email, claimed):
+        client.ask_for_email(flow="invitation", email=address, method="code")
+    other_site = client.ask_for_email(
+        flow="password_changed", external=True, email=email, external_user_id=user_id, brand=BRAND
+    )
+
     shop.shell(f"User.objects.get(email={email!r}).delete()")
-    assert not shop.backend.client.search(query=email).get("addresses")
-    assert shop.backend.client.search(query=claimed).get("addresses")
+    left = [
+        [it["flow"] for it in client.iter_address_timeline(to)] for to in (former, email, claimed)
+    ]
+    assert left == [[], ["password_changed"], ["invitation"]]
+    assert client.get_receipt(other_site["receipt_id"])
+
+
+def test_accounts_that_share_an_address_keep_their_own_resets(shop: Shop, page: Page) -> None:
+    client, (email,) = shop.backend.client, shop.new_users(1)
+    shop.shell(f"User.objects.create_user('twin', {email!r}, {PASSWORD!r})")
+    shop.send(page, "/plain/password_reset/", email=email)
+    for _ in range(2):
+        shop.next_email(email, "password_reset")
+    tokens = [receipt["token"] for receipt in client.iter_address_timeline(email)]
+    assert [token and token["state"] for token in tokens] == ["live", "live"]
+
+    shop.shell(f"User.objects.get(username={email!r}).delete()")
+    assert len(list(client.iter_address_timeline(email))) == 1
 
 
 def test_a_verification_is_sent_although_another_account_has_verified_the_address(

@@ -78,6 +78,7 @@ ECHO = f"{KEY} {TOKEN}"
     [
         (Reply(fault="hang up"), UnavailableError, 2),
         (problem(503, "unavailable", "soon"), UnavailableError, 2),
+        (problem(408, "request_timeout"), UnavailableError, 2),
         (Reply(200, ECHO.encode()), UnavailableError, 2),
         (Reply(404, {"code": "not_found", "detail": ECHO}), ApiError, 1),
         (Reply(307, b"", {"Location": "/elsewhere"}), ApiError, 1),
@@ -115,6 +116,7 @@ def test_an_id_that_would_change_the_path_is_never_sent(connect: Connect) -> Non
                     method(user_id)
         client.get_user("... é:1")
     assert [sent.path for sent in server.requests] == ["/mounted/v1/users/...%20%C3%A9%3A1"]
+    assert server.requests[0].user_id == "...%20%C3%A9%3A1"
 
 
 def test_a_malformed_key_or_url_is_refused_without_being_quoted() -> None:

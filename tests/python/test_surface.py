@@ -44,6 +44,7 @@ def test_each_operation_has_a_method(name: str, method: str, path: str, operatio
     parameters = operation.get("parameters", [])
     keyed = any(parameter["name"] == "Idempotency-Key" for parameter in parameters)
     assert ("Idempotency-Key" in call.headers) == keyed
+    assert call.headers.get("X-User-Id") == ("user_id" if "{user_id}" in path else None)
     if any(parameter["in"] == "query" for parameter in parameters):
         (query,) = get_args(signature.parameters["query"].annotation)
         assert query.__name__.lower() == f"{operation['operationId']}Query".lower()

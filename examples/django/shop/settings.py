@@ -3,6 +3,7 @@ from pathlib import Path
 
 SECRET_KEY = os.environ["APP_SECRET_KEY"]
 ALLOWED_HOSTS = ["127.0.0.1"]
+TIME_ZONE = "UTC"
 ROOT_URLCONF = "shop.urls"
 DATABASES = {
     "default": {
@@ -51,11 +52,13 @@ ACCOUNT_EMAIL_VERIFICATION = "mandatory"
 ACCOUNT_LOGIN_BY_CODE_ENABLED = True
 ACCOUNT_CHANGE_EMAIL = True
 ACCOUNT_EMAIL_NOTIFICATIONS = True
-# For the few emails that Counterfoil has no flow for.
+# allauth would drop a repeat for three minutes, and say nothing. Counterfoil limits these instead.
+ACCOUNT_RATE_LIMITS = {"confirm_email": None}
+# For the email to an address that has no account, for which Counterfoil has no flow.
 EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
 
 # All that Counterfoil adds.
 INSTALLED_APPS += ["counterfoil.django"]
-ACCOUNT_ADAPTER = "counterfoil.django.allauth.AccountAdapter"
+ACCOUNT_ADAPTER = "shop.accounts.Adapter"
 COUNTERFOIL_URL = os.environ.get("APP_COUNTERFOIL_URL", "http://127.0.0.1:8080")
 COUNTERFOIL_API_KEY = os.environ["APP_COUNTERFOIL_KEY"]

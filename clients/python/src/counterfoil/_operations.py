@@ -3,14 +3,31 @@
 A body's fields are keyword arguments. Ids in a path, and a lone address, come first.
 """
 
-from typing import Unpack
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Unpack
 
 from . import types
 from ._calls import Call, Id, Listing, once, operation, paged, segment
 
 
-def _user(user_id: Id) -> str:
-    return f"/v1/users/{segment('user_id', user_id)}"
+def _user(user_id: Id, call: Call[Any]) -> Call[Any]:
+    """Puts a call under a user's path. The header repeats the id, since a gateway may cut paths."""
+    encoded = segment("user_id", user_id)
+    headers = {**call.headers, "X-User-Id": encoded}
+    return replace(call, path=f"/v1/users/{encoded}{call.path}", headers=headers)
+
+
+def _addressee(
+    action: str,
+    email: str | None,
+    external_user_id: Id | None,
+    brand: str | None,
+    query: Mapping[str, object],
+) -> Call[Any]:
+    body = {"email": email, "external_user_id": external_user_id, "brand": brand}
+    given = {name: value for name, value in body.items() if value is not None}
+    return Call("POST", f"/v1/addresses/{action}", given, query)
 
 
 def _receipt(receipt_id: Id) -> str:
@@ -74,12 +91,12 @@ class Users:
     @staticmethod
     def put_user(user_id: Id, **fields: Unpack[types.UserUpdate]) -> Call[types.User]:
         """Creates a user, or changes the fields that are given."""
-        return Call("PUT", _user(user_id), fields)
+        return _user(user_id, Call("PUT", "", fields))
 
     @operation
     @staticmethod
     def get_user(user_id: Id) -> Call[types.User]:
-        return Call("GET", _user(user_id))
+        return _user(user_id, Call("GET", ""))
 
     @operation
     @staticmethod
@@ -101,19 +118,19 @@ class Users:
         user_id: Id, *, idempotency_key: str | None = None, **fields: Unpack[types.Revocation]
     ) -> Call[types.Revoked]:
         """Ends the user's live links and codes."""
-        return once(f"{_user(user_id)}/revoke", fields, idempotency_key)
+        return _user(user_id, once("/revoke", fields, idempotency_key))
 
     @operation
     @staticmethod
     def erase_user(user_id: Id) -> Call[None]:
         """Erases the user, if there is one."""
-        return Call("DELETE", _user(user_id))
+        return _user(user_id, Call("DELETE", ""))
 
     @operation
     @staticmethod
     def get_timeline(user_id: Id, **query: Unpack[types.GetTimelineQuery]) -> Call[types.Timeline]:
         """One page of a user's receipts, newest first."""
-        return Call("GET", f"{_user(user_id)}/timeline", query=query)
+        return _user(user_id, Call("GET", "/timeline", query=query))
 
     @paged
     @staticmethod
@@ -126,7 +143,7 @@ class Users:
     @staticmethod
     def export_user(user_id: Id, **query: Unpack[types.ExportUserQuery]) -> Call[types.UserExport]:
         """One page of everything that is stored about a user."""
-        return Call("GET", f"{_user(user_id)}/export", query=query)
+        return _user(user_id, Call("GET", "/export", query=query))
 
     @paged
     @staticmethod
@@ -137,40 +154,61 @@ class Users:
 
 
 class Addresses:
-    """For the receipts that have no user."""
+    """For the receipts that have no user, by `email` or by an auth library's id for the person.
+
+    Without `brand`, these cover every brand. `default` names the installation's own.
+    """
 
     @operation
     @staticmethod
     def get_address_timeline(
-        email: str, **query: Unpack[types.GetAddressTimelineQuery]
+        email: str | None = None,
+        *,
+        external_user_id: Id | None = None,
+        brand: str | None = None,
+        **query: Unpack[types.GetAddressTimelineQuery],
     ) -> Call[types.AddressTimeline]:
-        return Call("POST", "/v1/addresses/timeline", {"email": email}, query)
+        return _addressee("timeline", email, external_user_id, brand, query)
 
     @paged
     @staticmethod
     def iter_address_timeline(
-        email: str, **query: Unpack[types.GetAddressTimelineQuery]
+        email: str | None = None,
+        *,
+        external_user_id: Id | None = None,
+        brand: str | None = None,
+        **query: Unpack[types.GetAddressTimelineQuery],
     ) -> Listing[types.TimelineEntry]:
-        return Listing(Addresses.get_address_timeline(email, **query), "receipts")
+        return Listing(_addressee("timeline", email, external_user_id, brand, query), "receipts")
 
     @operation
     @staticmethod
     def export_address(
-        email: str, **query: Unpack[types.ExportAddressQuery]
+        email: str | None = None,
+        *,
+        external_user_id: Id | None = None,
+        brand: str | None = None,
+        **query: Unpack[types.ExportAddressQuery],
     ) -> Call[types.AddressExport]:
-        return Call("POST", "/v1/addresses/export", {"email": email}, query)
+        return _addressee("export", email, external_user_id, brand, query)
 
     @paged
     @staticmethod
     def iter_address_export(
-        email: str, **query: Unpack[types.ExportAddressQuery]
+        email: str | None = None,
+        *,
+        external_user_id: Id | None = None,
+        brand: str | None = None,
+        **query: Unpack[types.ExportAddressQuery],
     ) -> Listing[types.ExportedReceipt]:
-        return Listing(Addresses.export_address(email, **query), "receipts")
+        return Listing(_addressee("export", email, external_user_id, brand, query), "receipts")
 
     @operation
     @staticmethod
-    def erase_address(email: str) -> Call[None]:
-        return Call("POST", "/v1/addresses/erase", {"email": email})
+    def erase_address(
+        email: str | None = None, *, external_user_id: Id | None = None, brand: str | None = None
+    ) -> Call[None]:
+        return _addressee("erase", email, external_user_id, brand, {})
 
 
 class Feedback:

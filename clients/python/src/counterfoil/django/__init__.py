@@ -5,5 +5,6 @@
 
 from ._conf import get_client
 from ._sending import send_email
+from .middleware import hold_answer
 
-__all__ = ["get_client", "send_email"]
+__all__ = ["get_client", "hold_answer", "send_email"]

@@ -1,47 +1,43 @@
-"""Calling Counterfoil without waiting, and reporting what came of it."""
+"""Asking Counterfoil for an email, and reporting what came of it."""
 
-import ipaddress
-import time
-from contextlib import suppress
+from copy import deepcopy
 from typing import Unpack
+from uuid import uuid4
 
 from django.conf import settings
-from django.utils import translation
+from django.utils import timezone, translation
+from django.utils.encoding import iri_to_uri
 
-from counterfoil import CounterfoilError, UnavailableError
+from counterfoil import ApiError
 from counterfoil.types import AuthEmailRequest
 
 from . import signals
-from ._backlog import after_commit, logger
-from ._conf import get_client
+from ._askers import OPEN_TO_STRANGERS, public_ip
+from ._backlog import Job, after_commit, describe, logger
+from ._conf import client_for_jobs
+from .middleware import answer_after
 
 _LONGEST_LIFETIME = 30 * 24 * 3600
-# In an outage each email takes all its retries, and the queue would grow without end.
-_LONGEST_WAIT = 60
+_BEHIND_A_PROXY = (
+    ". Behind a proxy that ends TLS, set SECURE_PROXY_SSL_HEADER so that Django makes https links"
+    ' (for allauth\'s pages, ACCOUNT_DEFAULT_HTTP_PROTOCOL = "https" does so too)'
+)
 
 
 def send_email(**fields: Unpack[AuthEmailRequest]) -> None:
-    """Asks for an email after the transaction commits, in the active language.
+    """Asks for an email after the transaction commits, in the active language and time zone.
 
     It neither waits nor raises a refusal: see `signals`.
     """
-    client, flow, email = get_client(), fields["flow"], fields.get("email") or ""
-    fields.setdefault("locale", translation.get_language())
-    fields.setdefault("brand", getattr(settings, "COUNTERFOIL_BRAND", None))
-    fields["client_ip"] = _ip_address(fields.get("client_ip"))
-    if lifetime := fields.get("ttl_seconds"):
-        fields["ttl_seconds"] = min(int(lifetime), _LONGEST_LIFETIME)
-    asked_at = time.monotonic()
+    client, flow, email = client_for_jobs(), fields["flow"], fields.get("email") or ""
+    if is_placeholder(email):
+        logger.info("The %s email was not asked for, since its address is under .invalid", flow)
+        return
+    # Every try is the same request, so that a lost answer causes no second email.
+    body, key = _complete(deepcopy(fields)), str(uuid4())
 
     def ask() -> None:
-        try:
-            if time.monotonic() - asked_at > _LONGEST_WAIT:
-                raise UnavailableError("it waited too long behind other emails")
-            receipt = client.ask_for_email(**fields)
-        except Exception as error:
-            logger.error("The %s email failed: %s", flow, _describe(error))
-            signals.email_failed.send_robust(flow, email=email, error=error)
-            return
+        receipt = client.ask_for_email(idempotency_key=key, **body)
         if receipt["decision"] == "queued":
             signals.email_queued.send_robust(flow, email=email, receipt=receipt)
             return
@@ -49,29 +45,30 @@ def send_email(**fields: Unpack[AuthEmailRequest]) -> None:
         logger.warning(held_back, flow, receipt["decision"], receipt["receipt_id"])
         signals.email_held_back.send_robust(flow, email=email, receipt=receipt)
 
-    after_commit(email, ask)
+    def give_up(error: Exception) -> None:
+        wrong_scheme = isinstance(error, ApiError) and "only in its scheme" in error.detail
+        advice = _BEHIND_A_PROXY if wrong_scheme else ""
+        logger.error("The %s email failed: %s%s", flow, describe(error), advice)
+        signals.email_failed.send_robust(flow, email=email, error=error)
+
+    person = str(body.get("external_user_id") or body.get("user_id") or email.lower())
+    job = Job(person, ask, give_up, lifetime=body.get("ttl_seconds") or _LONGEST_LIFETIME)
+    after_commit(job, lambda: answer_after(job.done, may_tell=flow in OPEN_TO_STRANGERS))
 
 
-def erase_address(email: str) -> None:
-    client = get_client()
-
-    def erase() -> None:
-        try:
-            client.erase_address(email=email)
-        except CounterfoilError as error:
-            logger.error("An address was not erased: %s", error)
-            signals.erasure_failed.send_robust(None, email=email, error=error)
-
-    after_commit(email, erase)
+def is_placeholder(email: str) -> bool:
+    """RFC 2606 keeps `.invalid` for names that can never receive mail."""
+    return email.strip().rstrip(".").lower().endswith((".invalid", "@invalid"))
 
 
-def _describe(error: Exception) -> str:
-    """The message of another's error may quote the address."""
-    return str(error) if isinstance(error, CounterfoilError) else type(error).__name__
-
-
-def _ip_address(given: str | None) -> str | None:
-    """Behind a Unix socket there is none, and that must not cost the email."""
-    with suppress(ValueError):
-        return str(ipaddress.ip_address((given or "").partition("%")[0]))
-    return None
+def _complete(fields: AuthEmailRequest) -> AuthEmailRequest:
+    fields.setdefault("locale", translation.get_language())
+    fields.setdefault("time_zone", timezone.get_current_timezone_name())
+    fields.setdefault("brand", getattr(settings, "COUNTERFOIL_BRAND", None))
+    fields["client_ip"] = public_ip(fields.get("client_ip"))
+    if link := fields.get("external_link"):
+        # allauth passes a front end's URL on as it was typed.
+        fields["external_link"] = iri_to_uri(link)
+    if lifetime := fields.get("ttl_seconds"):
+        fields["ttl_seconds"] = min(int(lifetime), _LONGEST_LIFETIME)
+    return fields

@@ -10,6 +10,7 @@ from django.urls import reverse
 from counterfoil.types import AuthEmailRequest
 
 from ._sending import send_email
+from .middleware import hold_answer
 
 
 class PasswordResetForm(forms.PasswordResetForm):
@@ -20,6 +21,7 @@ class PasswordResetForm(forms.PasswordResetForm):
 
     def save(self, *arguments: Any, **options: Any) -> None:
         self.request = options.get("request")
+        hold_answer()
         super().save(*arguments, **options)
 
     def send_mail(
@@ -34,12 +36,13 @@ class PasswordResetForm(forms.PasswordResetForm):
         send_email(**self.counterfoil_request(to_email, context))
 
     def counterfoil_request(self, email: str, context: dict[str, Any]) -> AuthEmailRequest:
-        """Override this to add a `brand` or `variables`, or to find `client_ip` behind a proxy."""
+        """Override this to add a `brand` or `variables`."""
         parts = {"uidb64": context["uid"], "token": context["token"]}
         path = reverse(self.confirm_url_name, kwargs=parts)
         return {
             "flow": "password_reset",
             "email": email,
+            "external_user_id": str(context["user"].pk),
             "external_link": f"{context['protocol']}://{context['domain']}{path}",
             "ttl_seconds": settings.PASSWORD_RESET_TIMEOUT,
             # Django has no such notion, and writes only to active users. As unverified, an owner
