@@ -41,10 +41,11 @@ BEGIN
         END IF;
         INSERT INTO counterfoil.auth_email_attempts (
             receipt_id, user_id, flow, attempt_number, decision, email, normalized_email, mailbox,
-            supersedes_receipt_id, policy_snapshot, options, correlation_id, created_at, scope, brand)
+            supersedes_receipt_id, policy_snapshot, options, correlation_id, created_at, scope, brand,
+            external_user_id)
         SELECT gen_random_uuid(), r.user_id, r.flow, number, 'invalidated', r.email,
             r.normalized_email, r.mailbox, r.receipt_id, '{"cause": "restored"}', '{}', correlation,
-            clock_timestamp(), r.scope, r.brand
+            clock_timestamp(), r.scope, r.brand, r.external_user_id
         FROM counterfoil.auth_email_attempts r WHERE r.receipt_id = token.receipt_id;
 
         IF token.flow = 'email_change_undo' THEN

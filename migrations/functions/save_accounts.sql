@@ -97,11 +97,11 @@ BEGIN
             receipt_id, user_id, flow, attempt_number, decision, email, normalized_email,
             mailbox, supersedes_receipt_id, policy_snapshot,
             options, retry_after_seconds, did_you_mean, correlation_id, created_at,
-            scope, brand, language)
+            scope, brand, language, external_user_id)
         SELECT receipt_id, user_id, flow, attempt_number, decision, email, normalized_email,
             counterfoil.mailbox_of(normalized_email), supersedes_receipt_id, policy_snapshot,
             options, retry_after_seconds, did_you_mean, correlation_id, created_at,
-            scope, brand, language
+            scope, brand, language, external_user_id
         FROM jsonb_populate_recordset(NULL::counterfoil.auth_email_attempts, c->'receipts');
     END IF;
 

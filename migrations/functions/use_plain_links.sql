@@ -36,7 +36,8 @@ BEGIN
         JOIN counterfoil.users u ON u.user_id = t.user_id
         WHERE t.flow = 'email_verification' AND t.ended_at IS NULL AND t.expires_at > moment
             AND u.verified_at IS NULL AND u.suspended_at IS NULL
-            AND r.options - '{method, link_url, redirect_url, locale, variables, brand}'::text[] = '{}'
+            AND r.options - '{method, link_url, redirect_url, locale, time_zone, variables, brand}'::text[]
+                = '{}'
             -- The lock returns the user's newest version, while the rest is read as of this
             -- statement's start. Every change to a user's tokens writes the user too, so the two
             -- agree if that version is the one that this subquery sees.

@@ -19,6 +19,7 @@ pub mod limits;
 pub mod policy;
 pub mod receipts;
 pub mod redirects;
+pub mod scalar;
 pub mod suppressions;
 pub mod text;
 pub mod tokens;

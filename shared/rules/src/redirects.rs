@@ -3,7 +3,9 @@
 use percent_encoding::{CONTROLS, percent_decode_str, utf8_percent_encode};
 use url::Url;
 
-const MAX_LENGTH: usize = 2048;
+const LONGEST: usize = 2048;
+/// Some libraries put a signed token and a return address in their links.
+const LONGEST_EXTERNAL: usize = 8192;
 pub const PLACEHOLDER: &str = "{token}";
 const STAND_IN: &str = "cfxx0stand0in0token";
 
@@ -41,15 +43,18 @@ impl AllowedRedirects {
         Err(cause)
     }
 
-    /// Another system's link, which is passed on byte for byte, with a token of its own or not.
+    /// Another system's link, with a token of its own or not.
     pub fn check_external(&self, text: &str) -> Result<(), &'static str> {
-        if !text.is_ascii() {
-            return Err("must be percent-encoded, since a redirect can carry only ASCII");
+        if text.len() > LONGEST_EXTERNAL {
+            return Err("is longer than 8,192 bytes");
         }
         self.cover(parse(text)?).map(drop)
     }
 
     fn check(&self, text: &str, our_token: Option<&str>) -> Result<Url, &'static str> {
+        if text.len() > LONGEST {
+            return Err("is longer than 2,048 characters");
+        }
         let url = parse(text)?;
         if url.query_pairs().any(|(name, value)| name == "token" && Some(&*value) != our_token) {
             return Err("must not have a `token` parameter of its own");
@@ -60,12 +65,15 @@ impl AllowedRedirects {
     fn cover(&self, url: Url) -> Result<Url, &'static str> {
         let covers = |entry: &Url| {
             let below = url.path().strip_prefix(entry.path().trim_end_matches('/'));
-            (entry.scheme(), entry.host_str(), entry.port())
-                == (url.scheme(), url.host_str(), url.port())
+            (entry.host_str(), entry.port()) == (url.host_str(), url.port())
                 && below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
-        if self.0.iter().any(covers) {
+        if self.0.iter().any(|entry| covers(entry) && entry.scheme() == url.scheme()) {
             Ok(url)
+        } else if self.0.iter().any(covers) {
+            Err(
+                "differs from an entry of ALLOWED_REDIRECTS only in its scheme, as when an application does not know that it is behind a TLS proxy",
+            )
         } else {
             Err("matches no entry of ALLOWED_REDIRECTS")
         }
@@ -74,9 +82,6 @@ impl AllowedRedirects {
 
 /// Refuses whatever two URL parsers might read differently.
 fn parse(text: &str) -> Result<Url, &'static str> {
-    if text.len() > MAX_LENGTH {
-        return Err("is longer than 2,048 characters");
-    }
     if text.contains(|character: char| {
         character == '\\' || character.is_control() || character.is_whitespace()
     }) {
@@ -124,6 +129,11 @@ pub fn with_token(checked: &str, token: &str) -> String {
         return with_parameter(checked, "token", token);
     }
     in_ascii(&checked.replace(PLACEHOLDER, token))
+}
+
+/// Byte for byte wherever a header can carry that, since the link may be signed.
+pub fn as_location(checked: String) -> String {
+    if checked.is_ascii() { checked } else { in_ascii(&checked) }
 }
 
 pub fn in_ascii(checked: &str) -> String {
@@ -201,6 +211,25 @@ mod tests {
     }
 
     #[test]
+    fn an_external_link_may_be_long_or_hold_any_letter() {
+        let link = |rest: &str| format!("https://app.example.com/auth/{rest}");
+        let longest = link(&"a".repeat(8192 - link("").len()));
+        assert_eq!(allowed().check_external(&longest), Ok(()));
+        assert!(allowed().check_external(&format!("{longest}a")).is_err());
+        assert_eq!(allowed().check_external(&link("réinitialiser")), Ok(()));
+        assert_eq!(as_location(link("ré?k=é%20")), link("r%C3%A9?k=%C3%A9%20"));
+        assert_eq!(as_location(link("a/./b")), link("a/./b"));
+    }
+
+    #[test]
+    fn a_url_that_differs_only_in_its_scheme_is_told_so() {
+        let names_the_scheme =
+            |url| allowed().check_external(url).unwrap_err().contains("only in its scheme");
+        assert!(names_the_scheme("http://app.example.com/auth/reset"));
+        assert!(!names_the_scheme("http://app.example.com/other"));
+    }
+
+    #[test]
     fn the_query_and_fragment_survive() {
         assert_eq!(
             with_token("https://a.test/x?b=%20'+&c#/d?e", "T"),
@@ -231,7 +260,7 @@ mod tests {
                 stays_inside(with_token(text, "cfev0a"));
             }
             if allowed.check_external(text).is_ok() {
-                stays_inside(text.to_owned());
+                stays_inside(as_location(text.to_owned()));
             }
         });
     }

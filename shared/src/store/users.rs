@@ -13,7 +13,10 @@ const WITH_PENDING_EMAIL: &str = "
         JOIN counterfoil.auth_email_attempts r USING (receipt_id)
         WHERE t.user_id = u.user_id AND t.flow = 'email_change'
             AND t.ended_at IS NULL AND t.expires_at > now()
-        ORDER BY t.created_at DESC LIMIT 1))
+        ORDER BY t.created_at DESC LIMIT 1), 'undo_until', (
+        SELECT max(t.expires_at) FROM counterfoil.email_verification_tokens t
+        WHERE t.user_id = u.user_id AND t.flow = 'email_change_undo'
+            AND t.ended_at IS NULL AND t.expires_at > now()))
     FROM counterfoil.users u";
 
 async fn find(db: &Db, condition: &str, value: &str) -> Result<Option<UserView>, DbError> {
@@ -21,10 +24,11 @@ async fn find(db: &Db, condition: &str, value: &str) -> Result<Option<UserView>,
     struct Row {
         user: User,
         pending_email: Option<Address>,
+        undo_until: Option<Timestamp>,
     }
     let row: Option<Row> =
         db.rows(&format!("{WITH_PENDING_EMAIL} WHERE {condition}"), &[&value]).await?.pop();
-    Ok(row.map(|row| row.user.view(row.pending_email)))
+    Ok(row.map(|row| row.user.view(row.pending_email, row.undo_until)))
 }
 
 pub async fn by_id(db: &Db, user_id: &UserId) -> Result<Option<UserView>, DbError> {

@@ -38,12 +38,7 @@ pub(crate) async fn put(
             (None, None) => return Err(Error::Invalid("email", "is required to create a user")),
         };
         apply(account, update);
-        let pending = account
-            .subject
-            .live(&app.flows().address_change().name)
-            .last()
-            .map(|token| token.email.clone());
-        Ok((account.user.view(pending), created))
+        Ok((account.view(), created))
     })
     .await
 }

@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::events::EventType;
 use crate::flows::{Cause, Effect, FlowName};
 use crate::tokens::Token;
-use crate::users::{Holder, Tally, User, UserId};
+use crate::users::{Holder, Tally, User, UserId, UserView};
 
 pub struct Account<'a> {
     pub user: User,
@@ -140,6 +140,13 @@ impl<'a> Account<'a> {
             left_at: now,
             verified_until: self.user.standing.verified_at.take().map(|_| now),
         });
+    }
+
+    pub fn view(&self) -> UserView {
+        let flows = &self.subject.context.policy.flows;
+        let change = self.subject.live(&flows.address_change().name).next_back();
+        let undo_until = self.subject.live(&flows.undo().name).map(|token| token.expires_at).max();
+        self.user.view(change.map(|token| token.email.clone()), undo_until)
     }
 
     /// The present address, and each that a live undo link could restore.

@@ -69,9 +69,7 @@ pub fn decide(subject: &mut Subject, who: Circumstances, ask: Ask) -> Receipt {
     let mut receipt = subject.draft_receipt(&flow.name, &ask.address, &options, decision, snapshot);
     receipt.retry_after_seconds = wait.map(|wait| wait.as_secs_f64().ceil().max(1.0) as u64);
     receipt.language = Some(ask.language);
-    if !who.verified {
-        receipt.did_you_mean = ask.address.did_you_mean();
-    }
+    receipt.did_you_mean = ask.address.did_you_mean();
     if decision == Decision::Queued {
         let mut ended =
             subject.end(Ending::Superseded, |token| replaced.contains(&token.receipt_id));

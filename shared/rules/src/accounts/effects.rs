@@ -99,6 +99,7 @@ fn change_address(account: &mut Account, token: &Token) -> Option<Uuid> {
     let options = Options {
         link_url: token.options.undo_link_url.clone(),
         locale: token.options.locale.clone(),
+        time_zone: token.options.time_zone.clone(),
         variables: token.options.variables.clone(),
         brand: token.options.brand.clone(),
         new_email: Some(token.email.clone()),

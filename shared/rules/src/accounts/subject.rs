@@ -92,6 +92,7 @@ impl<'a> Subject<'a> {
             correlation_id: self.context.correlation_id,
             scope: options.scope.clone(),
             brand: options.brand.clone(),
+            external_user_id: options.external_user_id.clone(),
             language: None,
         }
     }

@@ -49,6 +49,7 @@ pub(super) fn all() -> Vec<Flow> {
         },
         Flow {
             sent_to: Recipient::Address,
+            unsolicited: true,
             ..proof("invitation", "in", "invitation", hours(7 * 24))
         },
         Flow {
@@ -71,6 +72,7 @@ pub(super) fn all() -> Vec<Flow> {
         // A stranger can cause this one, so it keeps the usual limit.
         Flow {
             policy: FlowPolicy::lasting(hours(1)),
+            unsolicited: true,
             ..notice("account_exists", "notice that the account exists")
         },
     ]
@@ -104,6 +106,7 @@ fn base(name: &'static str, letters: &str, noun: &str, ttl: Duration) -> Flow {
         ended_by: ROUTINE_OR_RESET,
         urgency: Urgency::ByLifetime,
         needs_scope: false,
+        unsolicited: false,
         declared: false,
         policy: FlowPolicy::lasting(ttl),
     }

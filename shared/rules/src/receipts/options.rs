@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::addresses::Address;
 use crate::flows::{Flow, Kind, Method};
+use crate::users::ExternalUserId;
 
 /// What is not used is left out, so that a request which uses nothing new is stored as it always was.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -23,6 +24,8 @@ pub struct Options {
     pub redirect_url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub locale: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_zone: Option<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub variables: BTreeMap<String, String>,
     /// In an undo email, the address that the account was moved to.
@@ -45,6 +48,8 @@ pub struct Options {
     #[serde(skip_serializing_if = "Not::not")]
     pub external: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub external_user_id: Option<ExternalUserId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub sealed: Option<Sealed>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub send_after: Option<Timestamp>,
@@ -57,8 +62,17 @@ impl Options {
     /// What a public resend takes over from the last request. Anybody can ask for one, so it gets
     /// nothing that grants or carries more than a plain verification does.
     pub fn for_resend(self) -> Self {
-        let Self { method, link_url, redirect_url, locale, variables, brand, .. } = self;
-        Self { method, link_url, redirect_url, locale, variables, brand, ..Self::default() }
+        let Self { method, link_url, redirect_url, locale, time_zone, variables, brand, .. } = self;
+        Self {
+            method,
+            link_url,
+            redirect_url,
+            locale,
+            time_zone,
+            variables,
+            brand,
+            ..Self::default()
+        }
     }
 
     /// Whether one of two emails in a flow makes the other needless.

@@ -26,6 +26,10 @@ impl PolicySnapshot {
         matches!(self.read(), Some(Snapshot::Request { facts, .. }) if facts.external)
     }
 
+    pub fn was_verified(&self) -> bool {
+        matches!(self.read(), Some(Snapshot::Request { facts, .. }) if facts.address_verified)
+    }
+
     pub fn method(&self) -> Option<Method> {
         match self.read()? {
             Snapshot::Request { facts, .. } => facts.method,

@@ -2,9 +2,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
-use serde_json::Value;
 use utoipa::openapi::RefOr;
 use utoipa::openapi::schema::{ObjectBuilder, Schema, SchemaType, Type};
+
+use crate::scalar::Scalar;
 
 /// The application's own id. It is logged, so it cannot be an address; and it must survive a path
 /// that API Gateway decodes and the Lambda runtime then parses again.
@@ -43,26 +44,36 @@ impl FromStr for UserId {
 
 impl<'de> Deserialize<'de> for UserId {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Value::deserialize(deserializer)? {
-            Value::String(text) => text.parse(),
-            Value::Number(number) if !number.is_f64() => number.to_string().parse(),
-            _ => Err("must be a string, or an integer of at most 64 bits"),
-        }
-        .map_err(de::Error::custom)
+        deserialize(deserializer)
     }
 }
 
 impl utoipa::PartialSchema for UserId {
     fn schema() -> RefOr<Schema> {
-        ObjectBuilder::new()
-            .schema_type(SchemaType::from_iter([Type::String, Type::Integer]))
-            .min_length(Some(1))
-            .max_length(Some(255))
-            .description(Some(
-                "The application's own id. An integer is accepted, and returned as a string.",
-            ))
-            .into()
+        schema("The application's own id.")
     }
 }
 
 impl utoipa::ToSchema for UserId {}
+
+pub(super) fn deserialize<'de, D, Id>(deserializer: D) -> Result<Id, D::Error>
+where
+    D: Deserializer<'de>,
+    Id: FromStr<Err = &'static str>,
+{
+    match Scalar::deserialize(deserializer)? {
+        Scalar::Text(text) => text.parse(),
+        Scalar::Number(number) if !number.is_f64() => number.to_string().parse(),
+        Scalar::Number(_) => Err("must be a string, or an integer of at most 64 bits"),
+    }
+    .map_err(de::Error::custom)
+}
+
+pub(super) fn schema(meaning: &str) -> RefOr<Schema> {
+    ObjectBuilder::new()
+        .schema_type(SchemaType::from_iter([Type::String, Type::Integer]))
+        .min_length(Some(1))
+        .max_length(Some(255))
+        .description(Some(format!("{meaning} An integer is accepted, and returned as a string.")))
+        .into()
+}

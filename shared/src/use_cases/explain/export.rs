@@ -50,6 +50,7 @@ struct ExportedReceipt {
     status: ReceiptStatus,
     variables: BTreeMap<String, String>,
     locale: Option<String>,
+    time_zone: Option<String>,
     link_url: Option<String>,
     undo_link_url: Option<String>,
     redirect_url: Option<String>,
@@ -114,13 +115,22 @@ async fn page(
 
     let exported = |WholeReceipt { status, options }| {
         let data = options.parsed_data();
-        let Options { variables, locale, link_url, undo_link_url, redirect_url, new_email, .. } =
-            options;
+        let Options {
+            variables,
+            locale,
+            time_zone,
+            link_url,
+            undo_link_url,
+            redirect_url,
+            new_email,
+            ..
+        } = options;
         ExportedReceipt {
             events: events.remove(&status.receipt.receipt_id).unwrap_or_default(),
             status,
             variables,
             locale,
+            time_zone,
             link_url,
             undo_link_url,
             redirect_url,

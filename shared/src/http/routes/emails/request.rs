@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use counterfoil_rules::flows::{Effect, Flow, FlowName, Kind, Method, Recipient};
 use counterfoil_rules::receipts::Options;
-use counterfoil_rules::redirects::AllowedRedirects;
+use counterfoil_rules::redirects::{AllowedRedirects, PLACEHOLDER, as_location};
+use counterfoil_rules::scalar::Scalar;
 use counterfoil_rules::tokens::External;
-use counterfoil_rules::users::UserId;
+use counterfoil_rules::users::{ExternalUserId, UserId};
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::fields;
@@ -16,7 +18,6 @@ use crate::http::toolkit::{Problem, address_in};
 use crate::use_cases::app::App;
 use crate::use_cases::ask::EmailRequest;
 use crate::use_cases::error::ErrorCode;
-use counterfoil_rules::redirects::PLACEHOLDER;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -36,11 +37,13 @@ pub(super) struct AuthEmailRequest {
     undo_link_url: Option<String>,
     /// Where the confirm page leads afterwards.
     redirect_url: Option<String>,
-    /// A BCP 47 tag.
+    /// A BCP 47 tag, a POSIX name or a whole `Accept-Language` value.
     locale: Option<String>,
-    /// Up to 20 strings of 200 characters, for the email's text.
-    #[schema(value_type = Option<BTreeMap<String, String>>)]
-    variables: Option<BTreeMap<String, Option<String>>>,
+    /// An IANA name, in which the email shows its times.
+    time_zone: Option<String>,
+    /// Up to 20 values for the email's text, each cut to 2,000 characters.
+    #[schema(value_type = Option<BTreeMap<String, Variable>>)]
+    variables: Option<BTreeMap<String, Option<Scalar>>>,
     /// A secret of the asking browser, which redeeming the link or code will then need.
     #[schema(min_length = 22)]
     binding: Option<String>,
@@ -51,7 +54,7 @@ pub(super) struct AuthEmailRequest {
     scope: Option<String>,
     /// Up to 2 KiB, which the grant returns.
     #[schema(value_type = Option<BTreeMap<String, Value>>)]
-    data: Option<Value>,
+    data: Option<Box<RawValue>>,
     /// This email's lifetime, in place of the flow's.
     #[schema(minimum = 1, maximum = 2_592_000)]
     ttl_seconds: Option<u64>,
@@ -68,8 +71,19 @@ pub(super) struct AuthEmailRequest {
     external_code: Option<String>,
     /// For a notice that is sent for another system, to `email` alone.
     external: Option<bool>,
+    /// With an external email: that system's id for the person.
+    external_user_id: Option<ExternalUserId>,
     /// With an external email: whether that system's user has verified the address.
     verified: Option<bool>,
+}
+
+/// A number stands for its text, and a null is left out.
+#[derive(Deserialize, ToSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "it only describes what `Scalar` reads")]
+enum Variable {
+    Text(Option<String>),
+    Number(f64),
 }
 
 /// Whether it applies, the field, and what is wrong with it.
@@ -96,7 +110,7 @@ impl AuthEmailRequest {
 
         let is_external = self.is_external();
         let code = self.external_code.map(fields::external_code).transpose()?;
-        let external = Some(External { link: self.external_link, code })
+        let external = Some(External { link: self.external_link.map(as_location), code })
             .filter(|it| it.link.is_some() || it.code.is_some());
         let options = Options {
             method: external
@@ -107,15 +121,17 @@ impl AuthEmailRequest {
             link_url: self.link_url,
             undo_link_url: self.undo_link_url,
             redirect_url: self.redirect_url,
-            locale: self.locale.map(fields::locale).transpose()?,
+            locale: self.locale.and_then(fields::preference),
+            time_zone: self.time_zone.and_then(fields::preference),
             variables: fields::variables(self.variables.unwrap_or_default())?,
             scope: self.scope.map(fields::scope).transpose()?,
-            brand: self.brand.map(|name| fields::brand(app, name)).transpose()?,
+            brand: self.brand.map(|name| fields::brand(app, name)).transpose()?.flatten(),
             data: self.data.map(fields::data).transpose()?,
             ttl_seconds: self.ttl_seconds.map(fields::ttl_seconds).transpose()?,
             sign_up: self.sign_up == Some(true),
             hand_over: self.hand_over == Some(true),
             external: is_external,
+            external_user_id: self.external_user_id,
             ..Options::default()
         };
         let binding = self.binding.map(fields::binding).transpose()?;
@@ -250,6 +266,7 @@ impl AuthEmailRequest {
             ),
             (flow.needs_scope && self.scope.is_none(), "scope", "is required for this flow"),
             (self.verified.is_some(), "verified", "is only for an external email"),
+            (self.external_user_id.is_some(), "external_user_id", "is only for an external email"),
         ])
     }
 
