@@ -7,7 +7,7 @@ BEGIN
         SELECT row_to_json(token) FROM (
             SELECT t.receipt_id, t.user_id, t.flow, t.code_hash, t.key_id, t.binding_hash,
                 t.created_at, t.expires_at, t.code_expires_at, t.wrong_tries, t.ending, t.ended_at,
-                t.newly_verified, t.granted_to, t.opened_at,
+                t.newly_verified, t.granted_to, t.opened_at, t.external_link_hash,
                 r.attempt_number, r.email, r.options, r.language,
                 CASE WHEN t.flow = 'email_change' AND t.receipt_id = presented_id AND owner IS NOT NULL
                     THEN counterfoil.address_holder(r.normalized_email, moment) END AS address_holder

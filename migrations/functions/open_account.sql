@@ -116,14 +116,16 @@ BEGIN
     END IF;
 
     IF q ? 'asking' AND wanted_address IS NOT NULL THEN
-        history := counterfoil.email_history(
-            q->'asking', account.user_id, addressee, wanted_address, wanted_mailbox, moment);
         IF q ? 'last_request' THEN
             SELECT to_json(r) INTO receipt FROM counterfoil.auth_email_attempts r
             WHERE r.user_id = account.user_id AND r.decision <> 'invalidated'
                 AND r.flow = (q->'asking'->>'flow')::counterfoil.flow
             ORDER BY r.attempt_number DESC LIMIT 1;
+            -- A resend has the brand of the request that it repeats.
+            q := jsonb_set(q, '{asking, brand}', coalesce(receipt::jsonb->'brand', 'null'));
         END IF;
+        history := counterfoil.email_history(
+            q->'asking', account.user_id, addressee, wanted_address, wanted_mailbox, moment);
     END IF;
 
     RETURN json_build_object(

@@ -8,7 +8,7 @@ DECLARE
     token counterfoil.email_verification_tokens;
 BEGIN
     IF c - '{users, addressees, released, claimed, former_addresses, ended, wrong_tries, opened,
-        receipts, tokens, queued, issued, fingerprints, lifted_bounces, events, capped_events,
+        receipts, tokens, queued, withdrawn, fingerprints, lifted_bounces, events, capped_events,
         budget, records}'::text[] <> '{}'
     THEN
         RAISE invalid_parameter_value USING MESSAGE = 'a key of the argument is not known';
@@ -105,24 +105,29 @@ BEGIN
         FROM jsonb_populate_recordset(NULL::counterfoil.auth_email_attempts, c->'receipts');
     END IF;
 
-    -- The release with format 1 sends one list, `issued`, for both the tokens and the outbox. It
-    -- gives no priority, and no domain, which is then filled in at the first try.
-    IF c ?| '{tokens, issued}' THEN
+    IF c ? 'tokens' THEN
         INSERT INTO counterfoil.email_verification_tokens (
             receipt_id, user_id, flow, token_hash, code_hash, key_id, binding_hash, created_at,
-            expires_at, code_expires_at, address, scope)
+            expires_at, code_expires_at, address, scope, external_link_hash)
         SELECT receipt_id, user_id, flow, token_hash, code_hash, key_id, binding_hash, created_at,
-            expires_at, code_expires_at, address, scope
-        FROM jsonb_populate_recordset(NULL::counterfoil.email_verification_tokens,
-            coalesce(c->'tokens', c->'issued'));
+            expires_at, code_expires_at, address, scope, external_link_hash
+        FROM jsonb_populate_recordset(NULL::counterfoil.email_verification_tokens, c->'tokens');
     END IF;
-    IF c ?| '{queued, issued}' THEN
+    IF c ? 'queued' THEN
         INSERT INTO counterfoil.outbox (
             receipt_id, nonce, priority, created_at, due_at, expires_at, domain, brand)
-        SELECT receipt_id, nonce, coalesce(priority, date_part('epoch', expires_at - created_at)),
-            created_at, coalesce(due_at, created_at), expires_at, domain, brand
-        FROM jsonb_populate_recordset(NULL::counterfoil.outbox, coalesce(c->'queued', c->'issued'));
+        SELECT receipt_id, nonce, priority, created_at, coalesce(due_at, created_at), expires_at,
+            domain, brand
+        FROM jsonb_populate_recordset(NULL::counterfoil.outbox, c->'queued');
     END IF;
+    FOR i IN 0 .. coalesce(jsonb_array_length(c->'withdrawn'), 0) - 1 LOOP
+        UPDATE counterfoil.outbox o
+        SET state = 'skipped', reason = 'token_superseded', nonce = NULL, domain = NULL
+        WHERE o.receipt_id = (c->'withdrawn'->>i)::uuid AND o.state = 'pending';
+        IF NOT FOUND THEN
+            RAISE serialization_failure USING MESSAGE = 'a sender took the email meanwhile';
+        END IF;
+    END LOOP;
 
     IF c ? 'fingerprints' THEN
         INSERT INTO counterfoil.external_fingerprints (receipt_id, fingerprint, expires_at)
@@ -145,14 +150,9 @@ BEGIN
         END LOOP;
     END IF;
 
-    -- Counted last, since every request shares this row until it commits.
+    -- Counted last, so that its row is held for the shortest time.
     IF c ? 'budget' THEN
-        item := c->'budget'->0;
-        IF (counterfoil.count_hits(item, jsonb_array_length(c->'budget'))->>'hits')::bigint
-            > (item->>'most')::bigint
-        THEN
-            RAISE serialization_failure USING MESSAGE = 'the budget was spent meanwhile';
-        END IF;
+        PERFORM counterfoil.spend_budget(c->'budget'->0, jsonb_array_length(c->'budget'));
     END IF;
 
     IF c ? 'records' THEN

@@ -3,6 +3,7 @@ SET lock_timeout = '2s' SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
 DECLARE
     moved bigint;
+    entry counterfoil.suppressions;
 BEGIN
     UPDATE counterfoil.outbox o SET
         state = n.state, reason = n.reason, due_at = n.due_at, pushed_at = NULL,
@@ -30,13 +31,20 @@ BEGIN
         provider_message_id = excluded.provider_message_id, feedback = excluded.feedback;
 
     IF c->'suppressions' <> '[]' THEN
-        INSERT INTO counterfoil.suppressions (
-            id, address_hash, reason, receipt_id, created_at, expires_at)
-        SELECT DISTINCT ON (address_hash, reason) id, address_hash, reason, receipt_id, created_at, expires_at
-        FROM jsonb_populate_recordset(NULL::counterfoil.suppressions, c->'suppressions')
-        ON CONFLICT (address_hash, reason) DO UPDATE SET
-            receipt_id = excluded.receipt_id, created_at = excluded.created_at,
-            expires_at = excluded.expires_at;
+        FOR entry IN
+            SELECT * FROM jsonb_populate_recordset(NULL::counterfoil.suppressions, c->'suppressions')
+            ORDER BY address_hash, reason
+        LOOP
+            INSERT INTO counterfoil.suppressions AS s (
+                id, address_hash, reason, receipt_id, created_at, expires_at, brands)
+            VALUES (entry.id, entry.address_hash, entry.reason, entry.receipt_id, entry.created_at,
+                entry.expires_at, entry.brands)
+            ON CONFLICT (address_hash, reason) DO UPDATE SET
+                receipt_id = excluded.receipt_id, created_at = excluded.created_at,
+                expires_at = excluded.expires_at,
+                brands = CASE WHEN s.brands IS NULL OR s.brands @> excluded.brands THEN s.brands
+                    ELSE s.brands || excluded.brands END;
+        END LOOP;
     END IF;
     IF c->'events' <> '[]' THEN
         PERFORM counterfoil.write_events(c->'events');

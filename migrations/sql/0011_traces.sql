@@ -41,7 +41,8 @@ ALTER TABLE counterfoil.suppressions ADD COLUMN IF NOT EXISTS brands text[];
 CREATE INDEX CONCURRENTLY IF NOT EXISTS receipts_by_external_user
     ON counterfoil.auth_email_attempts (external_user_id, created_at) WHERE external_user_id IS NOT NULL;
 -- What counts towards a limit. An email that took the place of an unsent one adds nothing to the
--- mailbox, so a flood of those is not in here.
+-- mailbox, so a flood of those is not in here. `decision <= 'queued'` means queued. Spelt so, it
+-- keeps the planner from using receipts_by_mailbox, which would read through the flood.
 CREATE INDEX CONCURRENTLY IF NOT EXISTS receipts_counted
     ON counterfoil.auth_email_attempts (mailbox, flow, created_at)
-    WHERE decision = 'queued' AND NOT options ? 'took_a_place';
+    WHERE decision <= 'queued' AND NOT options ? 'took_a_place';

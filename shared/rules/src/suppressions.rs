@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use crate::addresses::Address;
 use crate::keys::Digest;
+use crate::receipts::DEFAULT_BRAND;
 
 /// A mailbox can come into being later. Any other entry stands until it is lifted.
 const BOUNCE_LASTS: Duration = Duration::from_hours(30 * 24);
@@ -31,6 +32,8 @@ pub struct NewSuppression {
     address_hash: Digest,
     reason: SuppressionReason,
     receipt_id: Uuid,
+    /// `None` holds for every brand.
+    brands: Option<[String; 1]>,
     created_at: Timestamp,
     expires_at: Option<Timestamp>,
 }
@@ -39,6 +42,7 @@ impl NewSuppression {
     pub fn new(
         id: Uuid,
         address: &Address,
+        brand: Option<&str>,
         reason: SuppressionReason,
         receipt_id: Uuid,
         now: Timestamp,
@@ -49,6 +53,8 @@ impl NewSuppression {
             address_hash: address_hash(address),
             reason,
             receipt_id,
+            brands: (reason == SuppressionReason::Complaint)
+                .then(|| [brand.unwrap_or(DEFAULT_BRAND).to_owned()]),
             created_at: now,
             expires_at,
         }

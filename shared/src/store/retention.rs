@@ -14,6 +14,7 @@ pub(crate) const BATCH: i64 = 500;
 pub(crate) const PERISHABLE: &[(&str, &str)] = &[
     ("idempotency_records", "expires_at < now()"),
     ("rate_counters", "resets_at < now()"),
+    ("budgets", "resets_at < now()"),
     ("suppressions", "expires_at < now()"),
     ("addresses", "held_until < now()"),
     ("former_addresses", "left_at < $1"),

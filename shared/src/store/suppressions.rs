@@ -19,6 +19,8 @@ pub(crate) struct Suppression {
     /// Only its hash is stored, so in the list this is null unless the receipt is still there.
     pub email: Option<Address>,
     pub user_id: Option<UserId>,
+    /// The brands that a complaint was about. Null for an entry that holds for all of them.
+    pub brands: Option<Vec<String>>,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
 }

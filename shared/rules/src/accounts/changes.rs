@@ -40,7 +40,9 @@ changes! {
     opened: OpenedLink,
     receipts: StoredReceipt,
     tokens: NewToken,
-queued: QueuedEmail,
+    queued: QueuedEmail,
+    /// Unsent emails that a queued one takes the place of.
+    withdrawn: Uuid,
     fingerprints: ExternalFingerprint,
     /// By the hash of the address.
     lifted_bounces: Digest,

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::codes;
+use super::history::EarlierEmail;
 use super::subject::Sending;
 use super::{History, Subject};
 use crate::addresses::Address;
@@ -47,8 +48,8 @@ struct Verdict {
     decision: Decision,
     /// Until the rule that applied no longer would.
     wait: Option<Duration>,
-    /// For a queued email that has to wait its turn.
-    send_after: Option<Timestamp>,
+    /// When a queued email is due, if not now: at its turn, or at the place that it takes.
+    due_at: Option<Timestamp>,
     facts: RequestFacts,
 }
 
@@ -56,10 +57,16 @@ struct Verdict {
 pub fn decide(subject: &mut Subject, who: Circumstances, ask: Ask) -> Receipt {
     let (flow, policy) = (ask.flow, subject.context.policy);
     let replaced = replaced_by(subject, &ask);
-    let Verdict { decision, wait, send_after, facts } = weigh(subject, who, &ask, &replaced);
-    let options = Options { send_after, after_a_bounce: facts.bounced, ..ask.options };
+    let unsent = unsent_among(&replaced, &ask);
+    let Verdict { decision, wait, due_at, facts } = weigh(subject, who, &ask, &unsent);
+    let options = Options {
+        send_after: due_at.filter(|&due_at| due_at > subject.context.now),
+        took_a_place: decision == Decision::Queued && !unsent.is_empty(),
+        after_a_bounce: facts.bounced,
+        ..ask.options
+    };
     let rules = RulesInForce {
-        ttl_seconds: options.ttl_seconds.map_or(flow.policy.ttl, Duration::from_secs).into(),
+        ttl_seconds: options.ttl(flow).into(),
         cooldown_seconds: flow.policy.cooldown.into(),
         limit: flow.policy.limit.map(Into::into),
         on_resend: flow.policy.on_resend,
@@ -71,16 +78,26 @@ pub fn decide(subject: &mut Subject, who: Circumstances, ask: Ask) -> Receipt {
     receipt.language = Some(ask.language);
     receipt.did_you_mean = ask.address.did_you_mean();
     if decision == Decision::Queued {
-        let mut ended =
-            subject.end(Ending::Superseded, |token| replaced.contains(&token.receipt_id));
+        let is_replaced = |token: &Token| replaced.contains(&token.receipt_id);
+        // No cooldown holds external emails back, so there can be any number of them.
+        let mut ended = if options.external {
+            subject.discard(is_replaced)
+        } else {
+            subject.end(Ending::Superseded, is_replaced)
+        };
+        let is_unsent = |token: &&Token| unsent.iter().any(|it| it.receipt_id == token.receipt_id);
+        ended.iter().filter(is_unsent).for_each(|token| subject.withdraw(token));
         ended.splice(..0, subject.keep_newest(&flow.name, MOST_LIVE_TOKENS - 1));
         receipt.supersedes_receipt_id = ended.last().map(|token| token.receipt_id);
-        subject.changes.budget.extend(policy.budget().filter(|_| !who.verified));
+        subject
+            .changes
+            .budget
+            .extend(policy.budget().filter(|_| !who.verified && unsent.is_empty()));
     }
     subject.file(
         flow,
         receipt.clone(),
-        Sending { options, binding: ask.binding, external: ask.external },
+        Sending { options, binding: ask.binding, external: ask.external, due_at },
     );
     receipt
 }
@@ -91,13 +108,26 @@ fn replaced_by(subject: &Subject, ask: &Ask) -> HashSet<Uuid> {
         let waits = token.options.send_after > Some(subject.context.now);
         ask.flow.policy.on_resend == OnResend::Keep && token.email.is(&ask.address) && !waits
     };
-    let rivals =
-        subject.live(&ask.flow.name).filter(|token| token.options.competes_with(&ask.options));
-    rivals.filter(|token| !is_kept(token)).map(|token| token.receipt_id).collect()
+    // A reminder leaves the first email working.
+    let has_the_same_link = |token: &Token| {
+        let external = ask.external.as_ref().zip(subject.context.keys.find(&token.key_id));
+        let hash = external.and_then(|(external, key)| external.link_hash(key));
+        hash.is_some() && hash == token.external_link_hash
+    };
+    let rivals = subject.live(&ask.flow.name).filter(|token| token.competes_with(&ask.options));
+    let replaced = rivals.filter(|token| !is_kept(token) && !has_the_same_link(token));
+    replaced.map(|token| token.receipt_id).collect()
+}
+
+/// An external email takes the place of these in the queue. If it went to the end, whoever asks
+/// faster than mail leaves could keep all of it from leaving.
+fn unsent_among<'a>(replaced: &HashSet<Uuid>, ask: &Ask<'a>) -> Vec<&'a EarlierEmail> {
+    let earlier = ask.history.to_user.iter().filter(|_| ask.options.external);
+    earlier.filter(|email| email.is_unsent() && replaced.contains(&email.receipt_id)).collect()
 }
 
 /// The first rule that applies.
-fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, replaced: &HashSet<Uuid>) -> Verdict {
+fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, unsent: &[&EarlierEmail]) -> Verdict {
     let (Context { now, policy, .. }, flow, history) = (subject.context, ask.flow, ask.history);
     let lost = history.lost();
     let usable: Vec<&Token> = subject
@@ -112,10 +142,19 @@ fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, replaced: &HashSet<Uu
     let mut limited = limited_until(subject, who, ask, &usable, &to_user)
         .and_then(|until| time_until(until, now));
     // The library may have cancelled its earlier token, so refusing this one could lock the owner out.
-    let takes_turns = limited.take_if(|_| who.verified && ask.external.is_some()).is_some();
+    let may_wait = !unsent.is_empty() || (who.verified && ask.external.is_some());
+    let takes_turns = limited.take_if(|_| may_wait).is_some();
+    let place =
+        |email: &&EarlierEmail| Some(email.due_at?.min(email.turn().unwrap_or(now).max(now)));
+    let turn = || Some(history.last_departure(now)? + flow.policy.cooldown).filter(|&it| it > now);
+    let due_at = unsent.iter().filter_map(place).min().or(takes_turns.then(turn).flatten());
+    let expires_at = now + ask.options.ttl(flow);
+    if let Some(due_at) = due_at.filter(|&due_at| due_at >= expires_at) {
+        limited = Some(due_at.duration_since(expires_at).unsigned_abs() + Duration::from_secs(1));
+    }
     let over_budget = history
         .budget_spent_until
-        .filter(|_| !who.verified)
+        .filter(|_| !who.verified && unsent.is_empty())
         .and_then(|until| time_until(until, now));
 
     let facts = RequestFacts {
@@ -153,20 +192,15 @@ fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, replaced: &HashSet<Uu
     } else {
         (Decision::Queued, None)
     };
-    let turn = || {
-        Some(history.last_departure(replaced)? + flow.policy.cooldown).filter(|&turn| turn > now)
-    };
-    let send_after = (takes_turns && decision == Decision::Queued).then(turn).flatten();
-    Verdict { decision, wait, send_after, facts }
+    Verdict { decision, wait, due_at: due_at.filter(|_| decision == Decision::Queued), facts }
 }
 
-/// A wrong entry would lock its owner out, so the ways back into an account pass some.
+/// A wrong entry would lock its owner out, so what a verified person needs passes some.
 fn is_undeliverable(facts: &RequestFacts, flow: &Flow, bounce_has_rested: bool) -> bool {
-    let is_reset = facts.address_verified && flow.effect == Effect::Reset;
-    let is_way_in = is_reset || (facts.address_verified && flow.effect == Effect::SignIn);
+    let is_way_in = facts.address_verified && matches!(flow.effect, Effect::Reset | Effect::SignIn);
     facts.blocked_by_hand
         || (facts.bounced && !(is_way_in && bounce_has_rested))
-        || (facts.complained && !is_reset)
+        || (facts.complained && (flow.unsolicited || !facts.address_verified))
 }
 
 /// When the newest email that this one would only repeat was queued, and when it expires.

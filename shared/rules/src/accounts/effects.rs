@@ -34,8 +34,7 @@ pub(super) fn spend(
     });
     note_arrival(owner, token);
 
-    let is_rival =
-        |other: &Token| other.flow == token.flow && other.options.competes_with(&token.options);
+    let is_rival = |other: &Token| other.flow == token.flow && other.competes_with(&token.options);
     let queued = match flow.effect {
         Effect::Prove | Effect::Notify => {
             owner.revoke_chosen(Cause::AnotherLinkUsed, is_rival);

@@ -20,6 +20,7 @@ const BOUNCE_REST: Duration = Duration::from_hours(24);
 
 #[derive(Default, Deserialize)]
 pub struct History {
+    /// Without complaints about other brands.
     pub(super) suppressions: Vec<Open<SuppressionReason>>,
     #[serde(deserialize_with = "Option::deserialize")]
     pub(super) bounced_at: Option<Timestamp>,
@@ -37,10 +38,16 @@ pub(super) struct EarlierEmail {
     pub receipt_id: Uuid,
     pub created_at: Timestamp,
     pub delivery: Open<DeliveryState>,
-    /// These three are read for notices and for emails to an address.
+    /// The rest is read for notices, proofs and emails to an address.
     pub email: Option<Address>,
     pub options: Option<Options>,
     pub fingerprint: Option<Digest>,
+    pub due_at: Option<Timestamp>,
+    /// The last try that may have arrived.
+    pub left_at: Option<Timestamp>,
+    /// Whether another email took its place before it was sent.
+    #[serde(default)]
+    pub gave_its_place: bool,
 }
 
 impl EarlierEmail {
@@ -50,6 +57,20 @@ impl EarlierEmail {
 
     pub fn never_arrived(&self) -> bool {
         self.never_left() || self.delivery == DeliveryState::Bounced
+    }
+
+    pub fn is_unsent(&self) -> bool {
+        self.delivery == DeliveryState::Pending && self.left_at.is_none()
+    }
+
+    /// Of emails that took one another's place, one leaves. The first is counted for it.
+    fn counts(&self) -> bool {
+        let took_a_place = self.options.as_ref().is_some_and(|it| it.took_a_place);
+        !took_a_place && (self.gave_its_place || !self.never_left())
+    }
+
+    pub fn turn(&self) -> Option<Timestamp> {
+        self.options.as_ref()?.send_after
     }
 }
 
@@ -78,21 +99,18 @@ impl History {
 
     pub(super) fn counted_for_user(&self, limit: Option<Limit>, now: Timestamp) -> Vec<Timestamp> {
         let counts = |email: &&EarlierEmail| {
-            limit.is_some_and(|limit| email.created_at + limit.window > now) && !email.never_left()
+            limit.is_some_and(|limit| email.created_at + limit.window > now) && email.counts()
         };
         self.to_user.iter().filter(counts).map(|email| email.created_at).collect()
     }
 
-    /// When the latest email left or is to leave. Those in `replaced` that still wait never will.
-    pub(super) fn last_departure(&self, replaced: &HashSet<Uuid>) -> Option<Timestamp> {
-        let is_dropped = |email: &EarlierEmail| {
-            email.delivery == DeliveryState::Pending && replaced.contains(&email.receipt_id)
+    /// When the latest email left or is to leave.
+    pub(super) fn last_departure(&self, now: Timestamp) -> Option<Timestamp> {
+        let leaving = self.to_user.iter().filter(|it| it.gave_its_place || !it.never_left());
+        let departure = |email: &EarlierEmail| {
+            let planned = email.turn().unwrap_or(email.created_at);
+            email.left_at.unwrap_or(if email.is_unsent() { planned.max(now) } else { planned })
         };
-        let leaving = self.to_user.iter().filter(|email| !email.never_left() && !is_dropped(email));
-        leaving
-            .map(|email| {
-                email.options.as_ref().and_then(|it| it.send_after).unwrap_or(email.created_at)
-            })
-            .max()
+        leaving.map(departure).max()
     }
 }

@@ -1,14 +1,14 @@
 //! Whom receipts are about, a user or a bare address, together with their tokens. Each step changes
 //! the subject in memory, and notes what has to be written.
 
-use std::time::Duration;
-
+use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::Changes;
 use super::changes::{Ended, ExternalFingerprint, QueuedEmail, WrongTry};
 use crate::addresses::Address;
 use crate::context::Context;
+use crate::delivery::KnownReason;
 use crate::events::{Event, EventType};
 use crate::flows::{Carries, Cause, Flow, FlowName, Urgency};
 use crate::keys::Digest;
@@ -33,6 +33,8 @@ pub(super) struct Sending {
     pub options: Options,
     pub binding: Option<Digest>,
     pub external: Option<External>,
+    /// Its place in the queue, if that is not the end.
+    pub due_at: Option<Timestamp>,
 }
 
 impl<'a> Subject<'a> {
@@ -114,9 +116,9 @@ impl<'a> Subject<'a> {
 
     fn queue(&mut self, flow: &Flow, receipt: &Receipt, sending: &mut Sending) {
         let Context { now, keys, policy, entropy, .. } = self.context;
-        let Sending { options, binding, external } = sending;
+        let Sending { options, binding, external, due_at } = sending;
         let nonce = (flow.carries != Carries::Nothing).then(entropy.nonce);
-        let ttl = options.ttl_seconds.map_or(flow.policy.ttl, Duration::from_secs);
+        let ttl = options.ttl(flow);
         if let Some(nonce) = nonce {
             if let Some(external) = external {
                 let token = LinkToken::derive(keys.current(), nonce, flow, options);
@@ -127,8 +129,10 @@ impl<'a> Subject<'a> {
                     expires_at: now + flow.policy.cooldown,
                 });
             }
-            let new =
+            let mut new =
                 NewToken::new(&self.context, flow, receipt, options.clone(), *binding, nonce, ttl);
+            new.token.external_link_hash =
+                external.as_ref().and_then(|it| it.link_hash(keys.current()));
             self.tokens.push(new.token.clone());
             self.changes.tokens.push(new);
         }
@@ -141,7 +145,7 @@ impl<'a> Subject<'a> {
             receipt_id: receipt.receipt_id,
             nonce,
             created_at: now,
-            due_at: options.send_after,
+            due_at: *due_at,
             expires_at: now + options.lifetime(ttl, policy.code_ttl),
             priority: urgency.as_secs(),
             domain: receipt.email.domain(),
@@ -168,14 +172,28 @@ impl<'a> Subject<'a> {
     /// Supersedes the oldest live tokens of a flow, until `kept` are left.
     pub(super) fn keep_newest(&mut self, flow: &FlowName, kept: usize) -> Vec<Token> {
         let mut surplus = 0..self.live(flow).count().saturating_sub(kept);
+        self.discard(|token| token.flow == *flow && surplus.next().is_some())
+    }
+
+    /// Supersedes tokens, and has them expire too, since a request looks through the unexpired ones.
+    pub(super) fn discard(&mut self, chosen: impl FnMut(&Token) -> bool) -> Vec<Token> {
         let already = self.changes.ended.len();
-        let ended =
-            self.end(Ending::Superseded, |token| token.flow == *flow && surplus.next().is_some());
-        // Unexpired tokens are what a request has to look through.
-        self.changes.ended[already..]
-            .iter_mut()
-            .for_each(|ended| ended.expires_at = Some(ended.ended_at));
+        let ended = self.end(Ending::Superseded, chosen);
+        for ended in &mut self.changes.ended[already..] {
+            ended.expires_at = Some(ended.ended_at);
+        }
         ended
+    }
+
+    /// Takes an unsent email out of the queue. The write fails if a sender has leased it meanwhile.
+    pub(super) fn withdraw(&mut self, token: &Token) {
+        self.changes.withdrawn.push(token.receipt_id);
+        self.changes.events.push(Event {
+            flow: Some(token.flow.clone()),
+            receipt_id: Some(token.receipt_id),
+            reason: Some(KnownReason::TokenSuperseded.to_string()),
+            ..self.context.event(EventType::DeliverySkipped)
+        });
     }
 
     pub(super) fn mark_used(&mut self, token: &Token, used: Use) {

@@ -236,6 +236,7 @@ impl Delivery {
         ledger.suppressions.push(NewSuppression::new(
             (ledger.entropy.id)(),
             &self.email,
+            self.options.brand.as_deref(),
             reason,
             self.receipt_id,
             ledger.now,

@@ -53,6 +53,9 @@ pub struct Options {
     pub sealed: Option<Sealed>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub send_after: Option<Timestamp>,
+    /// Whether it replaced an unsent email, which is counted towards `LIMIT` in its stead.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub took_a_place: bool,
     /// Whether the address was suppressed for a bounce when the email was asked for.
     #[serde(skip_serializing_if = "Not::not")]
     pub after_a_bounce: bool,
@@ -75,17 +78,22 @@ impl Options {
         }
     }
 
-    /// Whether one of two emails in a flow makes the other needless.
-    pub fn competes_with(&self, other: &Self) -> bool {
-        (&self.scope, self.external) == (&other.scope, other.external)
+    /// Whether two emails in a flow are about the same thing.
+    pub fn has_the_topic_of(&self, other: &Self) -> bool {
+        (&self.scope, self.external, &self.external_user_id)
+            == (&other.scope, other.external, &other.external_user_id)
     }
 
     /// The flows that change an account say the same whatever their variables are.
     pub fn repeats(&self, other: &Self, flow: &Flow) -> bool {
-        self.competes_with(other)
+        self.has_the_topic_of(other)
             && (&self.brand, &self.data, self.hand_over)
                 == (&other.brand, &other.data, other.hand_over)
             && (flow.kind() == Kind::Account || self.variables == other.variables)
+    }
+
+    pub fn ttl(&self, flow: &Flow) -> Duration {
+        self.ttl_seconds.map_or(flow.policy.ttl, Duration::from_secs)
     }
 
     /// An email with only a code of ours ends with that code.

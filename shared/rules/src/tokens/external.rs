@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::LinkToken;
 use crate::flows::Method;
-use crate::keys::{Digest, KeyRing, hmac_sha256};
+use crate::keys::{Digest, Key, KeyRing, hmac_sha256};
 use crate::receipts::Sealed;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,6 +39,10 @@ impl External {
     /// Tells a repeat. A short code can be guessed against it, so it is kept only for the cooldown.
     pub fn fingerprint(&self, keys: &KeyRing) -> Digest {
         keys.current().hash("external", &self.bytes())
+    }
+
+    pub fn link_hash(&self, key: &Key) -> Option<Digest> {
+        Some(key.hash("external link", self.link.as_ref()?.as_bytes()))
     }
 
     fn bytes(&self) -> Vec<u8> {

@@ -94,8 +94,9 @@ impl Selector for ForReceipt {
 
 /// Which `History` to read.
 #[derive(Serialize)]
-struct Asking<'a> {
+pub(crate) struct Asking<'a> {
     flow: &'a FlowName,
+    brand: Option<&'a str>,
     window_seconds: f64,
     most: i64,
     /// Has the history read from receipts, where tokens do not tell it.
@@ -106,16 +107,16 @@ struct Asking<'a> {
 }
 
 impl<'a> Asking<'a> {
-    fn of(flow: &'a Flow, budget: Option<Quota>, may_have_no_user: bool) -> Self {
+    pub fn of(flow: &'a Flow, options: &'a Options, budget: Option<Quota>) -> Self {
         let (most, window) =
             flow.policy.limit.map_or((0, Duration::ZERO), |limit| (limit.count, limit.window));
-        let from_receipts = may_have_no_user || flow.kind() != Kind::Account;
-        let cooldown_seconds = from_receipts.then_some(flow.policy.cooldown.as_secs_f64());
+        let from_receipts = options.external || options.sign_up || flow.kind() != Kind::Account;
         Self {
             flow: &flow.name,
+            brand: options.brand.as_deref(),
             window_seconds: window.as_secs_f64(),
             most,
-            cooldown_seconds,
+            cooldown_seconds: from_receipts.then_some(flow.policy.cooldown.as_secs_f64()),
             budget,
         }
     }
@@ -153,11 +154,10 @@ enum Addressed<'a> {
 impl<'a> ForEmail<'a> {
     /// Finds the user by id, or else by `email`. With both, the user may be new.
     pub fn to_user(
-        flow: &'a Flow,
+        asking: Asking<'a>,
         user_id: Option<&'a UserId>,
         email: Option<&Address>,
         new_email: Option<&Address>,
-        budget: Option<Quota>,
     ) -> Self {
         let to = Addressed::User {
             user_id,
@@ -165,23 +165,17 @@ impl<'a> ForEmail<'a> {
             creatable_at: email.filter(|_| user_id.is_some()).map(Address::normalized),
             wanted_address: new_email.or(email).map(Address::normalized),
         };
-        Self { to, asking: Asking::of(flow, budget, false) }
+        Self { to, asking }
     }
 
     /// Looks for no user.
-    pub fn to_address(flow: &'a Flow, email: &Address, budget: Option<Quota>) -> Self {
-        Self {
-            to: Addressed::Address { addressee: email.normalized(), unheld: true },
-            asking: Asking::of(flow, budget, true),
-        }
+    pub fn to_address(asking: Asking<'a>, email: &Address) -> Self {
+        Self { to: Addressed::Address { addressee: email.normalized(), unheld: true }, asking }
     }
 
     /// Finds the user who has the address, if there is one.
-    pub fn to_whoever_has(flow: &'a Flow, email: &Address, budget: Option<Quota>) -> Self {
-        Self {
-            to: Addressed::WhoeverHas { addressee: email.normalized() },
-            asking: Asking::of(flow, budget, true),
-        }
+    pub fn to_whoever_has(asking: Asking<'a>, email: &Address) -> Self {
+        Self { to: Addressed::WhoeverHas { addressee: email.normalized() }, asking }
     }
 }
 
@@ -222,18 +216,8 @@ pub(crate) struct ForResend<'a> {
 }
 
 impl<'a> ForResend<'a> {
-    pub fn new(
-        flow: &'a Flow,
-        address: &Address,
-        count: Option<Quota>,
-        budget: Option<Quota>,
-    ) -> Self {
-        Self {
-            address: address.normalized(),
-            asking: Asking::of(flow, budget, false),
-            last_request: true,
-            count,
-        }
+    pub fn new(asking: Asking<'a>, address: &Address, count: Option<Quota>) -> Self {
+        Self { address: address.normalized(), asking, last_request: true, count }
     }
 }
 
