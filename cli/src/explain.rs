@@ -34,16 +34,19 @@ pub async fn run(query: &str, as_json: bool) -> Result<()> {
         None => json!([]),
     };
     let mut notes: Vec<_> = texts(&found["notes"]).collect();
-    let is_known = !users.is_empty() || !addresses.is_empty() || items(&events).next().is_some();
+    let refusals = &found["refusals"];
+    let is_known =
+        users.iter().chain(&addresses).chain(items(&events)).chain(items(refusals)).count() > 0;
 
     let mut out = io::stdout().lock();
     if as_json {
-        writeln!(out, "{:#}", json!({ "users": users, "addresses": addresses, "events": events }))?;
+        let all = json!({ "users": users, "addresses": addresses, "refusals": refusals, "events": events });
+        writeln!(out, "{all:#}")?;
     } else if is_known {
         notes.iter().try_for_each(|note| writeln!(out, "{note}"))?;
         // The emails to a verified address are in its user's timeline too.
-        let told: HashSet<_> = users.iter().flat_map(|it| ids(&it["receipts"])).collect();
-        let apart = addresses.iter().filter(|it| !ids(&it["receipts"]).is_subset(&told));
+        let told: HashSet<_> = users.iter().flat_map(entries).collect();
+        let apart = addresses.iter().filter(|it| !entries(it).is_subset(&told));
         users.iter().chain(apart).try_for_each(|timeline| tell(&mut out, timeline))?;
     }
     drop(out);
@@ -106,7 +109,20 @@ fn tell(out: &mut impl Write, timeline: &Value) -> io::Result<()> {
             writeln!(out, "{} {sentence}", if is_referenced { ">" } else { " " })?;
         }
     }
+    for refusal in items(&timeline["refusals"]).rev() {
+        let [flow, id, code, detail] =
+            ["flow", "correlation_id", "code", "detail"].map(|it| text(&refusal[it]));
+        let at = text(&refusal["created_at"]).get(..19).unwrap_or_default().replace('T', " ");
+        writeln!(out, "\n{}, request {id}", format!("{flow} refused").trim())?;
+        writeln!(out, "  At {at} UTC, the answer was {code}: {detail}.")?;
+    }
     writeln!(out)
+}
+
+/// The ids of a timeline's receipts and refusals.
+fn entries(timeline: &Value) -> HashSet<&str> {
+    let refusals = items(&timeline["refusals"]).map(|refusal| text(&refusal["correlation_id"]));
+    refusals.chain(ids(&timeline["receipts"])).collect()
 }
 
 fn ids(receipts: &Value) -> HashSet<&str> {

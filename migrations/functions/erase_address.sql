@@ -1,20 +1,12 @@
--- Removes an address's receipts that have no user, between two moments, and any later record of
--- their revocation. Runs with its owner's rights, so that the application's role needs no right to
--- delete receipts.
-CREATE OR REPLACE FUNCTION counterfoil.erase_address(erased text, since timestamptz, until timestamptz)
-RETURNS void LANGUAGE plpgsql
-SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '2s' AS $$
+-- Deletes up to `most` of `addressed_receipts`, and says whether that was all of them. Runs with its
+-- owner's rights, so that the application's role needs no right to delete receipts.
+CREATE OR REPLACE FUNCTION counterfoil.erase_address(address text, external_id text, its_brand text, most bigint)
+RETURNS boolean LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '2s' SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    batch uuid[] := ARRAY(
+        SELECT receipt_id FROM counterfoil.addressed_receipts(address, external_id, its_brand) LIMIT most);
 BEGIN
-    PERFORM pg_advisory_xact_lock(hashtextextended(counterfoil.mailbox_of(erased), 3));
-    PERFORM set_config('counterfoil.purging', 'on', true);
-    WITH deleted AS (
-        DELETE FROM counterfoil.auth_email_attempts r
-        WHERE r.user_id IS NULL AND r.normalized_email = erased
-            AND r.created_at >= since AND r.created_at < until
-        RETURNING r.receipt_id)
-    DELETE FROM counterfoil.auth_email_attempts r
-    WHERE r.user_id IS NULL AND r.normalized_email = erased AND r.created_at >= until
-        AND r.decision = 'invalidated' AND r.supersedes_receipt_id IN (SELECT receipt_id FROM deleted);
-    PERFORM set_config('counterfoil.purging', 'off', true);
-    PERFORM counterfoil.forget_addressee(erased);
+    PERFORM counterfoil.purge_receipts(batch);
+    RETURN cardinality(batch) < most;
 END $$;

@@ -1,21 +1,36 @@
--- Runs with its owner's rights, so that the application's role needs no right to delete users.
-CREATE OR REPLACE FUNCTION counterfoil.erase_user(erased text, events jsonb) RETURNS void LANGUAGE plpgsql
-SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '2s' AS $$
+-- Deletes up to `most` of a user's receipts, and with the last of them the user. Says whether the
+-- user is gone. Runs with its owner's rights, so that the application's role needs no right to delete.
+CREATE OR REPLACE FUNCTION counterfoil.erase_user(erased text, events jsonb, most bigint)
+RETURNS boolean LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '2s' SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-    proved record;
+    batch uuid[];
+    revocations uuid[];
 BEGIN
     PERFORM FROM counterfoil.users WHERE user_id = erased FOR UPDATE;
     IF NOT FOUND THEN
-        RETURN;
+        RETURN true;
     END IF;
-    FOR proved IN
-        SELECT * FROM counterfoil.verified_addresses(erased) a
-        ORDER BY counterfoil.mailbox_of(a.normalized_email)
-    LOOP
-        PERFORM counterfoil.erase_address(proved.normalized_email, proved.since, proved.until);
-    END LOOP;
-    PERFORM set_config('counterfoil.purging', 'on', true);
+    PERFORM pg_advisory_xact_lock(hashtextextended(mailbox, 3)) FROM (
+        SELECT counterfoil.mailbox_of(a.normalized_email) COLLATE "C" AS mailbox
+        FROM counterfoil.verified_addresses(erased) a ORDER BY 1) mailboxes;
+    batch := ARRAY(
+        SELECT r.receipt_id FROM counterfoil.timeline_subjects(erased) s, LATERAL (
+            SELECT receipt_id FROM counterfoil.auth_email_attempts
+            WHERE coalesce(user_id, normalized_email) = s.subject
+                AND created_at >= s.since AND created_at < s.until LIMIT most) r
+        LIMIT most);
+    -- An email to an address may have been revoked after the user had left that address.
+    revocations := ARRAY(
+        SELECT r.receipt_id FROM counterfoil.verified_addresses(erased) a
+        JOIN counterfoil.auth_email_attempts r ON coalesce(r.user_id, r.normalized_email) = a.normalized_email
+        WHERE a.until < 'infinity' AND r.created_at >= a.until
+            AND r.decision = 'invalidated' AND r.supersedes_receipt_id = ANY (batch));
+    PERFORM counterfoil.purge_receipts(batch || revocations);
+    IF cardinality(batch) = most THEN
+        RETURN false;
+    END IF;
     DELETE FROM counterfoil.users WHERE user_id = erased;
-    PERFORM set_config('counterfoil.purging', 'off', true);
     PERFORM counterfoil.write_events(events);
+    RETURN true;
 END $$;

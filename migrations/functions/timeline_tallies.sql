@@ -1,6 +1,6 @@
 -- For each subject and flow of a timeline: how often it was asked for, the newest request, and up
--- to `most` of the newest that were queued. Attempt numbers have no gaps, so the requests are
--- counted without being read. Revocations take numbers too, and are subtracted.
+-- to `most` of the newest that were queued. A flood of requests is counted by its attempt
+-- numbers, less the revocations, without being read. Only a partial erasure leaves gaps in those.
 CREATE OR REPLACE FUNCTION counterfoil.timeline_tallies(owner text, most bigint)
 RETURNS json LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
@@ -9,11 +9,16 @@ BEGIN
         SELECT json_build_object(
             'flow', f.flow,
             'newest_request', f.newest_request,
-            'requests', f.last_number - f.first_number + 1 - (
+            'requests', CASE WHEN f.last_number - f.first_number < 1000 THEN (
+                SELECT count(*) FROM counterfoil.auth_email_attempts r
+                WHERE coalesce(r.user_id, r.normalized_email) = f.subject
+                    AND r.flow = f.flow AND r.decision <> 'invalidated'
+                    AND r.created_at >= f.since AND r.created_at < f.until)
+            ELSE f.last_number - f.first_number + 1 - (
                 SELECT count(*) FROM counterfoil.auth_email_attempts r
                 WHERE coalesce(r.user_id, r.normalized_email) = f.subject
                     AND r.flow = f.flow AND r.decision = 'invalidated'
-                    AND r.attempt_number BETWEEN f.first_number AND f.last_number),
+                    AND r.attempt_number BETWEEN f.first_number AND f.last_number) END,
             'queued', ARRAY(
                 SELECT r.receipt_id FROM counterfoil.auth_email_attempts r
                 WHERE coalesce(r.user_id, r.normalized_email) = f.subject

@@ -7,11 +7,12 @@
  * @typedef {{at: string, outcome: string, reason: ?string, transport: ?string, provider_message_id: ?string}} SendTry
  * @typedef {{state: string, expires_at: string}} Credential
  * @typedef {{id: string, reason: string, receipt_id: ?string, email: ?string, user_id: ?string, created_at: string, expires_at: ?string}} Suppression
- * @typedef {{user_ids: string[], addresses: string[], email: ?string, reference: ?string, notes: string[]}} Found
+ * @typedef {{created_at: string, flow: ?string, code: string, detail: string, correlation_id: string}} Refusal
+ * @typedef {{user_ids: string[], addresses: string[], refusals: Refusal[], email: ?string, reference: ?string, notes: string[]}} Found
  * @typedef {{userId: string} | {email: string}} Subject
  * @typedef {{name: string, paused_since: ?string, reason: ?string}} Transport
  * @typedef {{name: ?string, asked: number, queued: number, sent: number, delivered: number, undelivered: number, opened: number, used: number}} Funnel
- * @typedef {{hour: string, decisions?: Counts, deliveries?: Counts, uses?: Counts, rejections?: Counts}} Hour
+ * @typedef {{hour: string, decisions?: Counts, deliveries?: Counts, uses?: Counts, rejections?: Counts, refusals?: Counts}} Hour
  * @typedef {{up_to_seconds: ?number, count: number}} Bucket
  */
 
@@ -22,6 +23,7 @@
  * @property {Suppression[]} suppressions
  * @property {Receipt[]} receipts
  * @property {Receipt[]} referenced
+ * @property {Refusal[]} refusals
  * @property {?string} next_cursor
  */
 
@@ -36,6 +38,7 @@
  * @property {string} created_at
  * @property {?string} [scope]
  * @property {?string} [brand]
+ * @property {?string} [external_user_id]
  * @property {?string} [language]
  * @property {?{opened_at?: ?string}} token
  * @property {?Credential} link

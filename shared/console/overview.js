@@ -27,6 +27,7 @@ export async function overviewView(periodId) {
   const decisions = totals(stats.hours, "decisions");
   const deliveries = totals(stats.hours, "deliveries");
   const unsent = Object.entries(decisions).filter(([name]) => name.startsWith("suppressed_"));
+  const refused = Object.entries(totals(stats.hours, "refusals"));
   const lost = Object.entries(deliveries).filter(([name]) => ["bounced", "complained", "failed", "skipped"].includes(name));
   return el("section", {},
     el("div", { class: "title-row spread" }, heading("Overview"), periodLinks(period)),
@@ -38,12 +39,13 @@ export async function overviewView(periodId) {
       speed(stats),
       reasons("Reasons for rejection", "Links and codes that were turned down.", Object.entries(totals(stats.hours, "rejections")), "bad"),
       reasons("Held back or undelivered", "Requests stopped by a rule, and trouble with delivery.", [...unsent, ...lost], "warn"),
+      refused.length > 0 && reasons("Refused requests", "The application asked for an email, and got an error.", refused, "bad"),
       volume(stats.hours, period),
       stats.flows.length > 0 && breakdown("By flow", "Flow", stats.flows, (name) => words(name ?? "")),
       stats.brands.some(({ name }) => name) && breakdown("By brand", "Brand", stats.brands, (name) => name ?? "No brand")));
 }
 
-/** @param {Hour[]} hours @param {"decisions" | "deliveries" | "uses" | "rejections"} kind */
+/** @param {Hour[]} hours @param {"decisions" | "deliveries" | "uses" | "rejections" | "refusals"} kind */
 function totals(hours, kind) {
   /** @type {Counts} */
   const sums = {};

@@ -2,7 +2,7 @@
 
 import { badge, code, el, facts, sentences, table, time, words } from "./dom.js";
 
-/** @import { Credential, FeedEvent, Receipt, User } from "./api.js" */
+/** @import { Credential, FeedEvent, Receipt, Refusal, User } from "./api.js" */
 /** @import { Tone } from "./dom.js" */
 
 /** @type {Record<string, Tone>} */
@@ -59,6 +59,7 @@ function record(receipt, reference) {
       ["Decision", code(receipt.decision)],
       ["Scope", code(receipt.scope ?? null)],
       ["Brand", code(receipt.brand ?? null)],
+      ["Auth library's user id", code(receipt.external_user_id ?? null)],
       ["Language", code(receipt.language ?? null)],
       ["Link's expiry", receipt.link && time(receipt.link.expires_at)],
       ["Code's expiry", receipt.code && time(receipt.code.expires_at)],
@@ -73,4 +74,12 @@ function record(receipt, reference) {
 export function eventTable(events, reference) {
   const rows = events.map((event) => [time(event.created_at), code(event.type), code(event.reason), code(event.correlation_id)]);
   return table("Events", ["Time", "Event", "Reason", "Correlation id"], rows, (row) => reference !== null && events[row]?.correlation_id === reference);
+}
+
+/** @param {Refusal[]} refusals @param {?string} reference */
+export function refusalTable(refusals, reference) {
+  const rows = refusals.map((refusal) =>
+    [time(refusal.created_at), words(refusal.flow ?? "unknown"), code(refusal.code), refusal.detail, code(refusal.correlation_id)]);
+  const columns = ["Time", "Email", "Error", "Cause", "Correlation id"];
+  return table("Refused requests", columns, rows, (row) => refusals[row]?.correlation_id === reference);
 }

@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { badge, code, el, emptyState, heading, sentences } from "./dom.js";
 import { hashOf } from "./places.js";
-import { eventTable, stateBadge } from "./receipt.js";
+import { eventTable, refusalTable, stateBadge } from "./receipt.js";
 import { suppressionList } from "./suppressions.js";
 import { timelineView } from "./timeline.js";
 
@@ -68,8 +68,13 @@ function unlessMissing(error) {
   throw error;
 }
 
-/** What can be known when no user and no address matches. @param {Found} found */
-export async function unmatchedView({ email, reference, notes }) {
+/** What can be known when no user and no receipt matches. @param {Found} found */
+export async function unmatchedView({ addresses: [address], refusals, email, reference, notes }) {
+  // Without a receipt, nothing can stand for the address in a URL.
+  if (address !== undefined) return timelineView({ email: address }, reference);
+  if (refusals.length > 0) {
+    return el("section", {}, heading("Refused requests"), el("div", { class: "card" }, sentences("notes", notes), refusalTable(refusals, reference)));
+  }
   if (reference !== null) {
     const { events } = await api.eventsOf(reference);
     return el("section", {},

@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { announce, badge, code, el, emptyState, facts, heading, moreButton, sentences, time } from "./dom.js";
-import { receiptItem, stateBadge } from "./receipt.js";
+import { receiptItem, refusalTable, stateBadge } from "./receipt.js";
 import { suppressionList } from "./suppressions.js";
 
 /** @import { Receipt, Subject, Timeline, User } from "./api.js" */
@@ -25,10 +25,11 @@ export async function timelineView(subject, reference) {
   });
   return el("section", {},
     subjectCard(subject, story),
+    story.refusals.length > 0 && el("div", { class: "card refusals" }, refusalTable(story.refusals, reference)),
     farBack.length > 0 && el("h2", { class: "section-title" }, "What you searched for, from further back"),
     farBack.length > 0 && el("ol", { class: "timeline" }, ...farBack.map(item)),
     el("h2", { class: "section-title" }, "Receipts, newest first"),
-    story.receipts.length ? list : emptyState("No receipts", "No email was asked for, or its receipt is past the retention period."),
+    story.receipts.length ? list : emptyState("No receipts", story.refusals.length ? "Every request on record was refused." : "No email was asked for, or its receipt is past the retention period."),
     older);
 }
 

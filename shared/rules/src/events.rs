@@ -29,6 +29,7 @@ named_enum! {
         DeliveryFailed = "delivery_failed",
         DeliverySkipped = "delivery_skipped",
         LinkOpened = "link_opened",
+        RequestRefused = "request_refused",
     }
 }
 
@@ -42,7 +43,7 @@ pub struct Event {
     pub user_id: Option<UserId>,
     pub flow: Option<FlowName>,
     pub receipt_id: Option<Uuid>,
-    /// The decision, the refusal's reason, or the provider's.
+    /// The decision, the refusal's reason or code, or the provider's.
     pub reason: Option<String>,
     /// The `X-Request-Id` of the cause. For a delivery, that of the request for the email.
     pub correlation_id: Uuid,

@@ -93,6 +93,10 @@ impl KeyRing {
         self.0.iter().find(|key| key.id == id)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Key> {
+        self.0.iter()
+    }
+
     pub fn ids(&self) -> Vec<&str> {
         self.0.iter().map(|key| key.id.as_str()).collect()
     }

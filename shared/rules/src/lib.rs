@@ -23,4 +23,5 @@ pub mod scalar;
 pub mod suppressions;
 pub mod text;
 pub mod tokens;
+pub mod traces;
 pub mod users;

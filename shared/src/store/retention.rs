@@ -18,6 +18,7 @@ pub(crate) const PERISHABLE: &[(&str, &str)] = &[
     ("suppressions", "expires_at < now()"),
     ("addresses", "held_until < now()"),
     ("former_addresses", "left_at < $1"),
+    ("refusals", "created_at < $1"),
     ("external_fingerprints", "expires_at < now()"),
     ("hourly_counts", "hour < now() - interval '91 days'"),
     ("hourly_flow_counts", "hour < now() - interval '91 days'"),

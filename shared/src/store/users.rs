@@ -1,9 +1,7 @@
 use counterfoil_rules::addresses::Address;
-use counterfoil_rules::events::{Event, EventType};
 use counterfoil_rules::users::{User, UserId, UserView};
 use jiff::Timestamp;
 use serde::Deserialize;
-use uuid::Uuid;
 
 use super::db::{self, Db, DbError, Transaction};
 
@@ -41,18 +39,6 @@ pub async fn by_address(db: &Db, address: &Address) -> Result<Option<UserView>, 
     find(db, present, &address.normalized()).await
 }
 
-/// Does nothing for a user who is already gone, so that a retry succeeds.
-pub async fn erase(db: &Db, user_id: &UserId, correlation_id: Uuid) -> Result<(), DbError> {
-    let event = Event {
-        user_id: Some(user_id.clone()),
-        ..Event::new(Uuid::now_v7(), EventType::UserDeleted, Timestamp::now(), correlation_id)
-    };
-    let arguments: &[&dyn db::Argument] = &[&user_id.as_str(), &db::json(&[event])];
-    db::with_retries(|| db.execute("SELECT counterfoil.erase_user($1, $2::jsonb)", arguments))
-        .await
-        .map(drop)
-}
-
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Imported {
@@ -65,11 +51,4 @@ pub enum Imported {
 /// Answers for each user, in order.
 pub async fn import(transaction: &Transaction, users: &[User]) -> Result<Vec<Imported>, DbError> {
     transaction.one("SELECT counterfoil.import_users($1::jsonb)", &[&db::json(&users)]).await
-}
-
-/// Removes the address's receipts that have no user.
-pub async fn erase_address(db: &Db, address: &Address) -> Result<(), DbError> {
-    let arguments: &[&dyn db::Argument] = &[&address.normalized()];
-    let sql = "SELECT counterfoil.erase_address($1, '-infinity', 'infinity')";
-    db::with_retries(|| db.execute(sql, arguments)).await.map(drop)
 }

@@ -31,12 +31,17 @@ impl RateLimiter {
     pub fn refuse_if_over(&self, quota: Option<Quota>, count: Option<Count>) -> Result<(), Error> {
         let over = quota.zip(count).filter(|(quota, count)| count.hits > quota.most);
         let Some((quota, count)) = over else { return Ok(()) };
-        let wait = Duration::from_secs_f64(count.seconds_left.max(0.0));
+        Err(Error::RateLimited(self.remember(&quota, count.seconds_left)))
+    }
+
+    /// Notes that a quota is spent, and returns for how long.
+    pub fn remember(&self, quota: &Quota, seconds_left: f64) -> Duration {
+        let wait = Duration::from_secs_f64(seconds_left.max(0.0));
         let mut blocked = self.blocked_until.lock().expect("no holder panics");
         if blocked.len() >= MOST_REMEMBERED {
             blocked.clear();
         }
         blocked.insert(quota.bucket.0, Instant::now() + wait);
-        Err(Error::RateLimited(wait))
+        wait
     }
 }

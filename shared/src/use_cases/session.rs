@@ -75,13 +75,7 @@ pub(super) async fn transact<S: Selector, T>(
         share.finish(changes).await?;
         Ok(decided)
     };
-    match (db::with_retries(&attempt).await, selector.flow()) {
-        (Err(DbError::UnknownFlow), Some(flow)) => {
-            accounts::register_flow(&app.db, flow).await?;
-            db::with_retries(&attempt).await?
-        }
-        (finished, _) => finished?,
-    }
+    accounts::knowing_flow(&app.db, selector.flow(), || db::with_retries(&attempt)).await?
 }
 
 impl<'a> Session<'a> {

@@ -1,12 +1,19 @@
-//! Access requests, and erasure of an address that has no user.
+//! Access requests, and erasure.
+
+use std::time::Duration;
 
 use axum::http::{Method, StatusCode};
 use axum::response::IntoResponse;
 
-use crate::http::toolkit::{Access, AddressRequest, Call, Problem, Reply, Route, handler, ok};
+use super::addressed::AddressedRequest;
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, handler, ok};
 use crate::store::users;
 use crate::use_cases::app::App;
+use crate::use_cases::erase;
 use crate::use_cases::explain::export::{self, AddressExport, UserExport};
+
+/// For a long history. It fits the 15 seconds of a function.
+const ERASING: Duration = Duration::from_secs(13);
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
@@ -27,7 +34,7 @@ pub(crate) fn routes() -> Vec<Route> {
         )
         .described("exportAddress", "Read everything about an address's receipts that have no user")
         .with_query(&["limit", "after"])
-        .takes::<AddressRequest>()
+        .takes::<AddressedRequest>()
         .answers::<AddressExport>(&[200]),
         Route::new(
             Method::POST,
@@ -36,7 +43,16 @@ pub(crate) fn routes() -> Vec<Route> {
             handler!(erase_address),
         )
         .described("eraseAddress", "Erase an address's receipts that have no user")
-        .takes::<AddressRequest>(),
+        .within(|_| ERASING)
+        .takes::<AddressedRequest>(),
+        Route::new(
+            Method::DELETE,
+            "/v1/users/{user_id}",
+            Access::Application,
+            handler!(erase_user),
+        )
+        .described("eraseUser", "Erase a user")
+        .within(|_| ERASING),
     ]
 }
 
@@ -44,17 +60,22 @@ async fn export_user(app: &App, call: &mut Call) -> Reply {
     let (user_id, query) = (call.path_user_id()?, call.query());
     let (after, limit) = (query.cursor()?, query.limit()?);
     let user = users::by_id(&app.db, &user_id).await?.ok_or_else(|| Problem::not_found("user"))?;
-    ok(&export::of_user(&app.db, user, after, limit).await?)
+    ok(&export::of_user(app, user, after, limit).await?)
 }
 
 async fn export_address(app: &App, call: &mut Call) -> Reply {
-    let (address, query) = (AddressRequest::read(call)?, call.query());
+    let (addressed, query) = (AddressedRequest::read(call)?, call.query());
     let (after, limit) = (query.cursor()?, query.limit()?);
     call.hold_to_floor(app);
-    ok(&export::of_address(&app.db, address, after, limit).await?)
+    ok(&export::of_addressed(app, &addressed, after, limit).await?)
 }
 
 async fn erase_address(app: &App, call: &mut Call) -> Reply {
-    users::erase_address(&app.db, &AddressRequest::read(call)?).await?;
+    erase::addressed(app, &AddressedRequest::read(call)?).await?;
+    Ok(StatusCode::NO_CONTENT.into_response())
+}
+
+async fn erase_user(app: &App, call: &mut Call) -> Reply {
+    erase::user(app, call.id, &call.path_user_id()?).await?;
     Ok(StatusCode::NO_CONTENT.into_response())
 }

@@ -4,7 +4,8 @@ use counterfoil_rules::users::UserView;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::http::toolkit::{Access, AddressRequest, Call, Problem, Reply, Route, handler, ok};
+use super::addressed::AddressedRequest;
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, handler, ok};
 use crate::store::users;
 use crate::use_cases::app::App;
 use crate::use_cases::doctor::{self, DoctorReport};
@@ -35,7 +36,7 @@ pub(crate) fn routes() -> Vec<Route> {
         )
         .described("getAddressTimeline", "Read an address's receipts that have no user")
         .with_query(&["limit", "after", "reference"])
-        .takes::<AddressRequest>()
+        .takes::<AddressedRequest>()
         .answers::<AddressTimeline>(&[200]),
         Route::new(Method::POST, "/v1/search", Access::Support, handler!(search))
             .described("search", "Find users and addresses by an address, an id or a reference")
@@ -61,7 +62,9 @@ struct Timeline {
 
 #[derive(Serialize, ToSchema)]
 struct AddressTimeline {
-    email: Address,
+    /// For an external user, where their newest email went, and null if there is none.
+    #[schema(required = true)]
+    email: Option<Address>,
     #[serde(flatten)]
     history: History,
 }
@@ -84,9 +87,11 @@ async fn user_timeline(app: &App, call: &mut Call) -> Reply {
 }
 
 async fn address_timeline(app: &App, call: &mut Call) -> Reply {
-    let (email, wanted) = (AddressRequest::read(call)?, wanted(call)?);
+    let (addressed, wanted) = (AddressedRequest::read(call)?, wanted(call)?);
     call.hold_to_floor(app);
-    let history = timeline::read(app, Subject::Address(&email), wanted).await?;
+    let email = addressed.address(&app.db).await?;
+    let history =
+        timeline::read(app, Subject::Addressed(&addressed, email.as_ref()), wanted).await?;
     ok(&AddressTimeline { email, history })
 }
 
@@ -100,7 +105,7 @@ struct Search {
 
 async fn search(app: &App, call: &mut Call) -> Reply {
     let Search { query } = call.json()?;
-    let found = search::find(&app.db, &query).await?;
+    let found = search::find(app, &query).await?;
     if found.email.is_some() {
         call.hold_to_floor(app);
     }

@@ -1,5 +1,4 @@
 use axum::http::{Method, StatusCode};
-use axum::response::IntoResponse;
 use counterfoil_rules::users::UserView;
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -19,8 +18,6 @@ pub(crate) fn routes() -> Vec<Route> {
         Route::new(Method::GET, USER, Access::Support, handler!(get_user))
             .described("getUser", "Read a user")
             .answers::<UserView>(&[200]),
-        Route::new(Method::DELETE, USER, Access::Application, handler!(erase_user))
-            .described("eraseUser", "Erase a user"),
         Route::new(Method::POST, "/v1/users/lookup", Access::Support, handler!(look_up_user))
             .described("lookUpUser", "Find the user whose present address this is")
             .takes::<UserLookup>()
@@ -51,11 +48,6 @@ async fn get_user(app: &App, call: &mut Call) -> Reply {
     ok(&store::users::by_id(&app.db, &call.path_user_id()?)
         .await?
         .ok_or_else(|| Problem::not_found("user"))?)
-}
-
-async fn erase_user(app: &App, call: &mut Call) -> Reply {
-    store::users::erase(&app.db, &call.path_user_id()?, call.id).await?;
-    Ok(StatusCode::NO_CONTENT.into_response())
 }
 
 #[derive(Deserialize, ToSchema)]

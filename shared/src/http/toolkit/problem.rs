@@ -75,6 +75,10 @@ impl Problem {
         }
     }
 
+    pub fn status(&self) -> u16 {
+        self.code.status_and_title().0
+    }
+
     pub fn in_field(code: ErrorCode, field: &str, cause: impl std::fmt::Display) -> Self {
         Self::new(code, format!("`{field}` {cause}"))
     }

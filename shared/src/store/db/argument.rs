@@ -27,6 +27,7 @@ macro_rules! arguments {
 
 arguments! {
     &str => TEXT,
+    String => TEXT,
     bool => BOOL,
     i64 => INT8,
     f64 => FLOAT8,
@@ -40,12 +41,6 @@ arguments! {
 /// For a parameter that the statement casts with `::jsonb`.
 pub(crate) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("stored values have string keys")
-}
-
-impl Argument for String {
-    fn sql_type(&self) -> Type {
-        Type::TEXT
-    }
 }
 
 pub(super) fn typed<'a>(arguments: &[&'a dyn Argument]) -> Vec<(&'a (dyn ToSql + Sync), Type)> {

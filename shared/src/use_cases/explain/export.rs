@@ -11,12 +11,15 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::Subject;
-use crate::store::db::{Db, DbError};
+use crate::store::addressed::Addressed;
+use crate::store::db::DbError;
 use crate::store::events;
 use crate::store::export::{self, FormerAddress, WholeReceipt};
 use crate::store::receipts::ReceiptStatus;
+use crate::store::refusals::{self, RefusedRequest};
 use crate::store::suppressions::{self, Suppression};
 use crate::store::timeline::{self, Cursor};
+use crate::use_cases::app::App;
 
 #[derive(Serialize, ToSchema)]
 pub(crate) struct UserExport {
@@ -38,6 +41,8 @@ pub(crate) struct AddressExport {
 #[derive(Serialize, ToSchema)]
 struct ExportPage {
     suppressions: Vec<Suppression>,
+    /// The newest 100 requests that got an error and no receipt.
+    refusals: Vec<RefusedRequest>,
     /// Newest first.
     receipts: Vec<ExportedReceipt>,
     next_cursor: Option<String>,
@@ -62,13 +67,13 @@ struct ExportedReceipt {
 }
 
 pub(crate) async fn of_user(
-    db: &Db,
+    app: &App,
     user: UserView,
     after: Option<Cursor>,
     limit: i64,
 ) -> Result<UserExport, DbError> {
-    let is_first_page = after.is_none();
-    let mut page = page(db, Subject::User(&user), after, limit).await?;
+    let (db, is_first_page) = (&app.db, after.is_none());
+    let mut page = page(app, Subject::User(&user), after, limit).await?;
     let former_addresses = export::former_addresses(db, &user.user_id).await?;
     for former in &former_addresses {
         let entries = suppressions::of_address(db, &former.email).await?.into_iter();
@@ -82,23 +87,26 @@ pub(crate) async fn of_user(
     Ok(UserExport { user, former_addresses, events, page })
 }
 
-pub(crate) async fn of_address(
-    db: &Db,
-    email: Address,
+pub(crate) async fn of_addressed(
+    app: &App,
+    addressed: &Addressed,
     after: Option<Cursor>,
     limit: i64,
 ) -> Result<AddressExport, DbError> {
-    Ok(AddressExport { page: page(db, Subject::Address(&email), after, limit).await?, email })
+    let email = addressed.address(&app.db).await?;
+    let page = page(app, Subject::Addressed(addressed, email.as_ref()), after, limit).await?;
+    Ok(AddressExport { email, page })
 }
 
 async fn page(
-    db: &Db,
+    app: &App,
     subject: Subject<'_>,
     after: Option<Cursor>,
     limit: i64,
 ) -> Result<ExportPage, DbError> {
+    let db = &app.db;
     events::place(db).await?;
-    let (ids, has_more) = timeline::page(db, subject.owner(), after, limit).await?;
+    let (ids, has_more) = timeline::page(db, &subject.owner(), after, limit).await?;
     let receipts = export::receipts(db, &ids).await?;
     let mut events = events::by_receipt(db, ids).await?;
     let last = receipts.last().filter(|_| has_more).map(|last| &last.status.receipt);
@@ -140,6 +148,7 @@ async fn page(
     };
     Ok(ExportPage {
         suppressions,
+        refusals: refusals::find(db, &subject.refusals(app).await?).await?.listed,
         receipts: receipts.into_iter().map(exported).collect(),
         next_cursor,
     })

@@ -1,7 +1,6 @@
 //! The addresses and ids in whatever was pasted from a ticket.
 
 use counterfoil_rules::addresses::Address;
-use counterfoil_rules::users::UserId;
 use percent_encoding::percent_decode_str;
 use uuid::Uuid;
 use uuid::fmt::Hyphenated;
@@ -12,7 +11,8 @@ const MOST_MESSAGE_IDS: usize = 100;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Clue {
-    User(UserId),
+    /// The id of a user, or an auth library's id for one.
+    User(String),
     /// A receipt id or a correlation id.
     Reference(Uuid),
     /// Any word may be a provider's id for a message.
@@ -32,7 +32,8 @@ pub(super) fn clues(pasted: &str) -> Vec<Clue> {
     let user_ids = [pasted.trim(), unwrapped(&text), unwrapped(after_label)]
         .into_iter()
         .chain(ids.iter().copied())
-        .filter_map(|text| text.parse().ok());
+        .filter(|id| (1..=255).contains(&id.chars().count()) && !id.contains(char::is_control))
+        .map(str::to_owned);
     let references = [unwrapped(&text)].into_iter().chain(ids.iter().copied());
     let references = references.filter_map(|text| text.parse().ok());
     let words = text.split(|it: char| it.is_whitespace() || it.is_control()).map(unwrapped);
@@ -130,7 +131,7 @@ mod tests {
 
     #[test]
     fn a_word_of_a_sentence_is_not_taken_for_a_user() {
-        let user = |id: &str| Clue::User(id.parse().unwrap());
+        let user = |id: &str| Clue::User(id.into());
         assert!(clues("User id: “42”.").contains(&user("42")));
         for text in ["I tried 42 times", "It came at 10:42", "Ada <ada@example.com>, ticket: 42"] {
             assert!(!clues(text).contains(&user("42")), "{text}");

@@ -83,6 +83,8 @@ struct Hour {
     uses: BTreeMap<String, u64>,
     /// The rejected uses, by reason.
     rejections: BTreeMap<String, u64>,
+    /// The requests for an email that got an error, by its code.
+    refusals: BTreeMap<String, u64>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -167,6 +169,7 @@ fn by_hour(sums: &[Sum]) -> Vec<Hour> {
         match sum.kind.to_string().split_once('_') {
             Some(("verification", "requested")) => add(&mut hour.decisions, &sum.reason),
             Some(("verification" | "link", name)) => add(&mut hour.uses, name),
+            Some(("request", "refused")) => add(&mut hour.refusals, &sum.reason),
             Some(("delivery", name)) => add(&mut hour.deliveries, name),
             _ => {}
         }

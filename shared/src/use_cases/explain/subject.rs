@@ -1,22 +1,36 @@
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::users::UserView;
 
+use crate::store::addressed::{Addressed, Person};
 use crate::store::db::{Db, DbError};
+use crate::store::refusals::Sought;
 use crate::store::suppressions::{self, Suppression};
 use crate::store::timeline::Owner;
+use crate::use_cases::app::App;
 
 /// Whom a timeline is about.
 #[derive(Clone, Copy)]
 pub(crate) enum Subject<'a> {
     User(&'a UserView),
-    Address(&'a Address),
+    /// With the address that mail goes to, if that is known.
+    Addressed(&'a Addressed, Option<&'a Address>),
 }
 
 impl<'a> Subject<'a> {
     pub(super) fn owner(self) -> Owner<'a> {
         match self {
-            Self::User(user) => Owner::User(&user.user_id),
-            Self::Address(address) => Owner::Address(address),
+            Self::User(user) => Owner::Whole(user.user_id.to_string()),
+            Self::Addressed(Addressed { to: Person::Address(address), brand: None }, _) => {
+                Owner::Whole(address.normalized())
+            }
+            Self::Addressed(addressed, _) => Owner::Part(addressed),
+        }
+    }
+
+    pub(super) async fn refusals(self, app: &App) -> Result<Sought, DbError> {
+        match self {
+            Self::User(user) => Sought::user(&app.db, &app.keys, &user.user_id).await,
+            Self::Addressed(addressed, _) => Ok(Sought::addressed(&app.keys, addressed)),
         }
     }
 
@@ -24,7 +38,7 @@ impl<'a> Subject<'a> {
     pub(super) fn addresses(self) -> Vec<&'a Address> {
         match self {
             Self::User(user) => [&user.email].into_iter().chain(&user.pending_email).collect(),
-            Self::Address(address) => vec![address],
+            Self::Addressed(_, address) => address.into_iter().collect(),
         }
     }
 
@@ -39,7 +53,7 @@ impl<'a> Subject<'a> {
     pub(super) fn user(self) -> Option<&'a UserView> {
         match self {
             Self::User(user) => Some(user),
-            Self::Address(_) => None,
+            Self::Addressed(..) => None,
         }
     }
 }
