@@ -25,7 +25,8 @@ _OTHER_CLIENTS = """pg_stat_activity WHERE datname = current_database()
 def run(lab: Lab) -> Iterator[Figure]:
     database, population = lab.large, lab.sizes.many_users
     # The races ran no worker, which would have put their events in the feed as they came.
-    while database.column("SELECT counterfoil.place_events(10000)")[0]:
+    (version,) = database.column("SELECT max(version) FROM counterfoil.functions")
+    while database.column(f"SELECT counterfoil.v{version}_place_events(10000)")[0]:
         pass
     database.execute("VACUUM counterfoil.events")
     receipts = database.count("counterfoil.auth_email_attempts")

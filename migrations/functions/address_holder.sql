@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION counterfoil.address_holder(address text, moment timestamptz)
+CREATE FUNCTION counterfoil.vN_address_holder(address text, moment timestamptz)
 RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
     -- Nobody has most addresses that are asked about, and this is cheaper to start than the join.

@@ -1,5 +1,5 @@
 -- Returns how many it got. The others are another user's, or held for one.
-CREATE OR REPLACE FUNCTION counterfoil.claim_addresses(claims jsonb) RETURNS bigint LANGUAGE plpgsql AS $$
+CREATE FUNCTION counterfoil.vN_claim_addresses(claims jsonb) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     claimed bigint;
 BEGIN

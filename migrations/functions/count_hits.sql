@@ -1,5 +1,5 @@
 -- Takes {bucket, window_seconds}, and gives {hits, seconds_left}.
-CREATE OR REPLACE FUNCTION counterfoil.count_hits(quota jsonb, added bigint) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION counterfoil.vN_count_hits(quota jsonb, added bigint) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
     moment timestamptz := clock_timestamp();
     total json;

@@ -1,7 +1,7 @@
 -- What the decision about an email needs to know besides the account itself. `asking` is
 -- {flow, brand, window_seconds, most}, with `cooldown_seconds` if tokens do not tell the whole
 -- history, as for a notice or an address, and with `budget` if there is one.
-CREATE OR REPLACE FUNCTION counterfoil.email_history(
+CREATE FUNCTION counterfoil.vN_email_history(
     asking jsonb, asker text, addressee text, address text, its_mailbox text, moment timestamptz)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
@@ -44,7 +44,7 @@ BEGIN
     ELSIF addressee IS NOT NULL THEN
         earlier_ids := ARRAY(
             WITH counted AS NOT MATERIALIZED (
-                SELECT * FROM counterfoil.counted_emails(its_mailbox, asked) c
+                SELECT * FROM counterfoil.vN_counted_emails(its_mailbox, asked) c
                 WHERE (c.user_id, c.normalized_email, c.brand) IS NOT DISTINCT FROM (NULL, addressee, its_brand))
             (SELECT receipt_id FROM counted WHERE created_at > since ORDER BY created_at DESC LIMIT most)
             UNION ALL
@@ -59,7 +59,7 @@ BEGIN
         to_user := ARRAY(
             SELECT to_json(earlier) FROM (
                 SELECT r.receipt_id, r.created_at, r.email, r.options, o.state AS delivery, o.due_at,
-                    counterfoil.gave_its_place(r.options, o.state, o.reason) AS gave_its_place,
+                    counterfoil.vN_gave_its_place(r.options, o.state, o.reason) AS gave_its_place,
                     (SELECT f.fingerprint FROM counterfoil.external_fingerprints f
                     WHERE f.receipt_id = r.receipt_id),
                     (SELECT max(y.at) FROM counterfoil.delivery_tries y
@@ -91,7 +91,7 @@ BEGIN
     END IF;
     IF has_had_mail THEN
         to_mailbox := ARRAY(
-            SELECT c.created_at FROM counterfoil.counted_emails(its_mailbox, asked) c
+            SELECT c.created_at FROM counterfoil.vN_counted_emails(its_mailbox, asked) c
             WHERE c.created_at > since
                 AND ((is_for_a_user AND c.user_id IS NOT NULL) OR c.brand IS NOT DISTINCT FROM its_brand)
             ORDER BY c.created_at DESC LIMIT most);

@@ -1,5 +1,5 @@
 -- Answers 'created', 'exists', 'exists_elsewhere' or 'email_taken' for each row, in order.
-CREATE OR REPLACE FUNCTION counterfoil.import_users(imported jsonb) RETURNS json LANGUAGE plpgsql
+CREATE FUNCTION counterfoil.vN_import_users(imported jsonb) RETURNS json LANGUAGE plpgsql
 SET lock_timeout = '2s' SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off SET jit = off AS $$
 DECLARE
@@ -14,7 +14,7 @@ BEGIN
             results := array_append(results, 'exists');
         ELSIF present IS NOT NULL THEN
             results := array_append(results, 'exists_elsewhere');
-        ELSIF counterfoil.claim_addresses(jsonb_build_array(jsonb_build_object(
+        ELSIF counterfoil.vN_claim_addresses(jsonb_build_array(jsonb_build_object(
             'user_id', account.user_id, 'normalized_email', account.normalized_email))) = 1
         THEN
             INSERT INTO counterfoil.users (

@@ -1,5 +1,5 @@
 -- The live tokens of a user or else of an address, and the presented one if it is theirs.
-CREATE OR REPLACE FUNCTION counterfoil.live_tokens(
+CREATE FUNCTION counterfoil.vN_live_tokens(
     owner text, addressee text, presented_id uuid, presented_expiry timestamptz, moment timestamptz)
 RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
@@ -10,7 +10,7 @@ BEGIN
                 t.newly_verified, t.granted_to, t.opened_at, t.external_link_hash,
                 r.attempt_number, r.email, r.options, r.language,
                 CASE WHEN t.flow = 'email_change' AND t.receipt_id = presented_id AND owner IS NOT NULL
-                    THEN counterfoil.address_holder(r.normalized_email, moment) END AS address_holder
+                    THEN counterfoil.vN_address_holder(r.normalized_email, moment) END AS address_holder
             FROM (
                 SELECT * FROM counterfoil.email_verification_tokens
                 WHERE owner IS NOT NULL AND user_id = owner

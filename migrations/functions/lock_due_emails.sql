@@ -1,7 +1,7 @@
 -- Locks the emails at the head of each queue, for the sender to choose from. A queue is one
 -- priority of one lane, or the held mail of one domain, so the cost does not grow with the backlog.
 -- On the way it moves mail into and out of the held lane, and then sets `moved`.
-CREATE OR REPLACE FUNCTION counterfoil.lock_due_emails(
+CREATE FUNCTION counterfoil.vN_lock_due_emails(
     claim jsonb, moment timestamptz, probed_domains text[], probed_brands text[],
     OUT locked uuid[], OUT moved boolean)
 LANGUAGE plpgsql AS $$

@@ -1,5 +1,5 @@
 -- Where mail to a normalized address lands: +tags are dropped, and at Gmail so are dots.
-CREATE OR REPLACE FUNCTION counterfoil.mailbox_of(address text) RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
+CREATE FUNCTION counterfoil.vN_mailbox_of(address text) RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     person text := split_part(split_part(address, '@', 1), '+', 1);
     host text := split_part(address, '@', 2);

@@ -1,5 +1,5 @@
 -- The newest token with a code in one flow and scope, among a user's and an address's together.
-CREATE OR REPLACE FUNCTION counterfoil.newest_code(
+CREATE FUNCTION counterfoil.vN_newest_code(
     owner text, addressee text, wanted counterfoil.flow, wanted_scope text)
 RETURNS counterfoil.email_verification_tokens LANGUAGE plpgsql AS $$
 DECLARE

@@ -3,7 +3,7 @@
 --
 -- The mailbox's lock also guards the receipts of an `addressee`, an address without a user. Whoever
 -- has that address is locked as well, unless the request says `unheld`.
-CREATE OR REPLACE FUNCTION counterfoil.open_account(q jsonb) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION counterfoil.vN_open_account(q jsonb) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
     request_key text := q->>'key_hash';
     wanted_id text := q->>'user_id';
@@ -76,7 +76,7 @@ BEGIN
 
     IF q ?| '{wanted_address, asking}' OR addressee IS NOT NULL THEN
         wanted_address := coalesce(q->>'wanted_address', addressee, account.normalized_email);
-        wanted_mailbox := counterfoil.mailbox_of(wanted_address);
+        wanted_mailbox := counterfoil.vN_mailbox_of(wanted_address);
         locked := pg_advisory_xact_lock(hashtextextended(wanted_mailbox, 3));
     END IF;
     IF addressee = address AND account.user_id IS NULL THEN
@@ -87,32 +87,32 @@ BEGIN
         END IF;
     END IF;
     IF q ? 'count' THEN
-        counter := counterfoil.count_hits(q->'count', 1);
+        counter := counterfoil.vN_count_hits(q->'count', 1);
     END IF;
     moment := clock_timestamp();
 
     IF q ? 'newest_code_of' THEN
-        presented := counterfoil.newest_code(
+        presented := counterfoil.vN_newest_code(
             account.user_id, addressee, (q->>'newest_code_of')::counterfoil.flow, q->>'scope');
         presented_id := presented.receipt_id;
         presented_expiry := presented.expires_at;
     END IF;
     IF account.user_id IS NOT NULL THEN
-        tokens := counterfoil.live_tokens(account.user_id, NULL, presented_id, presented_expiry, moment);
+        tokens := counterfoil.vN_live_tokens(account.user_id, NULL, presented_id, presented_expiry, moment);
     ELSIF q ? 'creatable_at' THEN
-        first_address_holder := counterfoil.address_holder(q->>'creatable_at', moment);
+        first_address_holder := counterfoil.vN_address_holder(q->>'creatable_at', moment);
     END IF;
     IF addressee IS NOT NULL THEN
         SELECT json_build_object(
             'normalized_email', addressee,
             'attempts', coalesce(a.attempts, '{}'), 'wrong_codes', coalesce(a.wrong_codes, '{}'),
-            'tokens', counterfoil.live_tokens(NULL, addressee, presented_id, presented_expiry, moment))
+            'tokens', counterfoil.vN_live_tokens(NULL, addressee, presented_id, presented_expiry, moment))
         INTO of_addressee
         FROM (SELECT) one_row LEFT JOIN counterfoil.addressees a ON a.normalized_email = addressee;
     ELSIF account.user_id IS NULL AND wanted_address = q->>'creatable_at' THEN
         holder := first_address_holder;
     ELSIF wanted_address IS NOT NULL AND wanted_address IS DISTINCT FROM account.normalized_email THEN
-        holder := counterfoil.address_holder(wanted_address, moment);
+        holder := counterfoil.vN_address_holder(wanted_address, moment);
     END IF;
 
     IF q ? 'asking' AND wanted_address IS NOT NULL THEN
@@ -124,7 +124,7 @@ BEGIN
             -- A resend has the brand of the request that it repeats.
             q := jsonb_set(q, '{asking, brand}', coalesce(receipt::jsonb->'brand', 'null'));
         END IF;
-        history := counterfoil.email_history(
+        history := counterfoil.vN_email_history(
             q->'asking', account.user_id, addressee, wanted_address, wanted_mailbox, moment);
     END IF;
 

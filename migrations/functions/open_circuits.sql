@@ -1,6 +1,6 @@
 -- Locks the circuits, and reads those of these names. One lock serves for all, rows or not: it is
 -- taken only while something fails.
-CREATE OR REPLACE FUNCTION counterfoil.open_circuits(names text[]) RETURNS json LANGUAGE plpgsql
+CREATE FUNCTION counterfoil.vN_open_circuits(names text[]) RETURNS json LANGUAGE plpgsql
 SET lock_timeout = '2s' AS $$
 BEGIN
     PERFORM set_config('idle_in_transaction_session_timeout', '5s', true);

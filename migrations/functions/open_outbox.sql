@@ -1,7 +1,7 @@
 -- Begins a change to deliveries. With `receipt_ids` it waits for those rows, and with `claim` it
 -- takes due rows that nobody holds. Locks come in this order: pace, circuits, outbox rows. It never
 -- locks a user, so it cannot deadlock with a request.
-CREATE OR REPLACE FUNCTION counterfoil.open_outbox(q jsonb) RETURNS json LANGUAGE plpgsql
+CREATE FUNCTION counterfoil.vN_open_outbox(q jsonb) RETURNS json LANGUAGE plpgsql
 SET lock_timeout = '2s' SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
 SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
 DECLARE
@@ -22,7 +22,7 @@ BEGIN
         SELECT FROM counterfoil.circuits c
         WHERE c.name = ANY (transports) AND (c.paused_at IS NOT NULL OR NOT q ? 'claim'))
     THEN
-        circuits := counterfoil.open_circuits(transports);
+        circuits := counterfoil.vN_open_circuits(transports);
         probed_domains := ARRAY(
             SELECT unnest(c.domains) FROM counterfoil.circuits c
             WHERE c.name = ANY (transports) AND c.probe_at <= clock_timestamp());
@@ -32,7 +32,7 @@ BEGIN
     END IF;
     IF q ? 'claim' THEN
         SELECT * INTO locked, moved
-        FROM counterfoil.lock_due_emails(q->'claim', clock_timestamp(), probed_domains, probed_brands);
+        FROM counterfoil.vN_lock_due_emails(q->'claim', clock_timestamp(), probed_domains, probed_brands);
     ELSE
         locked := ARRAY(SELECT jsonb_array_elements_text(q->'receipt_ids')::uuid);
         locked := ARRAY(

@@ -1,6 +1,6 @@
 -- Gives committed events their place in the feed, and adds them to the hourly counts. A cursor
 -- over `seq` would miss an event whose transaction commits after a later one has been read.
-CREATE OR REPLACE FUNCTION counterfoil.place_events(most integer) RETURNS integer LANGUAGE plpgsql
+CREATE FUNCTION counterfoil.vN_place_events(most integer) RETURNS integer LANGUAGE plpgsql
 SET lock_timeout = '2s' SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
 SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
 DECLARE

@@ -1,14 +1,14 @@
 -- Deletes receipts with all that hangs on them. The caller runs with the owner's rights, and takes
 -- no lock afterwards: here come the mailboxes and then the outbox, each in the order that requests
 -- and reports take them.
-CREATE OR REPLACE FUNCTION counterfoil.purge_receipts(receipt_ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION counterfoil.vN_purge_receipts(receipt_ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     addresses text[] := ARRAY(
         SELECT normalized_email FROM counterfoil.auth_email_attempts
         WHERE receipt_id = ANY (receipt_ids) AND user_id IS NULL
         GROUP BY mailbox, normalized_email ORDER BY mailbox);
 BEGIN
-    PERFORM pg_advisory_xact_lock(hashtextextended(counterfoil.mailbox_of(unnest(addresses)), 3));
+    PERFORM pg_advisory_xact_lock(hashtextextended(counterfoil.vN_mailbox_of(unnest(addresses)), 3));
     PERFORM FROM counterfoil.outbox WHERE receipt_id = ANY (receipt_ids) ORDER BY receipt_id FOR UPDATE;
     PERFORM set_config('counterfoil.purging', 'on', true);
     DELETE FROM counterfoil.auth_email_attempts WHERE receipt_id = ANY (receipt_ids);

@@ -1,6 +1,6 @@
 -- Writes a row of `refusals` and its events, unless one of the row's `caps` is spent. It then writes
 -- nothing, and gives {place, seconds_left} of that cap. `holder_of` names the user by their address.
-CREATE OR REPLACE FUNCTION counterfoil.record_refusal(refusal jsonb, events jsonb, holder_of text)
+CREATE FUNCTION counterfoil.vN_record_refusal(refusal jsonb, events jsonb, holder_of text)
 RETURNS json LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
 DECLARE
     spent json;
@@ -25,8 +25,8 @@ BEGIN
     FROM jsonb_populate_record(NULL::counterfoil.refusals, refusal) r
     ON CONFLICT DO NOTHING;
     IF FOUND THEN
-        PERFORM counterfoil.count_hits(jsonb_array_elements(refusal->'caps'), 1);
-        PERFORM counterfoil.write_events(events);
+        PERFORM counterfoil.vN_count_hits(jsonb_array_elements(refusal->'caps'), 1);
+        PERFORM counterfoil.vN_write_events(events);
     END IF;
     RETURN 'null';
 END $$;

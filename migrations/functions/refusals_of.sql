@@ -1,6 +1,6 @@
 -- Takes {user_id, correlation_id, brand, hashes: [{hash, since, until}]}, any of which may be null.
 -- With a user, a hash finds only the refusals that name no user.
-CREATE OR REPLACE FUNCTION counterfoil.refusals_of(q jsonb)
+CREATE FUNCTION counterfoil.vN_refusals_of(q jsonb)
 RETURNS SETOF counterfoil.refusals LANGUAGE sql STABLE SET enable_seqscan = off SET jit = off AS $$
     SELECT * FROM counterfoil.refusals r
     WHERE r.user_id = q->>'user_id' OR r.correlation_id = (q->>'correlation_id')::uuid

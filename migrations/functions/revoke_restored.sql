@@ -1,7 +1,7 @@
 -- Looks at one page of tokens, and revokes those that are live, whatever their flow. It is SQL
 -- because the function that migrates has neither the token keys nor the policy.
 -- Gives {last, revoked}, where `last` is null past the end.
-CREATE OR REPLACE FUNCTION counterfoil.revoke_restored(after uuid, most integer, correlation uuid)
+CREATE FUNCTION counterfoil.vN_revoke_restored(after uuid, most integer, correlation uuid)
 RETURNS json LANGUAGE plpgsql SET lock_timeout = '2s' SET jit = off AS $$
 DECLARE
     token counterfoil.email_verification_tokens;
@@ -22,7 +22,7 @@ BEGIN
         CONTINUE WHEN token.ended_at IS NOT NULL OR token.expires_at <= now();
 
         PERFORM FROM counterfoil.users u WHERE u.user_id = token.user_id FOR NO KEY UPDATE;
-        PERFORM pg_advisory_xact_lock(hashtextextended(counterfoil.mailbox_of(token.address), 3));
+        PERFORM pg_advisory_xact_lock(hashtextextended(counterfoil.vN_mailbox_of(token.address), 3));
         UPDATE counterfoil.email_verification_tokens t
         SET ending = 'revoked', ended_at = clock_timestamp()
         WHERE t.receipt_id = token.receipt_id AND t.ended_at IS NULL;

@@ -1,6 +1,6 @@
 -- A guard that fails raises serialization_failure. That turns the COMMIT which is already on its
 -- way into a rollback, and the caller starts again from fresh facts.
-CREATE OR REPLACE FUNCTION counterfoil.save_accounts(c jsonb) RETURNS void LANGUAGE plpgsql
+CREATE FUNCTION counterfoil.vN_save_accounts(c jsonb) RETURNS void LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     written bigint;
@@ -49,7 +49,7 @@ BEGIN
         END LOOP;
     END IF;
     IF c ? 'claimed' THEN
-        IF counterfoil.claim_addresses(c->'claimed') <> jsonb_array_length(c->'claimed') THEN
+        IF counterfoil.vN_claim_addresses(c->'claimed') <> jsonb_array_length(c->'claimed') THEN
             RAISE serialization_failure USING MESSAGE = 'another user took the address';
         END IF;
     END IF;
@@ -99,7 +99,7 @@ BEGIN
             options, retry_after_seconds, did_you_mean, correlation_id, created_at,
             scope, brand, language, external_user_id)
         SELECT receipt_id, user_id, flow, attempt_number, decision, email, normalized_email,
-            counterfoil.mailbox_of(normalized_email), supersedes_receipt_id, policy_snapshot,
+            counterfoil.vN_mailbox_of(normalized_email), supersedes_receipt_id, policy_snapshot,
             options, retry_after_seconds, did_you_mean, correlation_id, created_at,
             scope, brand, language, external_user_id
         FROM jsonb_populate_recordset(NULL::counterfoil.auth_email_attempts, c->'receipts');
@@ -140,19 +140,19 @@ BEGIN
     END IF;
 
     IF c ? 'events' THEN
-        PERFORM counterfoil.write_events(c->'events');
+        PERFORM counterfoil.vN_write_events(c->'events');
     END IF;
     IF c ? 'capped_events' THEN
         FOR item IN SELECT jsonb_array_elements(c->'capped_events') LOOP
-            IF (counterfoil.count_hits(item, 1)->>'hits')::bigint <= (item->>'most')::bigint THEN
-                PERFORM counterfoil.write_events(item->'events');
+            IF (counterfoil.vN_count_hits(item, 1)->>'hits')::bigint <= (item->>'most')::bigint THEN
+                PERFORM counterfoil.vN_write_events(item->'events');
             END IF;
         END LOOP;
     END IF;
 
     -- Counted last, so that its row is held for the shortest time.
     IF c ? 'budget' THEN
-        PERFORM counterfoil.spend_budget(c->'budget'->0, jsonb_array_length(c->'budget'));
+        PERFORM counterfoil.vN_spend_budget(c->'budget'->0, jsonb_array_length(c->'budget'));
     END IF;
 
     IF c ? 'records' THEN

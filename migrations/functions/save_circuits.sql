@@ -1,5 +1,5 @@
 -- Takes the circuits that have changed, by name. Null is one that works again.
-CREATE OR REPLACE FUNCTION counterfoil.save_circuits(changed jsonb) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION counterfoil.vN_save_circuits(changed jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     DELETE FROM counterfoil.circuits
     WHERE name = ANY (ARRAY(SELECT key FROM jsonb_each(changed) WHERE value = 'null'));

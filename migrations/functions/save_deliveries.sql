@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION counterfoil.save_deliveries(c jsonb) RETURNS void LANGUAGE plpgsql
+CREATE FUNCTION counterfoil.vN_save_deliveries(c jsonb) RETURNS void LANGUAGE plpgsql
 SET lock_timeout = '2s' SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
 DECLARE
@@ -47,7 +47,7 @@ BEGIN
         END LOOP;
     END IF;
     IF c->'events' <> '[]' THEN
-        PERFORM counterfoil.write_events(c->'events');
+        PERFORM counterfoil.vN_write_events(c->'events');
     END IF;
     IF c->>'next_slot' IS NOT NULL OR c->'fallback_slots' <> '{}' THEN
         UPDATE counterfoil.send_pace SET
@@ -56,7 +56,7 @@ BEGIN
         WHERE only_row;
     END IF;
     IF c->'circuits' <> '{}' THEN
-        PERFORM counterfoil.save_circuits(c->'circuits');
+        PERFORM counterfoil.vN_save_circuits(c->'circuits');
         INSERT INTO counterfoil.blamed_transports AS b (name, at)
         SELECT key, value::timestamptz FROM jsonb_each_text(c->'blamed_at')
         ON CONFLICT (name) DO UPDATE SET at = excluded.at WHERE b.at <> excluded.at;

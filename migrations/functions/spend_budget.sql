@@ -1,5 +1,5 @@
 -- Takes {bucket, most, window_seconds}. Every request shares the row until it commits.
-CREATE OR REPLACE FUNCTION counterfoil.spend_budget(quota jsonb, emails bigint) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION counterfoil.vN_spend_budget(quota jsonb, emails bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     moment timestamptz := clock_timestamp();
     spent bigint;

@@ -1,11 +1,11 @@
 -- The distinct flows and decisions of a timeline, by skipping through receipts_by_subject.
-CREATE OR REPLACE FUNCTION counterfoil.timeline_groups(owner text)
+CREATE FUNCTION counterfoil.vN_timeline_groups(owner text)
 RETURNS TABLE (
     subject text, since timestamptz, until timestamptz, flow counterfoil.flow, decision counterfoil.decision)
 LANGUAGE plpgsql STABLE ROWS 5 AS $$
 BEGIN
     RETURN QUERY WITH RECURSIVE found AS (
-        SELECT s.subject, s.since, s.until, first.* FROM counterfoil.timeline_subjects(owner) s, LATERAL (
+        SELECT s.subject, s.since, s.until, first.* FROM counterfoil.vN_timeline_subjects(owner) s, LATERAL (
             SELECT r.flow, r.decision FROM counterfoil.auth_email_attempts r
             WHERE coalesce(r.user_id, r.normalized_email) = s.subject
             ORDER BY r.flow, r.decision LIMIT 1) first

@@ -1,5 +1,5 @@
 -- The ids of a timeline's newest receipts before a cursor. It reads at most `most` of each group.
-CREATE OR REPLACE FUNCTION counterfoil.timeline_page(
+CREATE FUNCTION counterfoil.vN_timeline_page(
     owner text, before_time timestamptz, before_id uuid, most bigint)
 RETURNS uuid[] LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
@@ -7,7 +7,7 @@ DECLARE
     newest timestamptz := coalesce(before_time, 'infinity');
 BEGIN
     RETURN ARRAY(
-        SELECT listed.receipt_id FROM counterfoil.timeline_groups(owner) g, LATERAL (
+        SELECT listed.receipt_id FROM counterfoil.vN_timeline_groups(owner) g, LATERAL (
             SELECT r.receipt_id, r.created_at FROM counterfoil.auth_email_attempts r
             WHERE coalesce(r.user_id, r.normalized_email) = g.subject
                 AND r.flow = g.flow AND r.decision = g.decision

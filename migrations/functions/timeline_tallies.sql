@@ -1,7 +1,7 @@
 -- For each subject and flow of a timeline: how often it was asked for, the newest request, and up
 -- to `most` of the newest that were queued. A flood of requests is counted by its attempt
 -- numbers, less the revocations, without being read. Only a partial erasure leaves gaps in those.
-CREATE OR REPLACE FUNCTION counterfoil.timeline_tallies(owner text, most bigint)
+CREATE FUNCTION counterfoil.vN_timeline_tallies(owner text, most bigint)
 RETURNS json LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 BEGIN
@@ -29,7 +29,7 @@ BEGIN
             SELECT g.subject, g.since, g.until, g.flow,
                 min(ends.attempt_number) AS first_number, max(ends.attempt_number) AS last_number,
                 (array_agg(ends.receipt_id ORDER BY ends.attempt_number DESC))[1] AS newest_request
-            FROM counterfoil.timeline_groups(owner) g, LATERAL (
+            FROM counterfoil.vN_timeline_groups(owner) g, LATERAL (
                 (SELECT r.receipt_id, r.attempt_number FROM counterfoil.auth_email_attempts r
                 WHERE coalesce(r.user_id, r.normalized_email) = g.subject
                     AND r.flow = g.flow AND r.decision = g.decision

@@ -2,7 +2,7 @@
 -- a user who is neither verified nor suspended. It counts the clients, and uses each link that is
 -- such a case. It leaves every other one to the general path, and so never refuses a link. It
 -- passes over a user or a key that is locked. A differential test holds it to the rules.
-CREATE OR REPLACE FUNCTION counterfoil.use_plain_links(links jsonb, clients jsonb)
+CREATE FUNCTION counterfoil.vN_use_plain_links(links jsonb, clients jsonb)
 RETURNS json LANGUAGE plpgsql
 SET lock_timeout = '2s' SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
 SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
@@ -13,7 +13,7 @@ DECLARE
     used json;
 BEGIN
     FOR i IN 0 .. jsonb_array_length(clients) - 1 LOOP
-        counts := counts || counterfoil.count_hits(clients->i, (clients->i->>'hits')::bigint);
+        counts := counts || counterfoil.vN_count_hits(clients->i, (clients->i->>'hits')::bigint);
         is_over_a_limit := is_over_a_limit
             OR (counts[i + 1]->>'hits')::bigint > (clients->i->>'most')::bigint;
     END LOOP;

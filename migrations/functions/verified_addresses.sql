@@ -1,7 +1,7 @@
 -- The addresses whose receipts without a user belong to this user, each from when its previous owner
 -- left until this one did. Having merely registered an address does not count, or a stranger could
 -- read or erase its invitations.
-CREATE OR REPLACE FUNCTION counterfoil.verified_addresses(owner text)
+CREATE FUNCTION counterfoil.vN_verified_addresses(owner text)
 RETURNS TABLE (normalized_email text, since timestamptz, until timestamptz) LANGUAGE sql STABLE AS $$
     SELECT address, previous.left_at, max(until) FROM (
         SELECT u.normalized_email AS address, 'infinity'::timestamptz AS until

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION counterfoil.write_events(written jsonb) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION counterfoil.vN_write_events(written jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO counterfoil.events
         (id, type, created_at, user_id, flow, receipt_id, reason, correlation_id, delay_seconds)

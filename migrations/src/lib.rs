@@ -2,8 +2,10 @@
 //! This crate is internal to Counterfoil, and may change in any release.
 //!
 //! A released migration is never edited, and a new one must leave the previous release working.
-//! `functions/` holds the present text of each function. A release that changes one also adds a
-//! migration, because the version is what tells an older `migrate` to leave the functions alone.
+//! `functions/` holds the present text of each function. Its name starts with `vN_`, which stands
+//! for the schema's version, so a release that changes a function also adds a migration.
+
+use std::sync::LazyLock;
 
 use include_dir::{Dir, include_dir};
 
@@ -13,11 +15,6 @@ static FUNCTIONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/functions");
 pub struct Migration {
     /// The number with which its file's name begins.
     pub version: i32,
-    pub sql: &'static str,
-}
-
-pub struct Function {
-    pub name: &'static str,
     pub sql: &'static str,
 }
 
@@ -32,8 +29,19 @@ pub fn migrations() -> Vec<Migration> {
     migrations
 }
 
-pub fn functions() -> impl Iterator<Item = Function> {
-    scripts(&FUNCTIONS).map(|(name, sql)| Function { name, sql })
+pub fn version() -> i32 {
+    migrations().last().map_or(0, |newest| newest.version)
+}
+
+/// Creates all of this release's functions.
+pub fn functions() -> String {
+    scripts(&FUNCTIONS).map(|(_, sql)| with_version(sql)).collect()
+}
+
+/// The statement with the real names of the functions that it calls.
+pub fn with_version(sql: &str) -> String {
+    static PREFIX: LazyLock<String> = LazyLock::new(|| format!("counterfoil.v{}_", version()));
+    sql.replace("counterfoil.vN_", &PREFIX)
 }
 
 fn scripts(folder: &'static Dir) -> impl Iterator<Item = (&'static str, &'static str)> {

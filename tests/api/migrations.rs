@@ -3,13 +3,11 @@
 use crate::support::command::Outcome;
 use crate::support::*;
 
-const COUNT_HITS: &str = "pg_proc WHERE proname = 'count_hits' AND prosrc LIKE '%a later text%'";
-
 #[tokio::test]
 async fn a_migration_that_waits_behind_a_dump_lets_requests_pass_and_then_finishes() {
     let app = App::start().await;
     let forget = "DELETE FROM migrations WHERE version >= 6";
-    app.db().client().await.batch_execute(forget).await.unwrap();
+    app.db().run(forget).await;
     let dump = app.db().session().await;
     let locks = "BEGIN; LOCK users, auth_email_attempts, email_verification_tokens, outbox IN ACCESS SHARE MODE";
     dump.batch_execute(locks).await.unwrap();
@@ -28,18 +26,29 @@ async fn a_migration_that_waits_behind_a_dump_lets_requests_pass_and_then_finish
 }
 
 #[tokio::test]
-async fn a_changed_function_is_replaced_but_never_by_an_older_release() {
+async fn the_previous_releases_functions_are_kept_and_older_ones_are_dropped() {
     let stage = Stage::new().await;
-    let later = "
-        CREATE OR REPLACE FUNCTION count_hits(quota jsonb, added bigint) RETURNS json
-        LANGUAGE sql AS $$ SELECT to_json('a later text'::text) $$;
-        UPDATE functions SET checksum = 'other' WHERE name = 'count_hits';
-        INSERT INTO migrations (version) VALUES (9999)";
-    stage.db.client().await.batch_execute(later).await.unwrap();
+    let earlier = "
+        CREATE FUNCTION v1_old() RETURNS integer RETURN 1;
+        CREATE FUNCTION v2_old() RETURNS integer RETURN 2;
+        DELETE FROM functions;
+        INSERT INTO functions VALUES ('v1', '', 1), ('v2', '', 2)";
+    stage.db.run(earlier).await;
     stage.launcher.run(&["migrate"], &[]).await.succeeded();
-    assert_eq!(stage.db.count(COUNT_HITS).await, 1);
+    let others = format!(
+        "pg_proc WHERE pronamespace = 'counterfoil'::regnamespace AND proname !~ '^v{}_|^refuse_'",
+        counterfoil_migrations::version()
+    );
+    assert_eq!(stage.db.count(&others).await, 1);
+    assert_eq!(stage.db.count(&format!("{others} AND proname = 'v2_old'")).await, 1);
+    assert_eq!(stage.db.count("functions").await, 2);
+}
 
-    stage.db.change("DELETE FROM migrations WHERE version = 9999").await;
-    stage.launcher.run(&["migrate"], &[]).await.succeeded();
-    assert_eq!(stage.db.count(COUNT_HITS).await, 0);
+#[tokio::test]
+async fn a_release_whose_functions_are_gone_is_not_ready_and_does_not_bring_them_back() {
+    let app = App::start().await;
+    let later = "INSERT INTO migrations (version) VALUES (9999); UPDATE functions SET version = 9999";
+    app.db().run(later).await;
+    app.stage.launcher.run(&["migrate"], &[]).await.succeeded();
+    app.get("/healthz").await.is(503);
 }

@@ -10,15 +10,15 @@ use rand::{RngExt, SeedableRng};
 use crate::support::*;
 
 const WITHOUT_THE_SHORT_PATH: &str = "
-    ALTER FUNCTION use_plain_links RENAME TO only_count;
-    CREATE FUNCTION use_plain_links(links jsonb, clients jsonb) RETURNS json
+    ALTER FUNCTION counterfoil.vN_use_plain_links RENAME TO only_count;
+    CREATE FUNCTION counterfoil.vN_use_plain_links(links jsonb, clients jsonb) RETURNS json
     LANGUAGE sql AS $$ SELECT counterfoil.only_count('[]', clients) $$";
 
 /// Notes each use by the short path, which the answers must not show.
 const NOTING_THE_SHORT_PATH: &str = "
     CREATE TABLE short_uses (used json);
-    ALTER FUNCTION use_plain_links RENAME TO unnoted;
-    CREATE FUNCTION use_plain_links(links jsonb, clients jsonb) RETURNS json LANGUAGE plpgsql AS $$
+    ALTER FUNCTION counterfoil.vN_use_plain_links RENAME TO unnoted;
+    CREATE FUNCTION counterfoil.vN_use_plain_links(links jsonb, clients jsonb) RETURNS json LANGUAGE plpgsql AS $$
     DECLARE answer json := counterfoil.unnoted(links, clients);
     BEGIN
         INSERT INTO counterfoil.short_uses SELECT answer->'used' WHERE answer->>'used' IS NOT NULL;
@@ -51,7 +51,7 @@ impl Run {
             ("EMAIL_VERIFICATION_ON_RESEND", on_resend),
         ];
         let app = App::with(&[NO_COOLDOWN, &settings].concat()).await;
-        app.db().client().await.batch_execute(set_up).await.unwrap();
+        app.db().run(set_up).await;
         let mut run =
             Self { app, random: StdRng::seed_from_u64(seed), tokens: Vec::new(), seen: Vec::new() };
         for person in 0..24 {

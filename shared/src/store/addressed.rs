@@ -19,7 +19,7 @@ pub(crate) struct Addressed {
 
 impl Addressed {
     /// A row source, for `rows`.
-    pub(super) const RECEIPTS: &str = "counterfoil.addressed_receipts($1, $2, $3)";
+    pub(super) const RECEIPTS: &str = "counterfoil.vN_addressed_receipts($1, $2, $3)";
 
     fn arguments(&self) -> [Option<String>; 3] {
         match &self.to {

@@ -11,14 +11,14 @@ const BATCH: i64 = 2000;
 
 /// Writes `event` if there was such a user.
 pub(crate) async fn user(db: &Db, user_id: &UserId, event: Event) -> Result<(), DbError> {
-    let sql = "SELECT to_json(counterfoil.erase_user($1, $2::jsonb, $3))";
+    let sql = "SELECT to_json(counterfoil.vN_erase_user($1, $2::jsonb, $3))";
     let arguments: &[&dyn Argument] = &[&user_id.as_str(), &db::json(&[event]), &BATCH];
     while !db::with_retries(|| db.one::<bool>(sql, arguments)).await? {}
     Ok(())
 }
 
 pub(crate) async fn addressed(db: &Db, addressed: &Addressed) -> Result<(), DbError> {
-    let sql = "SELECT to_json(counterfoil.erase_address($1, $2, $3, $4))";
+    let sql = "SELECT to_json(counterfoil.vN_erase_address($1, $2, $3, $4))";
     while db::with_retries(|| addressed.rows::<bool>(db, sql, &[&BATCH])).await? == [false] {}
     Ok(())
 }

@@ -34,7 +34,7 @@ pub(crate) async fn place(db: &Db) -> Result<bool, DbError> {
     let started = Instant::now();
     for _ in 0..ROUNDS {
         let placed: i64 = db::with_retries(|| {
-            db.one("SELECT to_json(counterfoil.place_events($1::integer))", &[&PLACED_AT_ONCE])
+            db.one("SELECT to_json(counterfoil.vN_place_events($1::integer))", &[&PLACED_AT_ONCE])
         })
         .await?;
         if placed < PLACED_AT_ONCE {

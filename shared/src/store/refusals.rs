@@ -51,7 +51,7 @@ pub(crate) async fn record(
     events: &[Event],
     holder_of: Option<&str>,
 ) -> Result<Option<SpentCap>, DbError> {
-    let sql = "SELECT counterfoil.record_refusal($1::jsonb, $2::jsonb, $3)";
+    let sql = "SELECT counterfoil.vN_record_refusal($1::jsonb, $2::jsonb, $3)";
     db.repeatable(sql, &[&db::json(refusal), &db::json(&events), &holder_of]).await
 }
 
@@ -106,7 +106,7 @@ impl Sought {
     pub async fn user(db: &Db, keys: &KeyRing, user_id: &UserId) -> Result<Self, DbError> {
         let sql = "
             SELECT json_build_array(normalized_email, json_build_object('since', since, 'until', until))
-            FROM counterfoil.verified_addresses($1)";
+            FROM counterfoil.vN_verified_addresses($1)";
         let mut sought = Self { user_id: Some(user_id.clone()), ..Self::default() };
         for (address, period) in db.rows::<(String, Period)>(sql, &[&user_id.as_str()]).await? {
             sought.add(keys.iter().map(|key| address_hash(key, &address)), &period);
@@ -138,7 +138,7 @@ pub(crate) struct Refusals {
 
 pub(crate) async fn find(db: &Db, sought: &Sought) -> Result<Refusals, DbError> {
     let sql = "
-        WITH found AS (SELECT * FROM counterfoil.refusals_of($1::jsonb))
+        WITH found AS (SELECT * FROM counterfoil.vN_refusals_of($1::jsonb))
         SELECT json_build_object(
             'listed', ARRAY(SELECT to_json(found) FROM found ORDER BY created_at DESC LIMIT $2),
             'total', (SELECT count(*) FROM found))";
@@ -148,7 +148,7 @@ pub(crate) async fn find(db: &Db, sought: &Sought) -> Result<Refusals, DbError> 
 pub(crate) async fn erase(db: &Db, sought: &Sought) -> Result<(), DbError> {
     let sql = "
         DELETE FROM counterfoil.refusals
-        WHERE correlation_id = ANY (ARRAY(SELECT correlation_id FROM counterfoil.refusals_of($1::jsonb)))";
+        WHERE correlation_id = ANY (ARRAY(SELECT correlation_id FROM counterfoil.vN_refusals_of($1::jsonb)))";
     let sought = db::json(sought);
     db::with_retries(|| async { db.execute(sql, &[&sought]).await }).await.map(drop)
 }

@@ -37,6 +37,6 @@ pub(crate) async fn revoke_page(
     after: Uuid,
     correlation_id: Uuid,
 ) -> Result<RevokedPage, DbError> {
-    let sql = "SELECT counterfoil.revoke_restored($1, $2::integer, $3)";
+    let sql = "SELECT counterfoil.vN_revoke_restored($1, $2::integer, $3)";
     db::with_retries(|| async { db.one(sql, &[&after, &PAGE, &correlation_id]).await }).await
 }

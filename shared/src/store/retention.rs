@@ -55,7 +55,7 @@ pub(crate) async fn finished_receipts(
 }
 
 pub(crate) async fn delete_receipts(db: &Db, receipt_ids: Vec<Uuid>) -> Result<(), DbError> {
-    db.execute("SELECT counterfoil.delete_receipts($1)", &[&receipt_ids]).await.map(drop)
+    db.execute("SELECT counterfoil.vN_delete_receipts($1)", &[&receipt_ids]).await.map(drop)
 }
 
 #[derive(Deserialize)]

@@ -50,5 +50,5 @@ pub enum Imported {
 
 /// Answers for each user, in order.
 pub async fn import(transaction: &Transaction, users: &[User]) -> Result<Vec<Imported>, DbError> {
-    transaction.one("SELECT counterfoil.import_users($1::jsonb)", &[&db::json(&users)]).await
+    transaction.one("SELECT counterfoil.vN_import_users($1::jsonb)", &[&db::json(&users)]).await
 }

@@ -85,7 +85,7 @@ async fn earlier_tries_are_kept_but_not_read_again() {
         )
         .await;
     let opened = format!(
-        "json_array_elements(open_outbox('{}')->'deliveries'->0->'tries')",
+        "json_array_elements(counterfoil.vN_open_outbox('{}')->'deliveries'->0->'tries')",
         json!({"receipt_ids": [receipt_id]})
     );
     assert_eq!(app.db().count(&opened).await, 0);

@@ -1,5 +1,6 @@
 //! A database of its own for each test, cloned from one that `counterfoil migrate` prepared.
 
+use counterfoil_migrations::with_version;
 use tokio::sync::OnceCell;
 use tokio_postgres::{Client, NoTls};
 use url::Url;
@@ -46,6 +47,10 @@ impl Database {
         self.client.get_or_init(|| self.session()).await
     }
 
+    pub async fn run(&self, statements: &str) {
+        self.client().await.batch_execute(&with_version(statements)).await.unwrap();
+    }
+
     /// Runs a statement that must touch a row, so that a test cannot stage nothing.
     pub async fn change(&self, statement: &str) {
         let rows = self.client().await.execute(statement, &[]).await.unwrap();
@@ -54,7 +59,7 @@ impl Database {
 
     /// Moves every deadline as if an interval had passed. Receipts cannot be moved.
     pub async fn pass(&self, interval: &str) {
-        let times: [(&str, &[&str]); 7] = [
+        let times: [(&str, &[&str]); 9] = [
             ("users", &["grants_valid_from"]),
             ("addresses", &["held_until"]),
             (
@@ -65,6 +70,8 @@ impl Database {
             ("suppressions", &["created_at", "expires_at"]),
             ("idempotency_records", &["expires_at"]),
             ("rate_counters", &["resets_at"]),
+            ("budgets", &["resets_at"]),
+            ("delivery_tries", &["at"]),
         ];
         for (table, columns) in times {
             let moves: Vec<_> =
@@ -75,7 +82,7 @@ impl Database {
     }
 
     pub async fn count(&self, source: &str) -> i64 {
-        let query = format!("SELECT count(*) FROM {source}");
+        let query = with_version(&format!("SELECT count(*) FROM {source}"));
         self.client().await.query_one(&query, &[]).await.unwrap().get(0)
     }
 

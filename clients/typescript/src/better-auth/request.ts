@@ -40,6 +40,9 @@ export async function draftRequest(context: AuthContext, email: Email, occasion:
   const draft: EmailRequest = {
     flow: email.flow,
     email: email.to,
+    external_user_id: user?.id,
+    locale: asText(fields.locale) ?? asText(headers?.get("accept-language")),
+    time_zone: asText(fields.timeZone ?? fields.timezone ?? fields.time_zone),
     verified: Boolean(user?.emailVerified) && user?.email.toLowerCase() === email.to.toLowerCase(),
     ...(await email.compose(occasion)),
   };

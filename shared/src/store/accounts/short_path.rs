@@ -62,7 +62,7 @@ pub(crate) async fn use_links(db: &Db, links: Vec<PlainLink>) -> Result<Vec<Trie
             && link.record.as_ref().is_none_or(|record| seen.insert(record.key_hash.0))
     };
     let distinct = db::json(&links.iter().filter(is_first).collect::<Vec<_>>());
-    let sql = "SELECT counterfoil.use_plain_links($1::jsonb, $2::jsonb)";
+    let sql = "SELECT counterfoil.vN_use_plain_links($1::jsonb, $2::jsonb)";
     let written: Written = db.repeatable(sql, &[&distinct, &clients.to_json()]).await?;
 
     let mut used = written.used.unwrap_or_default();

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use counterfoil_migrations::with_version;
 use deadpool::managed::Object;
 use tokio::time::timeout;
 use tokio_postgres::{Client, Row};
@@ -62,11 +63,13 @@ impl Connection {
     }
 
     pub async fn query(&self, sql: &str, arguments: &[&dyn Argument]) -> Result<Vec<Row>, DbError> {
-        self.within_time(self.client().query_typed(sql, &argument::typed(arguments))).await
+        let (sql, arguments) = (with_version(sql), argument::typed(arguments));
+        self.within_time(self.client().query_typed(&sql, &arguments)).await
     }
 
     pub async fn execute(&self, sql: &str, arguments: &[&dyn Argument]) -> Result<u64, DbError> {
-        self.within_time(self.client().execute_typed(sql, &argument::typed(arguments))).await
+        let (sql, arguments) = (with_version(sql), argument::typed(arguments));
+        self.within_time(self.client().execute_typed(&sql, &arguments)).await
     }
 
     pub async fn batch(&self, sql: &str) -> Result<(), DbError> {

@@ -43,13 +43,13 @@ pub(crate) async fn change<T>(
     name: &str,
     decide: impl Fn(&mut Circuits, Timestamp) -> T,
 ) -> Result<T, DbError> {
-    let open = "SELECT json_build_array(counterfoil.open_circuits($1), clock_timestamp())";
+    let open = "SELECT json_build_array(counterfoil.vN_open_circuits($1), clock_timestamp())";
     db::with_retries(|| async {
         let (transaction, (mut circuits, now)): (_, (Circuits, _)) =
             db.begin(open, &[&vec![name]]).await?;
         let decided = decide(&mut circuits, now);
         if circuits.have_changed() {
-            let save = "SELECT counterfoil.save_circuits($1::jsonb)";
+            let save = "SELECT counterfoil.vN_save_circuits($1::jsonb)";
             transaction.commit_after(save, &[&db::json(&circuits)]).await?;
         } else {
             transaction.roll_back().await;

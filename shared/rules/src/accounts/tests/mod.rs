@@ -128,6 +128,9 @@ impl World {
             email: None,
             options: None,
             fingerprint: None,
+            due_at: None,
+            left_at: None,
+            gave_its_place: false,
         };
         let bounce =
             self.suppressions.iter().find(|(reason, _)| *reason == SuppressionReason::Bounce);
