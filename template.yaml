@@ -133,6 +133,7 @@ Parameters:
   LogoUrl: {Type: String, Default: ""}
   DarkLogoUrl: {Type: String, Default: ""}
   BrandColor: {Type: String, Default: ""}
+  Languages: {Type: String, Default: ""}
   ReplyTo: {Type: String, Default: ""}
   SupportUrl: {Type: String, Default: ""}
   AppUrl: {Type: String, Default: ""}
@@ -246,6 +247,7 @@ Conditions:
   NoLogoUrl: !Equals [!Ref LogoUrl, ""]
   NoDarkLogoUrl: !Equals [!Ref DarkLogoUrl, ""]
   NoBrandColor: !Equals [!Ref BrandColor, ""]
+  NoLanguages: !Equals [!Ref Languages, ""]
   NoReplyTo: !Equals [!Ref ReplyTo, ""]
   NoSupportUrl: !Equals [!Ref SupportUrl, ""]
   NoAppUrl: !Equals [!Ref AppUrl, ""]
@@ -338,6 +340,7 @@ Globals:
         COUNTERFOIL_LOGO_URL: !If [NoLogoUrl, !Ref AWS::NoValue, !Ref LogoUrl]
         COUNTERFOIL_DARK_LOGO_URL: !If [NoDarkLogoUrl, !Ref AWS::NoValue, !Ref DarkLogoUrl]
         COUNTERFOIL_BRAND_COLOR: !If [NoBrandColor, !Ref AWS::NoValue, !Ref BrandColor]
+        COUNTERFOIL_LANGUAGES: !If [NoLanguages, !Ref AWS::NoValue, !Ref Languages]
         COUNTERFOIL_REPLY_TO: !If [NoReplyTo, !Ref AWS::NoValue, !Ref ReplyTo]
         COUNTERFOIL_SUPPORT_URL: !If [NoSupportUrl, !Ref AWS::NoValue, !Ref SupportUrl]
         COUNTERFOIL_APP_URL: !If [NoAppUrl, !Ref AWS::NoValue, !Ref AppUrl]
@@ -538,7 +541,7 @@ Resources:
     Properties:
       SqsManagedSseEnabled: true
       # Six times the sender's timeout, as Lambda advises.
-      VisibilityTimeout: 360
+      VisibilityTimeout: 720
       RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn, maxReceiveCount: 5}
 
   DeadLetterQueue:
@@ -574,7 +577,7 @@ Resources:
     Metadata: {BuildMethod: rust-cargolambda}
     Properties:
       CodeUri: functions/sender
-      Timeout: 60
+      Timeout: 120
       # It wakes itself with a delayed message. Lambda would cut that chain at the sixteenth link.
       RecursiveLoop: Allow
       Environment:
@@ -837,7 +840,7 @@ Resources:
         !Ref EmailChangeUndoCooldown, !Ref EmailChangeUndoLimit, !Ref EmailChangeUndoOnResend,
         !Ref EmailChangeUndoConfirm, !Ref ArchiveUrl, !Ref PublicUrl, !Ref AdminSecretArn,
         !Ref DarkLogoUrl, !Ref ReplyTo, !Ref SupportUrl, !Ref Footer, !Ref AllowedDomainsFile,
-        !Ref BlockedDomainsFile, !Ref SendBudget, !Ref ReturnPath, !Ref DatabaseRootsFile,
+        !Ref Languages, !Ref BlockedDomainsFile, !Ref SendBudget, !Ref ReturnPath, !Ref DatabaseRootsFile,
         !Ref TransportsSecretArn, !Ref FeedbackKeysSecretArn,
         !Ref AppUrl]
 
@@ -1291,6 +1294,36 @@ Resources:
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
 
+  RefusedRequestsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Twenty or more requests for an email were refused in an hour.
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
+      Namespace: !Ref AWS::StackName
+      MetricName: request_refused
+      Statistic: Sum
+      Period: 3600
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 19
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+
+  SpentBudgetAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: SendBudget is spent, so no unverified address gets mail.
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
+      Namespace: !Ref AWS::StackName
+      MetricName: decision_suppressed_budget
+      Statistic: Sum
+      Period: 900
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+
   AbandonedWebhooksAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -1503,6 +1536,7 @@ Resources:
               "${OldestDueAlarm.Arn}", "${SilentPollerAlarm.Arn}", "${DeadLettersAlarm.Arn}",
               "${ServerErrorsAlarm.Arn}", "${SenderErrorsAlarm.Arn}", "${FeedbackErrorsAlarm.Arn}",
               "${NotifierErrorsAlarm.Arn}", "${JanitorErrorsAlarm.Arn}", "${SenderThrottlesAlarm.Arn}",
+              "${RefusedRequestsAlarm.Arn}", "${SpentBudgetAlarm.Arn}",
               "${PausedTransportAlarm.Arn}", "${FailedDeliveriesAlarm.Arn}", "${AbandonedWebhooksAlarm.Arn}"${Ratios}]}},
             {"type": "metric", "width": 8, "height": 6, "properties": {
               "title": "From queued to used", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
@@ -1523,6 +1557,7 @@ Resources:
                 ["${AWS::StackName}", "delivery_skipped"]]}},
             {"type": "metric", "width": 8, "height": 6, "properties": {
               "title": "Emails held back", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+                ["${AWS::StackName}", "request_refused"],
                 ["${AWS::StackName}", "decision_suppressed_cooldown"],
                 ["${AWS::StackName}", "decision_suppressed_rate_limit"],
                 ["${AWS::StackName}", "decision_suppressed_budget"],

@@ -15,6 +15,8 @@ tests:
       - {series: counterfoil_sweep_failures_total, values: 0x57 2x2}
       - {series: counterfoil_transport_pauses_total, values: 0x57 2x2}
       - {series: counterfoil_delivery_failed_total, values: 0x57 4x2}
+      - {series: counterfoil_request_refused_total, values: 0x57 19x2}
+      - {series: counterfoil_decision_suppressed_budget_total, values: 0x57 0x2}
       - {series: counterfoil_server_errors_total, values: 0x57 4x2}
       - {series: counterfoil_webhook_abandoned_total, values: 0x57 0x2}
       - {series: counterfoil_log_lines_dropped_total, values: 0x57 0x2}
@@ -45,6 +47,8 @@ tests:
       - {series: counterfoil_sweep_failures_total, values: 0x57 3x2}
       - {series: counterfoil_transport_pauses_total, values: 0x57 3x2}
       - {series: counterfoil_delivery_failed_total, values: 0x57 5x2}
+      - {series: counterfoil_request_refused_total, values: 0x57 20x2}
+      - {series: counterfoil_decision_suppressed_budget_total, values: 0x57 1x2}
       - {series: counterfoil_server_errors_total, values: 0x57 5x2}
       - {series: counterfoil_webhook_abandoned_total, values: 0x57 1x2}
       - {series: counterfoil_log_lines_dropped_total, values: 0x57 1x2}
@@ -67,6 +71,8 @@ tests:
           - {labels: '{alertname="CounterfoilPausedTransport"}', value: 1}
           - {labels: '{alertname="CounterfoilSenderErrors"}', value: 1}
           - {labels: '{alertname="CounterfoilFailedDeliveries"}', value: 1}
+          - {labels: '{alertname="CounterfoilRefusedRequests"}', value: 1}
+          - {labels: '{alertname="CounterfoilSpentBudget"}', value: 1}
           - {labels: '{alertname="CounterfoilBounces"}', value: 1}
           - {labels: '{alertname="CounterfoilComplaints"}', value: 1}
           - {labels: '{alertname="CounterfoilDatabaseDown"}', value: 1}

@@ -35,6 +35,18 @@ groups:
         annotations:
           summary: Five or more emails were given up on in an hour.
 
+      - alert: CounterfoilRefusedRequests
+        expr: round(sum(increase(counterfoil_request_refused_total[1h]))) > 19
+        labels: {severity: warning}
+        annotations:
+          summary: Twenty or more requests for an email were refused in an hour.
+
+      - alert: CounterfoilSpentBudget
+        expr: round(sum(increase(counterfoil_decision_suppressed_budget_total[15m]))) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: SEND_BUDGET is spent, so no unverified address gets mail.
+
   # A ratio says little about fewer than 50 emails or requests.
   - name: counterfoil-reputation
     rules:
