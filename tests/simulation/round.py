@@ -22,7 +22,7 @@ from tests.simulation.mutations import Safeguard
 from tests.simulation.plan import Plan
 from tests.simulation.workload.client import Client
 from tests.simulation.workload.crowd import Crowd
-from tests.simulation.world.deployment import DATABASE, SERVERS, Deployment, Release
+from tests.simulation.world.deployment import DATABASE, SERVERS, Deployment
 from tests.upgrade.released import released_program
 
 _CLIENTS = 12
@@ -66,16 +66,15 @@ async def _simulate(world: Deployment) -> Outcome:
     async with world, session, asyncio.TaskGroup() as tasks:
         aws = [tasks.create_task(loop) for loop in await world.start()]
         caller = Caller(session, world.urls, plan)
-        crowd = Crowd(caller, world.provider, uses_new_features=not plan.upgrades)
+        crowd = Crowd(caller, world.provider)
         saboteur = Saboteur(world)
-        if plan.upgrades:
-            tasks.create_task(_upgrade(world, crowd))
+        upgrade = tasks.create_task(_upgrade(world, crowd))
         calm = asyncio.Event()
         reader = tasks.create_task(_follow_feed(caller, calm.is_set))
         faults = tasks.create_task(saboteur.run(crowd.reached))
 
         def finished() -> bool:
-            return faults.done() and crowd.uses_new_features and crowd.operations >= plan.operations
+            return faults.done() and upgrade.done() and crowd.operations >= plan.operations
 
         clients = [Client(crowd, plan.random(f"client {n}")) for n in range(_CLIENTS)]
         await asyncio.gather(*(client.run(finished) for client in clients))
@@ -93,23 +92,23 @@ async def _simulate(world: Deployment) -> Outcome:
         world.queue.bodies,
         {node.process.log.name: node.process.log.read_text() for node in world.nodes.values()},
         database.read_tables(url),
+        upgrade.result(),
     )
     return Outcome(plan, crowd.operations, saboteur.struck, evidence, check(evidence))
 
 
-async def _upgrade(world: Deployment, crowd: Crowd) -> None:
-    """As the manual says: migrate, replace one process after another, then turn new features on."""
+async def _upgrade(world: Deployment, crowd: Crowd) -> float:
+    """As the manual says: migrate, and replace one process after another. Returns when it ended."""
+    if not world.plan.upgrades:
+        return 0
     tenth = world.plan.operations // 10
     await crowd.reached(2 * tenth)
     async with world.postgres_is_busy:
         await asyncio.to_thread(migrate, world.postgres.url(DATABASE), world.plan.profile)
     for step, name in enumerate(SERVERS, 3):
         await crowd.reached(step * tenth)
-        world.redeploy(name, Release.UPGRADED)
-    await crowd.reached(5 * tenth)
-    for name in SERVERS:
-        world.redeploy(name, Release.WITH_NEW_FEATURES)
-    crowd.uses_new_features = True
+        world.upgrade(name)
+    return time.time()
 
 
 async def _drain_outbox(url: str) -> None:

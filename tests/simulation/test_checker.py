@@ -77,6 +77,8 @@ def lose_the_outbox(sound: Evidence) -> Evidence:
         ("guesses_are_counted", rewrite("email_verification_tokens", wrong_tries=0)),
         ("receipts_stay_as_seen", rewrite("auth_email_attempts", policy_snapshot={})),
         ("resends_leave_receipts", rewrite("auth_email_attempts", correlation_id="")),
+        ("answered_requests_are_on_record", rewrite("refusals", correlation_id="")),
+        ("answered_requests_are_on_record", rewrite("refusals", code="another")),
         ("work_matches_receipts", lose_the_outbox),
         ("sent_or_explained", lose_the_emails),
         ("sent_or_explained", rewrite("outbox", state="pending")),

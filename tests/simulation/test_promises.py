@@ -18,6 +18,8 @@ _MUST_HAPPEN = (
     "sent new_sign_in",
     "delivery delivered",
     "tried second",
+    "traced redirect_not_allowed",
+    "traced not_found",
     "refused used",
     "refused wrong_code",
 )

@@ -43,6 +43,8 @@ class Evidence:
     logs: dict[str, str]
     tables: dict[str, list[Json]]
     """Every row of the schema, by table."""
+    upgraded_at: float = 0
+    """When the last process of the released binary had gone."""
 
     def exchanges(self, route: Route, status: int | None = None) -> list[Exchange]:
         return [e for e in self.history if e.request.route is route and status in (None, e.status)]
@@ -72,6 +74,7 @@ class Evidence:
         tally.update(
             f"tried {one['transport']}" for one in self.tables["delivery_tries"] if one["transport"]
         )
+        tally.update(f"traced {row['code']}" for row in self.tables["refusals"])
         tally.update("external links opened" for _ in self.events_of_type("link_opened"))
         return tally
 

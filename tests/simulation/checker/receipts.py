@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from tests.simulation.caller import Route
+from tests.simulation.caller import Exchange, Route
 from tests.simulation.checker.evidence import NOTICE, Evidence, grouped, seconds, subject
 
+_TRACES_FOR_A_PERSON = 20
 _COMPARED = (
     "user_id",
     "flow",
@@ -75,6 +76,32 @@ def attempts_count_up(evidence: Evidence) -> Iterator[str]:
             yield f"{user} has {flow} attempts {numbers}, and a counter of {counter}"
 
 
+def answered_requests_are_on_record(evidence: Evidence) -> Iterator[str]:
+    """Each has a receipt or a trace, unless its person has had an hour's share of traces."""
+    traced = {row["correlation_id"]: row for row in evidence.tables["refusals"]}
+    announced = {event["correlation_id"] for event in evidence.events_of_type("request_refused")}
+    # The released binary leaves none.
+    since = evidence.upgraded_at
+    asks = [e for e in evidence.exchanges(Route.ASK) if not e.in_doubt and e.started >= since]
+    for ask in asks:
+        if ask.status == 201 and ask.body["receipt_id"] not in evidence.receipts:
+            yield f"no receipt for {ask}"
+    by_person = grouped(evidence.exchanges(Route.ASK), _person)
+    for ask in (each for each in asks if each.status != 201):
+        trace = traced.get(ask.request_id)
+        if trace is None:
+            # A request that was left in doubt may have written one.
+            others = by_person[_person(ask)]
+            if sum(e.request_id in traced or e.in_doubt for e in others) < _TRACES_FOR_A_PERSON:
+                yield f"no trace of {ask}"
+        elif trace["code"] != ask.body["code"] or ask.request_id not in announced:
+            yield f"the trace {trace} or its event does not tell of {ask}"
+
+
+def _person(ask: Exchange) -> str:
+    return str(ask.request.fields.get("user_id") or ask.request.fields["email"])
+
+
 def refusals_write_nothing(evidence: Evidence) -> Iterator[str]:
     causes = {receipt["correlation_id"] for receipt in evidence.receipts.values()}
     for exchange in evidence.history:
@@ -87,5 +114,6 @@ CHECKS = (
     work_matches_receipts,
     resends_leave_receipts,
     attempts_count_up,
+    answered_requests_are_on_record,
     refusals_write_nothing,
 )

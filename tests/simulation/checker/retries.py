@@ -61,8 +61,7 @@ def grants_end_at_a_revoke(evidence: Evidence) -> Iterator[str]:
 
 
 def _content(exchange: Exchange) -> object:
-    """The released binary does not know a receipt's language, and may be the one that replays."""
-    return exchange.status, exchange.body | {"language": None}
+    return exchange.status, exchange.body
 
 
 def _is_recorded(exchange: Exchange) -> bool:

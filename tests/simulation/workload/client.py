@@ -31,16 +31,13 @@ class Client:
             self._stampede: 5,
             self._repeat_later: 7,
             self._misuse_key: 3,
-        }
-        with_new_features = weights | {
             lambda: self._send(self._make.ask_for_more(self._make.user())): 22,
             self._try_other_scope: 4,
             self._report: 8,
             self._revoke_email: 2,
         }
         while not finished():
-            chosen = with_new_features if self._crowd.uses_new_features else weights
-            (operation,) = self._random.choices(list(chosen), list(chosen.values()))
+            (operation,) = self._random.choices(list(weights), list(weights.values()))
             await operation()
 
     async def _use_email(self) -> None:

@@ -8,11 +8,9 @@ from tests.simulation.world.provider import Provider
 
 
 class Crowd:
-    def __init__(self, caller: Caller, provider: Provider, *, uses_new_features: bool) -> None:
+    def __init__(self, caller: Caller, provider: Provider) -> None:
         self.caller = caller
         self.provider = provider
-        self.uses_new_features = uses_new_features
-        """False for as long as the released binary may still be serving."""
         self.operations = 0
         self.emails_opened = 0
         self.addresses: dict[str, str] = {}

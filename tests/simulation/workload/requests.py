@@ -59,8 +59,10 @@ class Requests:
     def _asking(self, fields: Json) -> Request:
         # Lets the checker find the receipt of a request whose answer was lost.
         fields["variables"] = {"serial": f"no. {next(self._crowd.serial_numbers)}"}
-        if self._crowd.uses_new_features and self.chance(0.4):
+        if self.chance(0.4):
             fields["brand"] = self._random.choice(BRANDS)
+        if "redirect_url" in fields and self.chance(0.03):
+            fields["redirect_url"] = "https://elsewhere.example.com/"
         return self._keyed(Request(Route.ASK, fields))
 
     def report(self, handover: Handover) -> Request:

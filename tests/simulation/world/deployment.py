@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 from collections.abc import Callable, Coroutine, Iterable
-from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 
@@ -50,12 +49,6 @@ _POLICY = {
 }
 
 
-class Release(Enum):
-    RELEASED = auto()
-    UPGRADED = auto()
-    WITH_NEW_FEATURES = auto()
-
-
 class Deployment(contextlib.AsyncExitStack):
     """Two `serve` processes. On Lambda they only answer, and a poller and three senders deliver."""
 
@@ -85,24 +78,24 @@ class Deployment(contextlib.AsyncExitStack):
         for front in self.fronts:
             if isinstance(front, SmtpFront):
                 self.callback((await front.listen()).close)
-        release = Release.RELEASED if self.plan.upgrades else Release.WITH_NEW_FEATURES
+        program = released_program() if self.plan.upgrades else None
         for name in SERVERS:
-            self._add(name, Node(self._server(name, release)))
+            self._add(name, Node(self._server(name, program)))
         first = self.fronts[0]
         return await self._start_functions(first) if isinstance(first, SesFront) else []
 
-    def redeploy(self, name: str, release: Release) -> None:
-        self.nodes[name].launch = self._server(name, release)
+    def upgrade(self, name: str) -> None:
+        self.nodes[name].launch = self._server(name, None)
         self.nodes[name].kill_and_replace()
 
-    def _server(self, name: str, release: Release) -> Callable[[], Process]:
+    def _server(self, name: str, program: Path | None) -> Callable[[], Process]:
         return partial(
             start_serve,
-            self._settings(name, release, LISTEN=self._listens_at[name]),
+            self._settings(name, LISTEN=self._listens_at[name]),
             self.logs / f"{name}.log",
             role="api" if self.plan.on_lambda else "all",
             profile=self.plan.profile,
-            program=released_program() if release is Release.RELEASED else None,
+            program=program,
         )
 
     async def _start_functions(self, ses: SesFront) -> list[Coroutine[None, None, None]]:
@@ -119,7 +112,7 @@ class Deployment(contextlib.AsyncExitStack):
 
     async def _function(self, program: str, name: str, endpoint: str) -> Function:
         queue_url = f"{endpoint}/000000000000/delivery"
-        chosen = self._settings(name, Release.WITH_NEW_FEATURES, QUEUE_URL=queue_url)
+        chosen = self._settings(name, QUEUE_URL=queue_url)
         env = environment(chosen, aws_environment(endpoint))
         port = free_port()
         function = Function(
@@ -143,15 +136,10 @@ class Deployment(contextlib.AsyncExitStack):
                             WHERE pushed_at IS NOT NULL AND state IN ('pending', 'sending')
                             FOR NO KEY UPDATE SKIP LOCKED)""")
 
-    def _settings(self, name: str, release: Release, **more: str) -> dict[str, str]:
+    def _settings(self, name: str, **more: str) -> dict[str, str]:
         first, second = (front.url for front in self.fronts)
-        if release is Release.WITH_NEW_FEATURES:
-            more |= {
-                "TRANSPORTS": f"{first},{second}?name=second",
-                "TEMPLATES_DIR": str(self._templates),
-            }
-        else:
-            more |= {"SMTP_URL": first}
+        more["TRANSPORTS"] = f"{first},{second}?name=second"
+        more["TEMPLATES_DIR"] = str(self._templates)
         url = f"postgres://postgres@127.0.0.1:{self._relay_port}/{DATABASE}?sslmode=disable"
         return settings(url, MAIL_FROM=f"{name}@example.com", **_POLICY, **more)
 
