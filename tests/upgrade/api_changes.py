@@ -14,15 +14,8 @@ from tests.harness.api import Json
 Direction = Literal["request", "answer"]
 
 # A caller meets these only after using a new feature. They go by the old document's schema names.
-OPEN_ENUMS = {"Flow"}
-NEW_VALUES = {
-    "Decision": {"suppressed_budget"},
-    "EventType": {"link_opened"},
-    "ImportResult": {"verified"},
-    "Reason": {"scope_mismatch"},
-    "SuppressionReason": {"manual"},
-}
-NEWLY_NULLABLE = {("Receipt", "user_id"), ("Granted", "user_id"), ("Suppression", "receipt_id")}
+NEW_VALUES = {"Code": {"request_timeout"}, "EventType": {"request_refused"}}
+NEWLY_NULLABLE = {("AddressTimeline", "email"), ("AddressExport", "email")}
 
 _EVERY_TYPE = frozenset({"array", "boolean", "integer", "null", "number", "object", "string"})
 _LOWER_BOUNDS = ("minimum", "minLength", "minItems")
@@ -87,7 +80,7 @@ def _shape(document: Json, schema: Json, name: str = "") -> Shape:
 
 def _either(choices: list[Shape]) -> Shape:
     shape, *others = [choice for choice in choices if choice.types != {"null"}]
-    if others:
+    if any(other.types - {"integer", "number"} for other in others):
         raise NotImplementedError(f"the comparison does not understand the choice in {shape.name}")
     shape.types = frozenset.union(*(choice.types for choice in choices))
     return shape
@@ -191,7 +184,7 @@ def _values(where: str, old: Shape, new: Shape, direction: Direction) -> Iterato
     if direction == "request":
         if old.values is None and new.values is not None:
             yield f"{where}: now takes only listed values"
-    elif old.values is not None and old.name not in OPEN_ENUMS:
+    elif old.values is not None:
         if new.values is None:
             yield f"{where}: may now have any value"
         for value in sorted((new.values or set()) - old.values - NEW_VALUES.get(old.name, set())):

@@ -1,24 +1,20 @@
-"""One database, which the released binary fills and keeps serving while this one migrates it."""
+"""One database, with a mail server, that any release can be started on."""
 
 import itertools
-import threading
+import json
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import psycopg
 
-from tests.harness.api import Api, Json, expect
-from tests.harness.binaries import binary
+from tests.harness.api import Api, expect
 from tests.harness.command import Server, migrate, serve
-from tests.harness.mail_server import MailServer, mail_server
-from tests.harness.postgres import Postgres
+from tests.harness.mail_server import MailServer
 from tests.harness.settings import settings
 from tests.harness.waiting import wait_for
-from tests.upgrade.history import APP, REDEEM, History, address
-from tests.upgrade.released import released_program
+from tests.upgrade.history import APP, DECLARATIONS, History, Writer, address
 
 _SETTINGS = {
     "PUBLIC_URL": "https://auth.example.com",
@@ -34,137 +30,73 @@ _SETTINGS = {
 _PROSE = {"story", "summary"}
 
 
-def program(release: str) -> Path:
-    return released_program() if release == "old" else binary()
-
-
 class Installation:
-    """`old` and `new` serve the API. No sender runs until a test starts one."""
-
-    old: Api
-    new: Api
-    answers_before: Json
-    statuses_during_migration: list[int]
-
-    def __init__(self, database_url: str, mail: MailServer, folder: Path) -> None:
-        self.database_url, self.mail, self.folder = database_url, mail, folder
-        self.history = History(mail)
+    def __init__(self, database_url: str, mail: MailServer, folder: Path, *, format_: int) -> None:
+        self.database_url, self.mail, self.format = database_url, mail, format_
+        self.history = History()
         self._logs = (folder / f"{number}.log" for number in itertools.count())
+        self._settings = _SETTINGS | {"SMTP_URL": mail.url}
+        if format_ > 1:
+            (templates := folder / "templates").joinpath("languages").mkdir(parents=True)
+            (templates / "counterfoil.toml").write_text(DECLARATIONS)
+            phrases = {"flows": {"order_approval": {"subject": "Order", "intro": "Approve it."}}}
+            (templates / "languages/en.json").write_text(json.dumps(phrases))
+            self._settings["TEMPLATES_DIR"] = str(templates)
 
-    def api(self, release: str) -> Api:
-        return self.old if release == "old" else self.new
-
-    def serve(self, release: str, role: str, **chosen: str) -> AbstractContextManager[Server]:
-        smtp = {"SMTP_URL": f"smtp://127.0.0.1:{self.mail.port}"}
-        everything = settings(self.database_url, **_SETTINGS | smtp | chosen)
-        return serve(everything, next(self._logs), role=role, program=program(release))
+    def serve(
+        self, program: Path | None, role: str, **chosen: str
+    ) -> AbstractContextManager[Server]:
+        """`None` is today's program."""
+        everything = settings(self.database_url, **self._settings | chosen)
+        return serve(everything, next(self._logs), role=role, program=program)
 
     def query(self, sql: str, *arguments: object) -> list[tuple[Any, ...]]:
         with psycopg.connect(self.database_url, autocommit=True) as connection:
             cursor = connection.execute(sql, arguments or None)
             return cursor.fetchall() if cursor.description else []
 
-    def read_everything(self, api: Api) -> Json:
-        """What each reading route answers about the history."""
-        paths = ["/v1/suppressions", "/v1/users/imported", "/v1/events?limit=100"]
-        for user_id, receipt_id in self.history.receipts.items():
-            user = f"/v1/users/{user_id}"
-            paths += [user, f"{user}/timeline", f"/v1/receipts/{receipt_id}"]
-            paths.append(f"/v1/events?user_id={user_id}")
-        answers = {path: expect(200, api.get(path)) for path in paths}
-        for path, answer in answers.items():
-            # A filtered page's cursor follows the feed's end, which other traffic moves.
-            if "?user_id" in path:
-                del answer["next_cursor"]
-        for query in (address("verified"), address("undo.new"), self.history.receipts["gone"]):
-            answers[query] = expect(200, api.post("/v1/search", json={"query": query}))
-        return answers
-
-    def fill(self) -> None:
+    def fill(self, program: Path) -> None:
         history = self.history
-        migrate(self.database_url, program=program("old"))
-        with self.serve("old", "all", MAGIC_LINK_TTL="1s") as hasty:
-            expired = history.ask(hasty.api, "expired", "magic_link")
-        with self.serve("old", "api") as idle:
-            skipped = history.ask(idle.api, "skipped")
+        migrate(self.database_url, program=program)
+        with self.serve(program, "all", MAGIC_LINK_TTL="1s") as hasty:
+            expired = self._writer(hasty).ask("expired", "magic_link")
+        with self.serve(program, "api") as idle:
+            skipped = self._writer(idle).ask("skipped")
             expect(200, idle.api.post("/v1/users/skipped/revoke", json={}))
-        ended = history.receipts.copy()
-        history.receipts.clear()
 
-        with self.serve("old", "all", SEND_TIMEOUT="60s") as server:
-            api = server.api
-            history.issue_live_credentials(api)
-            history.end_credentials(api)
-            history.hold_emails_back(api)
-            history.receipts |= ended
+        with self.serve(program, "all", SEND_TIMEOUT="60s") as server:
+            api, writer = server.api, self._writer(server)
+            writer.issue_live_credentials()
+            writer.end_credentials()
+            writer.hold_emails_back()
+            if self.format > 1:
+                writer.use_format_2()
             user = {"user_id": "imported", "email": address("imported")}
             expect(200, api.post("/v1/users/batch", json={"users": [user]}))
             api.wait_for_delivery(skipped, "skipped")
             wait_for("expiry", lambda: api.receipt(expired)["token"]["state"] == "expired")
             api.wait_for_delivery(expired, "sent", "skipped", "failed")
 
-            history.waiting += [history.ask(api, "silent"), history.ask(api, "busy")]
+            history.waiting += [writer.ask("silent"), writer.ask("busy")]
             api.wait_for_delivery(history.receipts["silent"], "sending")
-            wait_for("a refusal", lambda: self._is_put_off(api, history.receipts["busy"]))
+            wait_for("a refusal", lambda: _is_put_off(api, history.receipts["busy"]))
             server.process.kill()
-        # Only SES's reports lead to these two states, and the released command cannot take them.
+        # Format 1 learnt of these two states only from SES.
         for state in ("delivered", "complained"):
             change = "UPDATE counterfoil.outbox SET state = %s WHERE receipt_id = %s"
             self.query(change, state, history.receipts[state])
 
-    def migrate_under_traffic(self) -> None:
-        statuses: list[int] = []
-        done = threading.Event()
+        with self.serve(program, "api") as idle:
+            self._writer(idle).leave_mail_waiting()
+            history.answers = history.read(idle.api)
 
-        def keep_busy() -> None:
-            for number in itertools.takewhile(lambda _: not done.is_set(), itertools.count()):
-                user = f"/v1/users/during.{number}"
-                request = {"flow": "email_verification", "user_id": f"during.{number}"}
-                answers = [
-                    self.old.put(user, json={"email": address(f"during.{number}")}),
-                    self.old.post("/v1/auth-emails", json=request),
-                    self.old.get(f"{user}/timeline"),
-                    self.old.post(f"{user}/revoke", json={}),
-                    self.old.get("/healthz"),
-                ]
-                statuses.extend(answer.status_code for answer in answers)
-
-        with ThreadPoolExecutor() as threads:
-            traffic = threads.submit(keep_busy)
-            try:
-                wait_for("traffic", lambda: statuses or traffic.done())
-                migrate(self.database_url)
-                so_far = len(statuses)
-                wait_for("more traffic", lambda: len(statuses) > so_far or traffic.done())
-            finally:
-                done.set()
-            traffic.result()
-        self.statuses_during_migration = statuses
-
-    @staticmethod
-    def _is_put_off(api: Api, receipt_id: str) -> bool:
-        delivery = api.receipt(receipt_id)["delivery"]
-        return bool(delivery["state"] == "pending" and delivery["tries"])
+    def _writer(self, server: Server) -> Writer:
+        return Writer(self.history, self.mail, server.api)
 
 
-@contextmanager
-def upgrade(postgres: Postgres, folder: Path) -> Iterator[Installation]:
-    with ExitStack() as running:
-        mail = running.enter_context(mail_server())
-        installation = Installation(postgres.create_database(), mail, folder)
-        installation.fill()
-        history = installation.history
-
-        old = installation.old = running.enter_context(installation.serve("old", "api")).api
-        history.leave_mail_waiting(old)
-        # Last, because a grant is remembered for only a minute.
-        grant = {"flow": "password_reset", "token": history.token("replayed")}
-        history.remember(old, 200, REDEEM, grant)
-        installation.answers_before = installation.read_everything(old)
-
-        installation.migrate_under_traffic()
-        installation.new = running.enter_context(installation.serve("new", "api")).api
-        yield installation
+def _is_put_off(api: Api, receipt_id: str) -> bool:
+    delivery = api.receipt(receipt_id)["delivery"]
+    return bool(delivery["state"] == "pending" and delivery["tries"])
 
 
 def differences(old: object, new: object, where: str = "") -> Iterator[str]:

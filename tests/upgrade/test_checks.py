@@ -53,7 +53,7 @@ def edited(document: Json, path: str, value: object) -> Json:
         (f"{SCHEMA} AuthEmailRequest properties binding minLength", 32, "another minLength"),
         (f"{SCHEMA} AuthEmailRequest properties locale enum", ["en"], "only listed values"),
         (f"{SCHEMA} UserId type", "string", "user_id: may no longer be integer"),
-        (f"{SCHEMA} Flow enum 0", REMOVED, "has lost the value email_verification"),
+        (f"{SCHEMA} Method enum 0", REMOVED, "has lost the value link"),
         (f"{SCHEMA} Flow", {"type": "string", "pattern": "^[a-z]+$"}, "has another pattern"),
         (f"{SCHEMA} Receipt properties did_you_mean", REMOVED, "201.did_you_mean: is gone"),
         (f"{SCHEMA} Receipt required 0", REMOVED, "receipt_id: may now be absent"),
@@ -73,14 +73,9 @@ def test_a_breaking_change_to_the_api_is_found(path: str, value: object, complai
     ("path", "value"),
     [
         ("paths /v1/new", {}),
-        (f"{SCHEMA} AuthEmailRequest properties scope", {"type": "string"}),
-        (f"{SCHEMA} Receipt properties scope", {"type": "string"}),
-        (f"{SCHEMA} Flow", {"type": "string", "pattern": "^[a-z_]+$", "maxLength": 40}),
-        (f"{SCHEMA} Decision enum", [*SCHEMAS["Decision"]["enum"], "suppressed_budget"]),
-        (
-            f"{SCHEMA} Granted properties user_id",
-            {"oneOf": [{"$ref": "#/components/schemas/UserId"}, {"type": "null"}]},
-        ),
+        (f"{SCHEMA} AuthEmailRequest properties colour", {"type": "string"}),
+        (f"{SCHEMA} Receipt properties colour", {"type": "string"}),
+        (f"{SCHEMA} EventType enum", [*SCHEMAS["EventType"]["enum"], "request_refused"]),
     ],
 )
 def test_an_addition_to_the_api_is_allowed(path: str, value: object) -> None:

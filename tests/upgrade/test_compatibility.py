@@ -11,9 +11,11 @@ from tests.harness.api import Json, expect
 from tests.harness.binaries import ROOT, binary
 from tests.harness.command import run
 from tests.upgrade.api_changes import breaking_changes
-from tests.upgrade.installation import Installation
+from tests.upgrade.conftest import Upgraded
 from tests.upgrade.released import current_files, released_files, released_program, released_text
 from tests.upgrade.surface_changes import gone, migration_changes, read_template, stack_changes
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +24,7 @@ def surfaces() -> list[Json]:
     return [json.loads(subprocess.check_output([program])) for program in programs]
 
 
-def test_the_api_document_breaks_nothing(upgraded: Installation) -> None:
+def test_the_api_document_breaks_nothing(upgraded: Upgraded) -> None:
     old, new = (expect(200, api.get("/openapi.json")) for api in (upgraded.old, upgraded.new))
     assert breaking_changes(old, new) == []
 
@@ -41,7 +43,8 @@ def test_no_route_has_gone(surfaces: list[Json]) -> None:
     assert gone("route", old, new) == []
 
 
-def test_no_prometheus_metric_has_gone(upgraded: Installation) -> None:
+def test_no_prometheus_metric_has_gone(upgraded: Upgraded) -> None:
+    upgraded.new.ask(user_id="counted", email="counted@example.org")
     old, new = (
         re.findall(r"^(\w+)[ {]", api.get("/metrics").text, re.MULTILINE)
         for api in (upgraded.old, upgraded.new)
