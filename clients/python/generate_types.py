@@ -46,6 +46,9 @@ def generate() -> str:
     document["components"]["schemas"]["UserId"]["type"] = "string"
     arguments = [*OPTIONS.split(), f"--custom-file-header={HEADER}"]
     source = run("datamodel_code_generator", *arguments, given=json.dumps(document))
+    # Unlike a `dict`, a `Mapping` of variables takes a caller's `dict[str, str]`.
+    source = source.replace("dict[str, Variable]", "Mapping[str, Variable]")
+    source = source.replace("from typing", "from collections.abc import Mapping\nfrom typing", 1)
     name = f"--stdin-filename={TYPES}"
     source = run("ruff", "check", "--quiet", "--fix-only", name, given=source)
     return run("ruff", "format", name, given=source)

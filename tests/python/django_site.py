@@ -182,6 +182,11 @@ for email in {emails}:
         subprocess.run([*_MANAGE, "shell", "-c", source], env=self.env, check=True)
 
 
+def as_read(email: Mapping[str, object]) -> str:
+    """Without the invisible characters that keep a mail program from making a link."""
+    return str(email["text"]).replace("\u200c", "")
+
+
 def manage(*arguments: str, env: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
     command = [*_MANAGE, *arguments]
     return subprocess.run(command, env=env, capture_output=True, text=True, check=False)

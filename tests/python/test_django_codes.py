@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import Page
 
 from tests.browser.example_site import NEW_PASSWORD, PASSWORD, new_address
-from tests.python.django_site import Backend, Shop, django_site
+from tests.python.django_site import Backend, Shop, as_read, django_site
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +49,7 @@ def test_sign_up_a_further_address_reauthentication_and_reset(shop: Shop, page: 
     page.on("dialog", lambda dialog: dialog.accept())
     page.locator(f"input[type=radio][value='{further}']").check()
     page.get_by_role("button", name="Remove").click()
-    assert further in shop.next_email(email, "sign_in_method_changed")["text"]
+    assert further in as_read(shop.next_email(email, "sign_in_method_changed"))
     asked_for = shop.requests(email) + shop.requests(further)
     assert len({fields["external_user_id"] for fields in asked_for}) == 1
 

@@ -26,7 +26,7 @@ def test_a_strangers_password_ends_when_the_owner_proves_the_address(
     else:
         shop.send(page, "/accounts/login/code/", email=email)
         shop.send(page, code=shop.next_code(email, "magic_link"))
-        expect(page.get_by_text("Signed in as")).to_be_visible()
+        expect(page.get_by_text(f"Signed in as {email}")).to_be_visible()
     expect(page.get_by_text("so we have removed it")).to_be_visible()
 
     shop.send(stranger, "/accounts/login/", login=email, password=PASSWORD)

@@ -7,7 +7,7 @@ from playwright.sync_api import Page
 
 from tests.browser.example_site import NEW_PASSWORD, PASSWORD, new_address
 from tests.harness.ports import free_port
-from tests.python.django_site import BRAND, Backend, Shop, django_site, manage
+from tests.python.django_site import BRAND, Backend, Shop, as_read, django_site, manage
 
 DAY = 24 * 3600
 
@@ -42,7 +42,7 @@ def test_sign_up_reset_code_and_address_change(shop: Shop, page: Page) -> None:
     shop.send(page, "/accounts/email/", email=moved)
     shop.confirm_address(page, moved, "email_change")
     shop.expect_signed_in(page, moved)
-    assert moved in shop.next_email(email, "sign_in_method_changed")["text"]
+    assert moved in as_read(shop.next_email(email, "sign_in_method_changed"))
     assert shop.last_request(email)["verified"] is True
     user_id = asked["external_user_id"]
     assert user_id

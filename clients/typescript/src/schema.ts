@@ -368,14 +368,22 @@ export interface components {
          */
         Address: string;
         AddressExport: components["schemas"]["ExportPage"] & {
-            email: components["schemas"]["Address"];
+            email: components["schemas"]["Address"] | null;
         };
         AddressRequest: {
             /** @example someone@example.com */
             email: string;
         };
         AddressTimeline: components["schemas"]["History"] & {
-            email: components["schemas"]["Address"];
+            email: components["schemas"]["Address"] | null;
+        };
+        /** @description Either `email` or `external_user_id`. */
+        AddressedRequest: {
+            /** @description Only this brand's emails, where `default` is the installation's own. */
+            brand?: string | null;
+            /** @example someone@example.com */
+            email?: string | null;
+            external_user_id?: components["schemas"]["ExternalUserId"] | null;
         };
         AuthEmailRequest: {
             /** @description A secret of the asking browser, which redeeming the link or code will then need. */
@@ -396,13 +404,14 @@ export interface components {
             external_code?: string | null;
             /** @description Another system's link, to which the confirm page's button leads. */
             external_link?: string | null;
+            external_user_id?: components["schemas"]["ExternalUserId"] | null;
             /** @description Any but `email_change_undo`, which a confirmed change sends by itself. */
             flow: components["schemas"]["Flow"];
             /** @description For `email_verification` with `redirect_url`: pass the unused token on. */
             hand_over?: boolean | null;
             /** @description The application's own page. The token joins its query, or replaces `{token}`. */
             link_url?: string | null;
-            /** @description A BCP 47 tag. */
+            /** @description A BCP 47 tag, a POSIX name or a whole `Accept-Language` value. */
             locale?: string | null;
             method?: components["schemas"]["Method"] | null;
             /** @description For `email_change`. */
@@ -413,6 +422,8 @@ export interface components {
             scope?: string | null;
             /** @description For `magic_link` with `email` alone: also write to an address that no user has. */
             sign_up?: boolean | null;
+            /** @description An IANA name, in which the email shows its times. */
+            time_zone?: string | null;
             /**
              * Format: int64
              * @description This email's lifetime, in place of the flow's.
@@ -421,9 +432,9 @@ export interface components {
             /** @description As `link_url`, for the undo email of an `email_change`. */
             undo_link_url?: string | null;
             user_id?: (string | number) | null;
-            /** @description Up to 20 strings of 200 characters, for the email's text. */
+            /** @description Up to 20 values for the email's text, each cut to 2,000 characters. */
             variables?: {
-                [key: string]: string;
+                [key: string]: components["schemas"]["Variable"];
             } | null;
             /** @description With an external email: whether that system's user has verified the address. */
             verified?: boolean | null;
@@ -453,7 +464,7 @@ export interface components {
             status: components["schemas"]["CheckStatus"];
         };
         CheckStatus: ("ok" | "warning" | "failed") | components["schemas"]["LaterValue"];
-        Code: ("invalid_request" | "invalid_email" | "redirect_not_allowed" | "invalid_token" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "idempotency_conflict" | "email_taken" | "email_mismatch" | "payload_too_large" | "unsupported_media_type" | "rate_limited" | "internal" | "unavailable") | components["schemas"]["LaterValue"];
+        Code: ("invalid_request" | "invalid_email" | "redirect_not_allowed" | "invalid_token" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "request_timeout" | "idempotency_conflict" | "email_taken" | "email_mismatch" | "payload_too_large" | "unsupported_media_type" | "rate_limited" | "internal" | "unavailable") | components["schemas"]["LaterValue"];
         /** @description Either `token`, or `email` and `code`. */
         ConsumeRequest: {
             code?: string | null;
@@ -488,7 +499,7 @@ export interface components {
             flow?: components["schemas"]["Flow"] | null;
             /** Format: uuid */
             id: string;
-            /** @description The decision, the refusal's reason, or the provider's. */
+            /** @description The decision, the refusal's reason or code, or the provider's. */
             reason?: string | null;
             /** Format: uuid */
             receipt_id?: string | null;
@@ -500,11 +511,13 @@ export interface components {
             /** @description Always present: pass it as `after` to resume, now or later. */
             next_cursor: string;
         };
-        EventType: ("verification_requested" | "verification_consumed" | "verification_replayed" | "verification_rejected" | "user_verified" | "user_suspended" | "user_unsuspended" | "user_deleted" | "email_changed" | "email_change_undone" | "delivery_sent" | "delivery_deferred" | "delivery_delivered" | "delivery_bounced" | "delivery_complained" | "delivery_failed" | "delivery_skipped" | "link_opened") | components["schemas"]["LaterValue"];
+        EventType: ("verification_requested" | "verification_consumed" | "verification_replayed" | "verification_rejected" | "user_verified" | "user_suspended" | "user_unsuspended" | "user_deleted" | "email_changed" | "email_change_undone" | "delivery_sent" | "delivery_deferred" | "delivery_delivered" | "delivery_bounced" | "delivery_complained" | "delivery_failed" | "delivery_skipped" | "link_opened" | "request_refused") | components["schemas"]["LaterValue"];
         ExportPage: {
             next_cursor?: string | null;
             /** @description Newest first. */
             receipts: components["schemas"]["ExportedReceipt"][];
+            /** @description The newest 100 requests that got an error and no receipt. */
+            refusals: components["schemas"]["RefusedRequest"][];
             suppressions: components["schemas"]["Suppression"][];
         };
         /** @description Each field is named, so that a secret which joins the options later stays out. */
@@ -517,11 +530,14 @@ export interface components {
             locale?: string | null;
             new_email?: components["schemas"]["Address"] | null;
             redirect_url?: string | null;
+            time_zone?: string | null;
             undo_link_url?: string | null;
             variables: {
                 [key: string]: string;
             };
         };
+        /** @description An auth library's own id for a person. An integer is accepted, and returned as a string. */
+        ExternalUserId: string | number;
         FeedbackCounts: {
             applied: number;
             /** @description Repeats, events of other kinds, and reports about other mail. */
@@ -564,7 +580,10 @@ export interface components {
             left_at: string;
         };
         Found: {
-            /** @description Those that have receipts without a user, in lower case. */
+            /**
+             * @description Those that have receipts or refusals without a user, in lower case. For an external user's
+             *     id, the addresses that they have had.
+             */
             addresses: components["schemas"]["Address"][];
             email?: components["schemas"]["Address"] | null;
             /** @description If nobody matches, what can be known instead. The wording may change. */
@@ -574,6 +593,8 @@ export interface components {
              * @description The receipt id or correlation id that the query led to. A timeline can point it out.
              */
             reference?: string | null;
+            /** @description The refused requests that the query led to, newest first. */
+            refusals: components["schemas"]["RefusedRequest"][];
             /** @description At most 100. */
             user_ids: components["schemas"]["UserId"][];
         };
@@ -621,6 +642,8 @@ export interface components {
             receipts: components["schemas"]["TimelineEntry"][];
             /** @description The receipts that `reference` is about, whether or not they are on this page. */
             referenced: components["schemas"]["TimelineEntry"][];
+            /** @description The newest 100 requests that got an error and no receipt, newest first, on every page. */
+            refusals: components["schemas"]["RefusedRequest"][];
             /** @description Sentences about the whole history, on every page. Their wording may change. */
             summary: string[];
             /** @description What blocks the address now, and the one that the user is changing to. */
@@ -635,6 +658,10 @@ export interface components {
             };
             /** Format: date-time */
             hour: string;
+            /** @description The requests for an email that got an error, by its code. */
+            refusals: {
+                [key: string]: number;
+            };
             /** @description The rejected uses, by reason. */
             rejections: {
                 [key: string]: number;
@@ -709,6 +736,7 @@ export interface components {
             decision: components["schemas"]["Decision"];
             did_you_mean?: string | null;
             email: components["schemas"]["Address"];
+            external_user_id?: components["schemas"]["ExternalUserId"] | null;
             flow: components["schemas"]["Flow"];
             /** @description The language that the email is written in. */
             language?: string | null;
@@ -742,6 +770,16 @@ export interface components {
             scope?: string | null;
             token?: string | null;
             user_id?: (string | number) | null;
+        };
+        RefusedRequest: {
+            /** @description The `code` of the error that the caller got. */
+            code: string;
+            /** Format: uuid */
+            correlation_id: string;
+            /** Format: date-time */
+            created_at: string;
+            detail: string;
+            flow?: components["schemas"]["Flow"] | null;
         };
         ResendRequest: {
             /** @example someone@example.com */
@@ -791,6 +829,8 @@ export interface components {
             waiting: number;
         };
         Suppression: {
+            /** @description The brands that a complaint was about. Null for an entry that holds for all of them. */
+            brands?: string[] | null;
             /** Format: date-time */
             created_at: string;
             email?: components["schemas"]["Address"] | null;
@@ -870,6 +910,11 @@ export interface components {
             email: components["schemas"]["Address"];
             pending_email?: components["schemas"]["Address"] | null;
             state: components["schemas"]["UserState"];
+            /**
+             * Format: date-time
+             * @description Until when a change of address can be undone. Do not delete the account meanwhile.
+             */
+            undo_until?: string | null;
             user_id: components["schemas"]["UserId"];
             /** Format: date-time */
             verified_at?: string | null;
@@ -901,6 +946,8 @@ export interface components {
             suspended?: boolean | null;
             verified?: boolean | null;
         };
+        /** @description A number stands for its text, and a null is left out. */
+        Variable: (string | null) | number;
         LaterValue: string & {};
     };
     responses: {
@@ -970,7 +1017,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["AddressRequest"];
+                "application/json": components["schemas"]["AddressedRequest"];
             };
         };
         responses: {
@@ -995,7 +1042,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["AddressRequest"];
+                "application/json": components["schemas"]["AddressedRequest"];
             };
         };
         responses: {
@@ -1023,7 +1070,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["AddressRequest"];
+                "application/json": components["schemas"]["AddressedRequest"];
             };
         };
         responses: {
@@ -1588,7 +1635,9 @@ export interface operations {
     getUser: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "X-User-Id"?: string;
+            };
             path: {
                 user_id: string;
             };
@@ -1610,7 +1659,9 @@ export interface operations {
     putUser: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "X-User-Id"?: string;
+            };
             path: {
                 user_id: string;
             };
@@ -1645,7 +1696,9 @@ export interface operations {
     eraseUser: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "X-User-Id"?: string;
+            };
             path: {
                 user_id: string;
             };
@@ -1668,7 +1721,9 @@ export interface operations {
                 limit?: number;
                 after?: string;
             };
-            header?: never;
+            header?: {
+                "X-User-Id"?: string;
+            };
             path: {
                 user_id: string;
             };
@@ -1691,6 +1746,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
+                "X-User-Id"?: string;
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -1722,7 +1778,9 @@ export interface operations {
                 after?: string;
                 reference?: string;
             };
-            header?: never;
+            header?: {
+                "X-User-Id"?: string;
+            };
             path: {
                 user_id: string;
             };

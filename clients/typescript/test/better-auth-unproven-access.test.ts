@@ -7,9 +7,11 @@ import { password, site } from "./site.js";
 type Site = ReturnType<typeof site>;
 
 const proofs = {
-  async link({ emailsOf, post }: Site, email: string) {
-    const [request] = await emailsOf("/send-verification-email", { email });
-    await post(request?.external_link?.replace(/.*\/api\/auth/, "") ?? "");
+  async link({ asked, mail, post }: Site, email: string) {
+    // Within a second of the sign-up the link is the same, and so is held back by the cooldown.
+    await post("/send-verification-email", { email });
+    await mail.idle();
+    await post(asked.at(-1)?.external_link?.replace(/.*\/api\/auth/, "") ?? "");
   },
   async code({ emailsOf, post }: Site, email: string) {
     const [request] = await emailsOf("/email-otp/send-verification-otp", { email, type: "email-verification" });

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 
@@ -41,6 +42,7 @@ Code: TypeAlias = Literal[
     "forbidden",
     "not_found",
     "method_not_allowed",
+    "request_timeout",
     "idempotency_conflict",
     "email_taken",
     "email_mismatch",
@@ -111,7 +113,14 @@ EventType: TypeAlias = Literal[
     "delivery_failed",
     "delivery_skipped",
     "link_opened",
+    "request_refused",
 ]
+
+
+ExternalUserId: TypeAlias = str | int
+"""
+An auth library's own id for a person. An integer is accepted, and returned as a string.
+"""
 
 
 class FeedbackCounts(TypedDict):
@@ -163,6 +172,10 @@ class Hour(TypedDict):
     decisions: dict[str, int]
     deliveries: dict[str, int]
     hour: str
+    refusals: dict[str, int]
+    """
+    The requests for an email that got an error, by its code.
+    """
     rejections: dict[str, int]
     """
     The rejected uses, by reason.
@@ -219,6 +232,17 @@ Reason: TypeAlias = Literal[
 """
 Why a link or a code was refused.
 """
+
+
+class RefusedRequest(TypedDict):
+    code: str
+    """
+    The `code` of the error that the caller got.
+    """
+    correlation_id: str
+    created_at: str
+    detail: str
+    flow: NotRequired[Flow | None]
 
 
 class ResendRequest(TypedDict):
@@ -311,6 +335,12 @@ class UserUpdate(TypedDict):
     verified: NotRequired[bool | None]
 
 
+Variable: TypeAlias = str | float | None
+"""
+A number stands for its text, and a null is left out.
+"""
+
+
 class ExportAddressQuery(TypedDict):
     limit: NotRequired[int | None]
     after: NotRequired[str | None]
@@ -350,6 +380,19 @@ class GetTimelineQuery(TypedDict):
     reference: NotRequired[str | None]
 
 
+class AddressedRequest(TypedDict):
+    """
+    Either `email` or `external_user_id`.
+    """
+
+    brand: NotRequired[str | None]
+    """
+    Only this brand's emails, where `default` is the installation's own.
+    """
+    email: NotRequired[str | None]
+    external_user_id: NotRequired[ExternalUserId | None]
+
+
 class AuthEmailRequest(TypedDict):
     binding: NotRequired[str | None]
     """
@@ -380,6 +423,7 @@ class AuthEmailRequest(TypedDict):
     """
     Another system's link, to which the confirm page's button leads.
     """
+    external_user_id: NotRequired[ExternalUserId | None]
     flow: Flow
     """
     Any but `email_change_undo`, which a confirmed change sends by itself.
@@ -394,7 +438,7 @@ class AuthEmailRequest(TypedDict):
     """
     locale: NotRequired[str | None]
     """
-    A BCP 47 tag.
+    A BCP 47 tag, a POSIX name or a whole `Accept-Language` value.
     """
     method: NotRequired[Method | None]
     new_email: NotRequired[str | None]
@@ -413,6 +457,10 @@ class AuthEmailRequest(TypedDict):
     """
     For `magic_link` with `email` alone: also write to an address that no user has.
     """
+    time_zone: NotRequired[str | None]
+    """
+    An IANA name, in which the email shows its times.
+    """
     ttl_seconds: NotRequired[int | None]
     """
     This email's lifetime, in place of the flow's.
@@ -422,9 +470,9 @@ class AuthEmailRequest(TypedDict):
     As `link_url`, for the undo email of an `email_change`.
     """
     user_id: NotRequired[UserId | None]
-    variables: NotRequired[dict[str, str]]
+    variables: NotRequired[Mapping[str, Variable]]
     """
-    Up to 20 strings of 200 characters, for the email's text.
+    Up to 20 values for the email's text, each cut to 2,000 characters.
     """
     verified: NotRequired[bool | None]
     """
@@ -469,7 +517,7 @@ class Event(TypedDict):
     id: str
     reason: NotRequired[str | None]
     """
-    The decision, the refusal's reason, or the provider's.
+    The decision, the refusal's reason or code, or the provider's.
     """
     receipt_id: NotRequired[str | None]
     type: EventType
@@ -498,7 +546,8 @@ class FeedbackRequest(TypedDict):
 class Found(TypedDict):
     addresses: list[Address]
     """
-    Those that have receipts without a user, in lower case.
+    Those that have receipts or refusals without a user, in lower case. For an external user's
+    id, the addresses that they have had.
     """
     email: NotRequired[Address | None]
     notes: list[str]
@@ -508,6 +557,10 @@ class Found(TypedDict):
     reference: NotRequired[str | None]
     """
     The receipt id or correlation id that the query led to. A timeline can point it out.
+    """
+    refusals: list[RefusedRequest]
+    """
+    The refused requests that the query led to, newest first.
     """
     user_ids: list[UserId]
     """
@@ -567,6 +620,7 @@ class Receipt(TypedDict):
     decision: Decision
     did_you_mean: NotRequired[str | None]
     email: Address
+    external_user_id: NotRequired[ExternalUserId | None]
     flow: Flow
     language: NotRequired[str | None]
     """
@@ -659,6 +713,10 @@ class Stats(TypedDict):
 
 
 class Suppression(TypedDict):
+    brands: NotRequired[list[str] | None]
+    """
+    The brands that a complaint was about. Null for an entry that holds for all of them.
+    """
     created_at: str
     email: NotRequired[Address | None]
     expires_at: NotRequired[str | None]
@@ -699,6 +757,10 @@ class User(TypedDict):
     email: Address
     pending_email: NotRequired[Address | None]
     state: UserState
+    undo_until: NotRequired[str | None]
+    """
+    Until when a change of address can be undone. Do not delete the account meanwhile.
+    """
     user_id: UserId
     verified_at: NotRequired[str | None]
 
@@ -725,6 +787,7 @@ class ExportedReceipt(ReceiptStatus):
     locale: NotRequired[str | None]
     new_email: NotRequired[Address | None]
     redirect_url: NotRequired[str | None]
+    time_zone: NotRequired[str | None]
     undo_link_url: NotRequired[str | None]
     variables: dict[str, str]
 
@@ -735,6 +798,10 @@ class History(TypedDict):
     referenced: list[TimelineEntry]
     """
     The receipts that `reference` is about, whether or not they are on this page.
+    """
+    refusals: list[RefusedRequest]
+    """
+    The newest 100 requests that got an error and no receipt, newest first, on every page.
     """
     summary: list[str]
     """
@@ -755,7 +822,7 @@ class Timeline(History):
 
 
 class AddressTimeline(History):
-    email: Address
+    email: Address | None
 
 
 class ExportPage(TypedDict):
@@ -763,6 +830,10 @@ class ExportPage(TypedDict):
     receipts: list[ExportedReceipt]
     """
     Newest first.
+    """
+    refusals: list[RefusedRequest]
+    """
+    The newest 100 requests that got an error and no receipt.
     """
     suppressions: list[Suppression]
 
@@ -777,4 +848,4 @@ class UserExport(ExportPage):
 
 
 class AddressExport(ExportPage):
-    email: Address
+    email: Address | None

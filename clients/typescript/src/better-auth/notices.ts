@@ -63,7 +63,10 @@ export class Notices {
   readonly databaseHooks = {
     user: {
       create: {
-        after: (user, call) => Promise.resolve(void (call && this.#created.set(call.context, user.id))),
+        after: (user, call) => {
+          if (call) this.#created.set(call.context, user.id);
+          return Promise.resolve();
+        },
       },
       update: {
         // Setting up an authenticator takes two requests, and only the one that completes it writes the user.

@@ -27,7 +27,7 @@ def erase_receipts(instance: AbstractBaseUser, **_: object) -> None:
 
     def give_up(error: Exception) -> None:
         logger.error("A user's receipts were not erased: %s", describe(error))
-        for email in [*addresses] or [None]:
+        for email in addresses or (None,):
             signals.erasure_failed.send_robust(
                 None, external_user_id=user_id, email=email, error=error
             )
