@@ -145,7 +145,8 @@ async fn a_brand_inherits_nothing_that_shows_another_product() {
     "#;
     let phrases = r#"{"common": {"footer": "Shared Ltd"}}"#;
     let stage =
-        Stage::with_templates(&[("counterfoil.toml", declared), ("languages/en.json", phrases)]);
+        Stage::with_templates(&[("counterfoil.toml", declared), ("languages/en.json", phrases)])
+            .await;
     let settings = [
         ("LOGO_URL", "https://cdn.test/light.png"),
         ("DARK_LOGO_URL", "https://cdn.test/dark.png"),
@@ -153,7 +154,7 @@ async fn a_brand_inherits_nothing_that_shows_another_product() {
         ("SUPPORT_URL", "https://help.test/"),
         ("REPLY_TO", "replies@acme.test"),
     ];
-    let app = stage.await.start(&settings).await;
+    let app = stage.start(&settings).await;
     let all =
         ["light.png", "dark.png", "home.test", "help.test", "replies@", "Shared Ltd", "Other Inc"];
     for (brand, expected) in [

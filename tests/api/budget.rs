@@ -17,7 +17,18 @@ async fn the_budget_caps_mail_to_unverified_addresses_exactly_and_nothing_else()
         assert!(receipt["retry_after_seconds"].as_u64().unwrap() > 86_000);
     }
 
+    let report = app.get("/v1/doctor").await.json(200);
+    let check = report["checks"].as_array().unwrap().iter().find(|it| it["name"] == "send_budget");
+    assert_eq!(check.unwrap()["status"], "failed");
+    // A crash empties the unlogged tables.
+    let unlogged = "pg_class WHERE relpersistence = 'u' AND relname = 'budgets'";
+    assert_eq!(app.db().count(unlogged).await, 0);
+    app.db().run("TRUNCATE rate_counters").await;
+    assert_eq!(app.invite("more@acme.test", PLAIN).decision().await, "suppressed_budget");
+
+    assert!(app.user("ann").await["undo_until"].is_null());
     app.redeem(CHANGE, &change.token()).await.is(200);
+    time(&app.user("ann").await["undo_until"]);
     app.newest_email(UNDO, "ann").await;
     app.send(RESET, "ann", PLAIN).await;
     app.db().pass("24 hours").await;

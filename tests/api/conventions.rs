@@ -221,7 +221,7 @@ async fn bodies_are_limited_to_the_byte() {
 async fn a_nul_character_never_reaches_postgresql() {
     let app = App::start().await;
     app.create("ann", PLAIN).await;
-    for field in ["user_id", "email", "locale", "link_url", "redirect_url", "client_ip"] {
+    for field in ["user_id", "email", "link_url", "redirect_url", "client_ip"] {
         app.ask(RESET, "ann", json!({field: "a\0b"})).await.is(400);
     }
     app.ask(RESET, "ann", json!({"variables": {"a\0": "b"}})).await.is(400);

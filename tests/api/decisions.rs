@@ -47,15 +47,13 @@ async fn a_bad_option_is_named_and_writes_no_receipt() {
     for (field, value) in [
         ("flow", json!(UNDO)),
         ("method", json!("sms")),
-        ("locale", json!("../../etc")),
         ("binding", json!("x".repeat(21))),
         ("client_ip", json!("localhost")),
         ("new_email", json!("new@acme.test")),
         ("redirect_url", Value::Null),
         ("variables", variables(21)),
-        ("variables", json!({"name": "x".repeat(201)})),
-        ("variables", json!({"name": "two\nlines"})),
-        ("variables", json!({"name": 7})),
+        ("variables", json!({"action": "x".repeat(201)})),
+        ("variables", json!({"name": ["a list"]})),
     ] {
         app.ask(RESET, "ann", json!({field: value})).await.blames(field);
     }

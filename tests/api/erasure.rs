@@ -61,3 +61,42 @@ async fn erasure_during_a_send_neither_waits_for_it_nor_stops_the_sender() {
     app.sign_up("bob").await;
     assert!(app.receipts("ann").await.is_empty());
 }
+
+#[tokio::test]
+async fn a_history_of_several_batches_is_erased_whole() {
+    let app = App::start().await;
+    app.sign_up("ann").await;
+    let copies = "
+        INSERT INTO auth_email_attempts SELECT copy.* FROM auth_email_attempts r, generate_series(2, 4500) n,
+            jsonb_populate_record(r, jsonb_build_object('receipt_id', gen_random_uuid(), 'attempt_number', n)) copy";
+    app.db().change(copies).await;
+    app.delete("/v1/users/ann").await.is(204);
+    assert_eq!(app.db().count("auth_email_attempts").await + app.db().count("users").await, 0);
+    assert_eq!(app.count_events("user_deleted").await, 1);
+}
+
+#[tokio::test]
+async fn erasure_and_a_batch_of_reports_take_their_locks_in_one_order() {
+    let app = App::with(&[("STEP_UP_LIMIT", "off")]).await;
+    for round in 0..8 {
+        let user_id = format!("user-{round}");
+        app.create_verified(&user_id).await;
+        let mut events = Vec::new();
+        for scope in 0..6 {
+            let invitation = app.invite(&address_of(&user_id), json!({"scope": scope.to_string()}));
+            let step_up = app.ask(STEP_UP, &user_id, json!({"scope": scope.to_string()}));
+            for receipt in [invitation.await.json(201), step_up.await.json(201)] {
+                events
+                    .insert(0, json!({"event": "delivered", "receipt_id": receipt["receipt_id"]}));
+            }
+        }
+        app.settle(&user_id).await;
+        let (reported, erased) = tokio::join!(
+            app.post("/v1/feedback/sendgrid", events.into()),
+            app.delete(&format!("/v1/users/{user_id}"))
+        );
+        assert_eq!((reported.status, erased.status), (200, 204));
+    }
+    // A deadlock is retried, and counted as a conflict.
+    assert_eq!(app.metric("conflicts").await, 0.0);
+}

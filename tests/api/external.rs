@@ -77,14 +77,91 @@ async fn after_a_stranger_has_spent_the_limit_the_owners_newest_link_still_leave
     let owners = reset(&app, "the-owners", true).await.json(201);
     assert_eq!(
         app.db().count("outbox WHERE due_at > now() + interval '30 s' AND state = 'pending'").await,
-        3
+        1
     );
 
     app.db().pass("1 minute").await;
     let email = app.email(text(&owners["receipt_id"])).await;
     assert_eq!(leads_to(&app, &email).await, theirs("the-owners"));
-    until("the others", async || app.db().count("outbox WHERE state = 'skipped'").await == 2).await;
+    assert_eq!(app.db().count("outbox WHERE state = 'skipped'").await, 2);
     assert_eq!(app.smtp().received().len(), 3);
+}
+
+#[tokio::test]
+async fn a_replacement_takes_the_unsent_emails_place_so_one_leaves_in_each_cooldown() {
+    let app = Stage::new().await.start_as("api", &[("PASSWORD_RESET_LIMIT", "1/1h")]).await;
+    let due = async || app.db().count("outbox WHERE state = 'pending' AND due_at <= now()").await;
+    let send_what_is_due = async || {
+        let sent = app.smtp().received().len();
+        let mut sender = app.stage.serve("worker", &[]).await;
+        until("the email", async || {
+            app.db().count("outbox WHERE state = 'sent'").await > sent as i64
+        })
+        .await;
+        sender.stop().await;
+    };
+    reset(&app, "first", true).await.is(201);
+    for cooldown in 1..=2 {
+        // Everyone else's mail is newer than the place that is kept.
+        let other = app.queue(&format!("user-{cooldown}")).await;
+        for _ in 0..4 {
+            assert_eq!(reset(&app, &unique(), true).decision().await, "queued");
+        }
+        let ahead = format!(
+            "outbox WHERE state = 'pending' AND due_at < (SELECT due_at FROM outbox WHERE receipt_id = '{other}')"
+        );
+        assert_eq!((app.db().count(&ahead).await, due().await), (1, 2));
+        app.post(&format!("/v1/receipts/{other}/revoke"), json!({})).await.is(200);
+        send_what_is_due().await;
+
+        reset(&app, &unique(), true).await.is(201);
+        reset(&app, &unique(), true).await.is(201);
+        let early = "outbox WHERE state = 'pending' AND due_at > now() + interval '30 s'";
+        assert_eq!((app.db().count(early).await, app.smtp().received().len()), (1, cooldown));
+        app.db().pass("61 s").await;
+    }
+}
+
+#[tokio::test]
+async fn an_email_that_would_expire_before_its_turn_is_refused_and_replaces_nothing() {
+    let app = App::with(&[("PASSWORD_RESET_LIMIT", "1/1h")]).await;
+    let first = app.mailed(reset(&app, "one", true)).await;
+    app.delivery(first.receipt_id(), "sent").await;
+    let brief = json!({"external_link": theirs("two"), "verified": true, "ttl_seconds": 20});
+    assert_eq!(app.ask_address(RESET, ANN, brief).decision().await, "suppressed_rate_limit");
+    assert_eq!(leads_to(&app, &first).await, theirs("one"));
+}
+
+#[tokio::test]
+async fn only_a_new_link_for_the_same_person_brand_and_kind_replaces_an_email() {
+    let stage = Stage::with_templates(&[("counterfoil.toml", "[brands.globex]")]).await;
+    let app = stage.start(&[("INVITATION_COOLDOWN", "0s"), ("INVITATION_LIMIT", "off")]).await;
+    let invite = |fields| app.ask_address(INVITATION, ANN, fields);
+    let first = app.mailed(invite(json!({"external_link": theirs("one")}))).await;
+    for other in [
+        json!({"external_link": theirs("one")}),
+        json!({"external_code": "123456"}),
+        json!({"external_link": theirs("two"), "brand": "globex"}),
+        json!({"external_link": theirs("two"), "external_user_id": 7}),
+        json!({"external_link": theirs("two"), "scope": "team:2"}),
+    ] {
+        app.mailed(invite(other.clone())).await;
+        assert_eq!(app.token_state(first.receipt_id()).await, "live", "{other}");
+    }
+    app.mailed(invite(json!({"external_link": theirs("two")}))).await;
+    assert_eq!(app.token_state(first.receipt_id()).await, "superseded");
+}
+
+#[tokio::test]
+async fn one_brands_cooldown_and_limit_do_not_touch_anothers() {
+    let stage = Stage::with_templates(&[("counterfoil.toml", "[brands.globex]")]).await;
+    let app = stage.start(&[("INVITATION_LIMIT", "1/1h")]).await;
+    for brand in ["globex", "default"] {
+        let invite = |scope| app.invite(ANN, json!({"brand": brand, "scope": scope}));
+        assert_eq!(invite("a").decision().await, "queued");
+        assert_eq!(invite("a").decision().await, "suppressed_cooldown");
+        assert_eq!(invite("b").decision().await, "suppressed_rate_limit");
+    }
 }
 
 #[tokio::test]

@@ -96,8 +96,8 @@ async fn any_locale_gets_the_best_language_on_offer() {
     }
     assert_eq!(language_of(&app, RESET, "nb,nl;q=0.5").await.0, "nl");
     let hyphens = "-".repeat(32_000);
-    let page = app.open(&format!("/confirm?result=failed&locale={hyphens}"));
-    assert!(page.header("accept-language", &hyphens).await.page(200).contains("lang=\"en\""));
+    let page = app.open(&format!("/confirm?result=failed&locale={hyphens}")).await;
+    assert!(page.page(200).contains("lang=\"en\""));
 }
 
 #[tokio::test]
@@ -131,8 +131,9 @@ async fn an_operators_template_decides_the_language_of_the_whole_email() {
         ("nl/password_reset.txt", "Onze woorden {{ link }}"),
         ("magic_link.html", &extending("<style>p { color: red }</style>Acme&nbsp;{{ t.intro }}")),
         ("email_verification.txt", "{{ 'Hallo' if language == 'de' else 'Hello' }} {{ link }}"),
-    ]);
-    let app = stage.await.start(&[]).await;
+    ])
+    .await;
+    let app = stage.start(&[]).await;
     let (language, email) = language_of(&app, RESET, "ar").await;
     assert_eq!((&*language, email.subject()), ("en", "Reset your Acme password"));
     assert!(email.html.contains("Our own words") && email.html.contains("dir=\"ltr\""));

@@ -47,7 +47,8 @@ async fn the_previous_releases_functions_are_kept_and_older_ones_are_dropped() {
 #[tokio::test]
 async fn a_release_whose_functions_are_gone_is_not_ready_and_does_not_bring_them_back() {
     let app = App::start().await;
-    let later = "INSERT INTO migrations (version) VALUES (9999); UPDATE functions SET version = 9999";
+    let later =
+        "INSERT INTO migrations (version) VALUES (9999); UPDATE functions SET version = 9999";
     app.db().run(later).await;
     app.stage.launcher.run(&["migrate"], &[]).await.succeeded();
     app.get("/healthz").await.is(503);

@@ -38,16 +38,27 @@ async fn a_bounce_lasts_30_days() {
 }
 
 #[tokio::test]
-async fn a_complaint_stops_everything_but_a_verified_users_reset() {
-    let app = App::start().await;
-    app.bounce("ann").await;
-    // SMTP carries no complaints.
-    app.db().change("UPDATE suppressions SET reason = 'complaint', expires_at = NULL").await;
-    app.db().pass("1 year").await;
-    assert_eq!(app.decision(RESET, "ann", PLAIN).await, UNDELIVERABLE);
+async fn a_complaint_stops_the_mail_that_others_can_cause_in_its_own_brand() {
+    let app = Stage::with_templates(&[("counterfoil.toml", "[brands.globex]")]).await;
+    let app = app.start(&[]).await;
+    let invite = |brand| app.invite("ann@acme.test", json!({"brand": brand, "scope": unique()}));
+    let email = app.mailed(invite("globex")).await;
+    app.delivery(email.receipt_id(), "sent").await;
+    let complaint = json!({"receipt_id": email.receipt_id(), "type": "complained"});
+    app.post("/v1/feedback", complaint).await.is(200);
+    assert_eq!(app.suppressions().await[0]["brands"], json!(["globex"]));
+    assert_eq!(invite("globex").decision().await, UNDELIVERABLE);
+    assert_eq!(invite("default").decision().await, "queued");
+
+    let in_globex = || json!({"brand": "globex"});
+    app.create("ann", PLAIN).await;
+    assert_eq!(app.decision(MAGIC, "ann", in_globex()).await, UNDELIVERABLE);
     app.update("ann", json!({"verified": true})).await;
-    assert_eq!(app.decision(MAGIC, "ann", PLAIN).await, UNDELIVERABLE);
-    app.send(RESET, "ann", PLAIN).await;
+    app.send(MAGIC, "ann", in_globex()).await;
+
+    // As an entry from before complaints had brands.
+    app.db().change("UPDATE suppressions SET brands = NULL").await;
+    assert_eq!(invite("default").decision().await, UNDELIVERABLE);
 }
 
 #[tokio::test]

@@ -97,9 +97,9 @@ async fn markup_and_template_syntax_stay_text_in_every_part_and_header() {
         );
         assert!(email.recipients == [address] && email.header("bcc").is_empty());
     }
-    for name in ["a\r\nBcc: eve@evil.test", "a\u{85}b", "a\tb"] {
-        app.ask(VERIFICATION, "0", json!({"variables": {"name": name}})).await.blames("variables");
-    }
+    let fields = json!({"email": "eve@acme.test", "variables": {"name": "a\r\nBcc: b\u{85}c"}});
+    let email = app.send(VERIFICATION, "eve", fields).await;
+    assert!(email.subject().contains("a Bcc: b c") && email.header("bcc").is_empty());
 }
 
 #[tokio::test]

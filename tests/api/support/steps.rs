@@ -26,6 +26,10 @@ pub fn address_of(user_id: &str) -> String {
     format!("{user_id}@acme.test")
 }
 
+pub fn unique() -> String {
+    uuid::Uuid::new_v4().to_string()
+}
+
 pub fn merged(mut body: Value, fields: Value) -> Value {
     if let Value::Object(fields) = fields {
         body.as_object_mut().unwrap().extend(fields);

@@ -43,6 +43,17 @@ def test_every_kind_of_query_finds_the_story(
     assert old_token not in console.content()
 
 
+def test_a_refused_request_is_found_though_it_has_no_receipt(server: Server, console: Page) -> None:
+    body = {"flow": "invitation", "email": "lost@example.com", "link_url": "https://elsewhere.test"}
+    refusal = server.api.post("/v1/auth-emails", json=body).json()
+    for query in ("lost@example.com", refusal["correlation_id"]):
+        console.goto(f"{server.url}/console#overview")
+        expect(console.get_by_text("The application asked for an email, and got")).to_be_visible()
+        search(console, query)
+        expect(console.get_by_role("cell", name=refusal["detail"])).to_be_visible()
+        check_view(console, "refusal")
+
+
 def test_a_long_timeline_comes_in_pages(server: Server, console: Page) -> None:
     receipts = [server.api.ask(user_id="keen", email="keen@example.com") for _ in range(25)]
     attempts = [f"Email verification #{number}" for number in range(25, 0, -1)]

@@ -197,8 +197,7 @@ impl Delivery {
             // An outage may be beginning, so only the time that is the transport's own counts.
             SendResult::Faulted(_, Suspect::Transport) => {
                 let held_up = wait_since(self.excused_until.unwrap_or(self.created_at), ledger.now);
-                let doubling = Backoff { ceiling: held_up.max(LONGEST_PAUSE), ..BACKOFF };
-                doubling.after(finished.try_number, finished.jitter / 2.0)
+                backoff.min(LONGEST_PAUSE).max(held_up)
             }
             _ => backoff.max(self.wait_by_age(ledger)),
         })

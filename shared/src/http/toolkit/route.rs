@@ -136,7 +136,7 @@ impl Route {
     }
 
     pub(in crate::http) fn names_a_user(&self) -> bool {
-        self.path.contains("{user_id}")
+        self.access.needs_key() && self.path.contains("{user_id}")
     }
 
     pub(crate) fn with_query(self, query: &'static [&'static str]) -> Self {

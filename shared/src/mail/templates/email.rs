@@ -116,7 +116,8 @@ impl Theme {
 }
 
 fn local_time(time: Timestamp, zone: Option<&str>) -> String {
-    let time = time.to_zoned(zone.and_then(|it| TimeZone::get(it).ok()).unwrap_or(TimeZone::UTC));
+    let time =
+        time.to_zoned_datetime(zone.and_then(|it| TimeZone::get(it).ok()).unwrap_or(TimeZone::UTC));
     // Where a zone has no abbreviation, the database gives a bare number such as -03.
     let is_named = time.strftime("%Z").to_string().starts_with(char::is_alphabetic);
     let zone = time.strftime(if is_named { "%Z" } else { "UTC%:z" });

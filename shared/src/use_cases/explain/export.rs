@@ -33,7 +33,9 @@ pub(crate) struct UserExport {
 
 #[derive(Serialize, ToSchema)]
 pub(crate) struct AddressExport {
-    email: Address,
+    /// For an external user, where their newest email went, and null if there is none.
+    #[schema(required = true)]
+    email: Option<Address>,
     #[serde(flatten)]
     page: ExportPage,
 }

@@ -12,18 +12,19 @@ fn the_first_rule_that_applies_decides() {
 }
 
 #[test]
-fn only_the_ways_back_into_a_verified_account_pass_a_suppression() {
+fn only_what_a_verified_person_needs_passes_a_suppression() {
     for (reason, hours, verified, passing) in [
         (Bounce, 23, true, &[][..]),
         (Bounce, 24, true, &[RESET, MAGIC]),
         (Bounce, 24, false, &[]),
-        (Complaint, 0, true, &[RESET]),
+        (Complaint, 0, true, &[RESET, MAGIC, "account_deletion", "new_sign_in"]),
+        (Complaint, 0, false, &[]),
         (Manual, 24, true, &[]),
     ] {
         let mut world = World::new(verified);
         world.suppressions.push((reason, world.now));
         world.wait(hours * 3600);
-        let mut flows = vec![RESET, MAGIC, "account_deletion", "new_sign_in"];
+        let mut flows = vec![RESET, MAGIC, "account_deletion", "new_sign_in", "account_exists"];
         flows.retain(|flow| world.ask(flow, None).decision == Decision::Queued);
         assert_eq!(flows, passing, "{reason} after {hours} hours");
     }

@@ -90,7 +90,7 @@ fn a_disliked_email_may_take_another_transport() {
             (Message, "552 Quota exceeded"),
             (Message, "554 5.7.1 Account blocked"),
             (Rcpt, "550"),
-            (Rcpt, "550 We do not accept mail from that network"),
+            (Rcpt, "550 We do not accept mail with links"),
             (Rcpt, "551 5.7.1 User not local"),
             (Message, "550 Request failed; Mailbox unavailable"),
             (Message, "550 Unknown user"),

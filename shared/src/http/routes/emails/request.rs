@@ -9,7 +9,6 @@ use counterfoil_rules::scalar::Scalar;
 use counterfoil_rules::tokens::External;
 use counterfoil_rules::users::{ExternalUserId, UserId};
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
@@ -53,7 +52,7 @@ pub(super) struct AuthEmailRequest {
     #[schema(min_length = 1, max_length = 200)]
     scope: Option<String>,
     /// Up to 2 KiB, which the grant returns.
-    #[schema(value_type = Option<BTreeMap<String, Value>>)]
+    #[schema(value_type = Option<BTreeMap<String, serde_json::Value>>)]
     data: Option<Box<RawValue>>,
     /// This email's lifetime, in place of the flow's.
     #[schema(minimum = 1, maximum = 2_592_000)]
