@@ -26,7 +26,7 @@ _MUST_HAPPEN = (
 
 
 @pytest.mark.parametrize(
-    ("deployment", "kinds_of_fault"), [("on_serve", 22), ("on_lambda", 25), ("upgraded", 22)]
+    ("deployment", "kinds_of_fault"), [("on_serve", 23), ("on_lambda", 26), ("upgraded", 23)]
 )
 def test_no_promise_is_broken(
     request: pytest.FixtureRequest, deployment: str, kinds_of_fault: int

@@ -46,11 +46,13 @@ def events_lead_to_the_present_state(evidence: Evidence) -> Iterator[str]:
 
 
 def one_live_token_per_flow(evidence: Evidence) -> Iterator[str]:
-    """And in each scope. Another system's links replace only one another."""
+    """And in each scope, and for an address each brand. Another system's links are apart too."""
 
-    def rivals(token: Json) -> tuple[str, str, str | None, bool]:
+    def rivals(token: Json) -> tuple[object, ...]:
         receipt = evidence.receipts[token["receipt_id"]]
-        return subject(receipt), token["flow"], receipt["scope"], "external" in receipt["options"]
+        brand = None if receipt["user_id"] else receipt["brand"]
+        is_external = "external" in receipt["options"]
+        return subject(receipt), token["flow"], receipt["scope"], brand, is_external
 
     in_order = sorted(evidence.tokens.values(), key=lambda token: seconds(token["created_at"]))
     for (user, flow, *_), tokens in grouped(in_order, rivals).items():
