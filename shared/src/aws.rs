@@ -24,7 +24,7 @@ pub async fn config(timeout: Duration) -> SdkConfig {
     // As the SDK builds its own. `build_https` would lose `HTTPS_PROXY`.
     let http = Builder::new().build_with_connector_fn(|settings, components| {
         let mut connector = Connector::builder()
-            .tls_provider(Provider::Rustls(CryptoMode::AwsLc))
+            .tls_provider(Provider::Rustls(CryptoMode::Ring))
             .proxy_config(ProxyConfig::from_env())
             .pool_idle_timeout(KEPT_WHILE_IDLE);
         connector.set_connector_settings(settings.cloned());
