@@ -10,7 +10,7 @@ import schemathesis
 from tests.harness.api import Json
 from tests.openapi.history import APPLICATION, WEBHOOKS
 
-_ONLY_IN_SOME_FLOWS = ("new_email", "undo_link_url", "binding", "scope", "data", "hand_over")
+_IN_ANY_FLOW = ("user_id", "method", "locale", "time_zone", "ttl_seconds")
 
 
 def _without(body: Json, *names: str) -> Json:
@@ -25,8 +25,8 @@ def map_body(context: schemathesis.HookContext, body: Any) -> Any:
     if path in WEBHOOKS:
         return body | WEBHOOKS[path]
     if path == "/v1/auth-emails":
-        urls = {"link_url": APPLICATION, "redirect_url": None}
-        return _without(body, *_ONLY_IN_SOME_FLOWS, "email", "locale", "variables") | urls
+        kept = {name: value for name, value in body.items() if name in _IN_ANY_FLOW}
+        return kept | {"flow": "password_reset", "link_url": APPLICATION}
     if "token" not in body:
         return body
     flow = {"flow": "password_reset"} if "flow" in body else {}

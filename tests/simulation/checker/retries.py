@@ -21,7 +21,8 @@ def same_answer(evidence: Evidence) -> Iterator[str]:
             if other is first or (other.started < first.ended and not _is_recorded(other)):
                 continue
             if other.request is not first.request:
-                if other.body.get("code") != "idempotency_conflict":
+                # A request that is wrong in itself is refused before its key is looked up.
+                if other.body.get("code") not in ("idempotency_conflict", "redirect_not_allowed"):
                     yield f"one key served two requests: {first} and {other}"
             elif _content(other) == _content(first):
                 if not (first.replayed or other.replayed):
