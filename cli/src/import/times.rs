@@ -2,24 +2,8 @@
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
+use jiff::fmt::strtime;
 use jiff::tz::Offset;
-
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] =
-    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum DateOrder {
@@ -123,14 +107,13 @@ fn read_offset(text: &str) -> Option<Offset> {
 fn read_date(text: &str, order: Option<DateOrder>) -> Result<Date, Unclear> {
     let (mut numbers, mut named_month) = (Vec::new(), None);
     for word in text.split(|it: char| it.is_whitespace() || ",-./".contains(it)) {
-        let is_short_for = |name: &&str| word.len() >= 3 && name.starts_with(word);
         let (digits, ending) =
             word.split_at(word.find(|it: char| !it.is_ascii_digit()).unwrap_or(word.len()));
         if !digits.is_empty() && matches!(ending, "" | "st" | "nd" | "rd" | "th" | "t") {
             numbers.push(digits);
-        } else if let (None, Some(month)) = (named_month, MONTHS.iter().position(is_short_for)) {
-            named_month = Some(month + 1);
-        } else if !matches!(word, "" | "at" | "of") && !WEEKDAYS.iter().any(is_short_for) {
+        } else if let (None, Some(month)) = (named_month, month_named(word)) {
+            named_month = Some(month);
+        } else if !matches!(word, "" | "at" | "of") && !is_a_weekday(word) {
             return Err(Unclear::NotATime);
         }
     }
@@ -153,6 +136,18 @@ fn read_date(text: &str, order: Option<DateOrder>) -> Result<Date, Unclear> {
         _ => None,
     };
     found.ok_or(Unclear::NotATime)
+}
+
+/// By its name, or by three letters of that or more.
+fn month_named(word: &str) -> Option<i8> {
+    let month = strtime::parse("%b", word.get(..3)?).ok()?.month()?;
+    let name = jiff::civil::date(2000, month, 1).strftime("%B").to_string();
+    name.to_lowercase().starts_with(word).then_some(month)
+}
+
+fn is_a_weekday(word: &str) -> bool {
+    let day = word.get(..3).and_then(|short| strtime::parse("%a", short).ok()?.weekday());
+    day.is_some_and(|day| format!("{day:?}").to_lowercase().starts_with(word))
 }
 
 fn date(year: &str, month: &str, day: &str) -> Option<Date> {
