@@ -127,7 +127,7 @@ impl<'a> Cells<'a> {
     fn text(&self, field: Field) -> Result<Option<&'a str>, Refusal> {
         let text = str::from_utf8(self.columns.cell(self.record, field))
             .map_err(|_| Refusal::of(field, "is not UTF-8; save the file as CSV UTF-8"))?;
-        let text = values::trimmed(text);
+        let text = counterfoil_rules::text::pasted(text);
         // A list of objects may name an address only to say that it is not verified.
         let is_plain_list = field == Field::VerifiedAddresses && !text.contains(':');
         if values::is_structured(values::unguarded(text)) && !is_plain_list {

@@ -37,13 +37,6 @@ pub fn unguarded(text: &str) -> &str {
         .unwrap_or(text)
 }
 
-/// Without the white space and the invisible marks that come along when text is pasted.
-pub fn trimmed(text: &str) -> &str {
-    text.trim_matches(|it: char| {
-        it.is_whitespace() || matches!(it, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}' | '\u{feff}')
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,9 +1,24 @@
 //! Text as people type it, or copy it out of a document or a chat.
 
-/// White space, and the zero-width and direction marks that nobody can see to delete.
+use icu_properties::props::{
+    BinaryProperty, DefaultIgnorableCodePoint, EnumeratedProperty, GeneralCategory,
+};
+
+/// The zero-width and direction marks, which nobody can see to delete. Unicode's other ignorable
+/// characters are parts of emoji and of letters.
+fn is_invisible(character: char) -> bool {
+    DefaultIgnorableCodePoint::for_char(character)
+        && GeneralCategory::for_char(character) == GeneralCategory::Format
+        && character.len_utf16() == 1
+}
+
 pub fn is_unseen(character: char) -> bool {
-    character.is_whitespace()
-        || matches!(character, '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+    character.is_whitespace() || is_invisible(character)
+}
+
+/// The joiners stay, since Persian, Mongolian and emoji need them.
+pub fn without_invisible(text: &str) -> String {
+    text.replace(|it| is_invisible(it) && !matches!(it, '\u{180e}' | '\u{200c}' | '\u{200d}'), "")
 }
 
 pub fn pasted(text: &str) -> &str {
@@ -26,4 +41,16 @@ pub fn one_line(text: &str) -> String {
 
 pub fn cut(text: &str, characters: usize) -> &str {
     text.char_indices().nth(characters).map_or(text, |(end, _)| &text[..end])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marks_are_invisible_and_the_parts_of_emoji_are_not() {
+        assert_eq!(pasted("\u{feff}\u{ad}\u{200b} a\u{61c}\u{202e}\u{2069}\u{200d}"), "a");
+        assert_eq!(without_invisible("a\u{202e}b\u{200c}c"), "ab\u{200c}c");
+        assert!(is_visible("\u{2764}\u{fe0f} \u{1f3f4}\u{e0067}\u{e007f}"));
+    }
 }

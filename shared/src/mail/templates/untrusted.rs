@@ -1,5 +1,7 @@
 //! Showing text that a stranger may have chosen.
 
+use counterfoil_rules::text::without_invisible;
+
 use super::engine::escape;
 
 const LONGEST: usize = 80;
@@ -23,16 +25,8 @@ pub(super) fn whole(text: &str) -> String {
 }
 
 /// On one line, and without what could reorder the words around it or hide inside a host name.
-/// The joiners stay, since Persian and emoji need them.
 fn visible(text: &str) -> Vec<char> {
-    let is_invisible = |character| {
-        matches!(
-            character,
-            '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}'
-        ) || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}')
-    };
-    let text = text.replace(is_invisible, "");
-    text.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect()
+    without_invisible(text).split_whitespace().collect::<Vec<_>>().join(" ").chars().collect()
 }
 
 /// Sets the punctuation that makes a link apart from both its neighbours, invisibly.

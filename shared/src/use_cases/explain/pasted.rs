@@ -1,6 +1,7 @@
 //! The addresses and ids in whatever was pasted from a ticket.
 
 use counterfoil_rules::addresses::Address;
+use counterfoil_rules::text::without_invisible;
 use percent_encoding::percent_decode_str;
 use uuid::Uuid;
 use uuid::fmt::Hyphenated;
@@ -56,13 +57,7 @@ pub(super) fn clues(pasted: &str) -> Vec<Clue> {
 fn as_typed(pasted: &str) -> String {
     let is_link = pasted.to_ascii_lowercase().contains("mailto:");
     let text = if is_link { percent_decode_str(pasted).decode_utf8_lossy() } else { pasted.into() };
-    let typed = |character| match character {
-        '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' => None,
-        '\u{2060}'..='\u{2069}' | '\u{feff}' => None,
-        '‘' | '’' | 'ʼ' => Some('\''),
-        other => Some(other),
-    };
-    text.chars().filter_map(typed).collect()
+    without_invisible(&text).replace(['‘', '’', 'ʼ'], "'")
 }
 
 fn unwrapped(text: &str) -> &str {
