@@ -3,7 +3,8 @@
 -- locks a user, so it cannot deadlock with a request.
 CREATE FUNCTION counterfoil.vN_open_outbox(q jsonb) RETURNS json LANGUAGE plpgsql
 SET lock_timeout = '2s' SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
-SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
+SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off
+SET bytea_output = hex AS $$
 DECLARE
     transports constant text[] := ARRAY(SELECT jsonb_array_elements_text(q->'transports'));
     pace counterfoil.send_pace;

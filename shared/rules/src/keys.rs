@@ -44,8 +44,10 @@ impl Serialize for Digest {
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
-        let bytes = crate::bytea::decode(&text).and_then(|bytes| bytes.try_into().ok());
-        bytes.map(Self).ok_or_else(|| de::Error::custom("not a bytea of 32 bytes"))
+        let mut bytes = [0; 32];
+        hex::decode_to_slice(text.trim_start_matches("\\x"), &mut bytes)
+            .map_err(de::Error::custom)?;
+        Ok(Self(bytes))
     }
 }
 

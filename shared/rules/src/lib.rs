@@ -9,7 +9,6 @@ pub mod named;
 pub mod accounts;
 pub mod addresses;
 pub mod backoff;
-pub mod bytea;
 pub mod context;
 pub mod delivery;
 pub mod events;

@@ -12,30 +12,24 @@ macro_rules! named_enum {
         $($(#[$variant_meta:meta])* $variant:ident = $name:tt,)+
     }) => {
         #[derive(
-            Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord,
-            serde::Serialize, serde::Deserialize, utoipa::ToSchema,
+            Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize,
+            serde::Deserialize, utoipa::ToSchema, strum::Display, strum::EnumString,
+            strum::IntoStaticStr, strum::VariantNames,
         )]
         $(#[$meta])*
         // From a string alone: serde would also take `{"name": null}`.
         #[serde(try_from = "String")]
+        #[strum(parse_err_ty = String, parse_err_fn = $crate::named::unnamed::<Self>)]
         $visibility enum $enum {
-            $($(#[$variant_meta])* #[serde(rename = $name)] $variant,)+
+            $($(#[$variant_meta])* #[serde(rename = $name)] #[strum(serialize = $name)] $variant,)+
         }
 
-        #[allow(dead_code, reason = "not every enum is listed or parsed")]
+        #[allow(dead_code, reason = "not every enum is listed or named")]
         impl $enum {
             pub const ALL: &[Self] = &[$(Self::$variant),+];
 
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $name,)+
-                }
-            }
-        }
-
-        impl std::fmt::Display for $enum {
-            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                formatter.write_str(self.name())
+            pub fn name(self) -> &'static str {
+                self.into()
             }
         }
 
@@ -46,18 +40,11 @@ macro_rules! named_enum {
                 text.parse()
             }
         }
-
-        impl std::str::FromStr for $enum {
-            type Err = String;
-
-            fn from_str(text: &str) -> Result<Self, String> {
-                match text {
-                    $($name => Ok(Self::$variant),)+
-                    _ => Err(format!("must be one of {}", [$($name),+].join(", "))),
-                }
-            }
-        }
     };
+}
+
+pub fn unnamed<T: strum::VariantNames>(_: &str) -> String {
+    format!("must be one of {}", T::VARIANTS.join(", "))
 }
 
 /// A named enum as it is read from the database, where a later release may have written a name

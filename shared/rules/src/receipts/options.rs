@@ -11,34 +11,25 @@ use crate::addresses::Address;
 use crate::flows::{Flow, Kind, Method};
 use crate::users::ExternalUserId;
 
-/// What is not used is left out, so that a request which uses nothing new is stored as it always was.
+/// What is not used is left out. It takes no space, and adds nothing to a request's fingerprint.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Options {
     pub method: Method,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub link_url: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub undo_link_url: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub redirect_url: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub locale: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub time_zone: Option<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub variables: BTreeMap<String, String>,
     /// In an undo email, the address that the account was moved to.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub new_email: Option<Address>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub scope: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub brand: Option<String>,
     /// A JSON object as text, since PostgreSQL's own JSON refuses some strings and rewrites numbers.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ttl_seconds: Option<u64>,
     #[serde(skip_serializing_if = "Not::not")]
     pub sign_up: bool,
@@ -47,11 +38,8 @@ pub struct Options {
     /// Whether the email is sent for another system, which has its own users and tokens.
     #[serde(skip_serializing_if = "Not::not")]
     pub external: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub external_user_id: Option<ExternalUserId>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub sealed: Option<Sealed>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub send_after: Option<Timestamp>,
     /// Whether it replaced an unsent email, which is counted towards `LIMIT` in its stead.
     #[serde(skip_serializing_if = "Not::not")]

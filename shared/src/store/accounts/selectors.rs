@@ -52,12 +52,11 @@ impl Selector for ForUser<'_> {
     fn facts(_: &mut Opened) {}
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 pub(crate) struct ForUpdate<'a> {
     user_id: &'a UserId,
-    #[serde(skip_serializing_if = "Option::is_none")]
     creatable_at: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     wanted_address: Option<String>,
 }
 
@@ -129,17 +128,14 @@ pub(crate) struct ForEmail<'a> {
     asking: Asking<'a>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Addressed<'a> {
     User {
-        #[serde(skip_serializing_if = "Option::is_none")]
         user_id: Option<&'a UserId>,
-        #[serde(skip_serializing_if = "Option::is_none")]
         address: Option<String>,
-        #[serde(skip_serializing_if = "Option::is_none")]
         creatable_at: Option<String>,
-        #[serde(skip_serializing_if = "Option::is_none")]
         wanted_address: Option<String>,
     },
     Address {
@@ -249,6 +245,7 @@ pub(crate) struct ForCredential<'a> {
     pub by: TokenLookup<'a>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 #[serde(untagged)]
 pub(crate) enum TokenLookup<'a> {
@@ -259,9 +256,7 @@ pub(crate) enum TokenLookup<'a> {
         #[serde(flatten)]
         owner: CodeOwner<'a>,
         newest_code_of: &'a FlowName,
-        #[serde(skip_serializing_if = "Option::is_none")]
         scope: Option<&'a str>,
-        #[serde(skip_serializing_if = "Option::is_none")]
         count: Option<Quota>,
     },
 }

@@ -125,7 +125,7 @@ impl AuthEmailRequest {
             variables: fields::variables(self.variables.unwrap_or_default())?,
             scope: self.scope.map(fields::scope).transpose()?,
             brand: self.brand.map(|name| fields::brand(app, name)).transpose()?.flatten(),
-            data: self.data.map(fields::data).transpose()?,
+            data: self.data.as_deref().map(fields::data).transpose()?,
             ttl_seconds: self.ttl_seconds.map(fields::ttl_seconds).transpose()?,
             sign_up: self.sign_up == Some(true),
             hand_over: self.hand_over == Some(true),
