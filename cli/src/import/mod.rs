@@ -104,11 +104,7 @@ impl Import {
             batch.iter().flat_map(|row| &row.user).map(|user| &user.row).collect();
         let mut results = Vec::new();
         if let Some(client) = &self.client {
-            let mut body = json!({ "users": users });
-            // An older service refuses the field, even when it is false.
-            if self.verify_existing {
-                body["verify_existing"] = true.into();
-            }
+            let body = json!({ "users": users, "verify_existing": self.verify_existing });
             results = client.post::<Answer>(&["users", "batch"], &body).await?.results;
             ensure!(results.len() == users.len(), "the service did not answer for every row");
         }

@@ -131,13 +131,8 @@ async fn import_users(app: &App, call: &mut Call) -> Reply {
         Ok(user) => Ok((&user.user_id, &user.email, user.verified_at, user.suspended)),
         Err(_) => Err(tree(text).map_or_else(|| text.to_string(), |value| value.to_string())),
     });
-    let as_parsed: Vec<_> = as_parsed.collect();
-    // Without the option, a request is recognised as the release before recognises it.
-    let idempotency = if verify_existing {
-        call.idempotency(&("verify_existing", &as_parsed))?
-    } else {
-        call.idempotency(&as_parsed)?
-    };
+    let option = verify_existing.then(|| Err("verify_existing".to_owned()));
+    let idempotency = call.idempotency(&as_parsed.chain(option).collect::<Vec<_>>())?;
     let answer = import::import(app, call.id, idempotency.as_ref(), &rows, verify_existing).await?;
     ok(&ImportedBatch { results: call.accept(answer) })
 }

@@ -128,6 +128,15 @@ struct Granted {
     brand: Option<String>,
 }
 
+/// What an idempotency key stands for: the flow, the credential, the binding and any scope.
+#[derive(Serialize)]
+struct Redemption<'a>(
+    &'a FlowName,
+    &'a Credential,
+    &'a Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")] &'a Option<String>,
+);
+
 async fn redeem(app: &App, call: &mut Call) -> Reply {
     let request = call.json()?;
     present_for_application(app, call, request, Purpose::Use).await
@@ -170,13 +179,9 @@ async fn present_for_application(
         match read_credential(request.token, request.code, request.user_id, request.email)? {
             Err(reason) => Answer::first(Err(Refusal::of_nobody(reason, call.id))),
             Ok(credential) => {
-                // A request without a scope has the fingerprint that it has always had.
-                let asked = (&flow.name, &credential, &request.binding);
-                let idempotency = match (purpose, &scope) {
-                    (Purpose::Use, None) => call.idempotency(&asked)?,
-                    (Purpose::Use, Some(scope)) => call.idempotency(&(asked, scope))?,
-                    _ => None,
-                };
+                let asked = Redemption(&flow.name, &credential, &request.binding, &scope);
+                let idempotency =
+                    if purpose == Purpose::Use { call.idempotency(&asked)? } else { None };
                 let caller = Caller::new(call.id, idempotency.as_ref())
                     .on_behalf_of(app, end_user(request.client_ip)?)?;
                 hold_if_by_address(app, call, &credential);
