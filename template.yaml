@@ -811,7 +811,7 @@ Resources:
     Properties:
       ServiceToken: !GetAtt MigrateFunction.Arn
       ServiceTimeout: 660
-      SchemaVersion: 12
+      SchemaVersion: 14
       Database: !If [OwnDatabase, !GetAtt Database.Endpoint.Address, !Ref DatabaseUrlSecretArn]
       SecretsRevision: !Ref SecretsRevision
       # Its way to Secrets Manager, and to S3 for the answer. DependsOn cannot be conditional.

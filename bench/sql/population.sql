@@ -43,8 +43,8 @@ FROM people p, (SELECT * FROM counterfoil.users LIMIT 1) AS specimen;
 
 INSERT INTO counterfoil.addresses (normalized_email, user_id) SELECT email, id FROM people;
 
-INSERT INTO counterfoil.outbox (receipt_id, state, priority, created_at, due_at)
-SELECT receipt_id, 'sent', 86400, asked_at, asked_at FROM people;
+INSERT INTO counterfoil.outbox (receipt_id, state, priority, created_at, due_at, expires_at)
+SELECT receipt_id, 'sent', 86400, asked_at, asked_at, asked_at + interval '1 day' FROM people;
 
 INSERT INTO counterfoil.delivery_tries (receipt_id, number, at, outcome, provider_message_id)
 SELECT receipt_id, 1, asked_at, 'accepted', receipt_id FROM people;

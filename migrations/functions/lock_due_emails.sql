@@ -53,7 +53,7 @@ BEGIN
             SELECT o.receipt_id FROM counterfoil.outbox o
             WHERE o.state <= 'sending' AND o.lane <> 'held'
                 AND o.lane = its_lane AND o.priority = its_priority AND o.due_at <= moment
-                AND (o.domain = ANY (slow)) IS NOT TRUE
+                AND o.domain <> ALL (slow)
             ORDER BY o.due_at LIMIT greatest(most - cardinality(locked), (most + 3) / 4)
             FOR NO KEY UPDATE SKIP LOCKED);
     END LOOP;

@@ -7,7 +7,7 @@ SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off
 SET bytea_output = hex AS $$
 DECLARE
     transports constant text[] := ARRAY(SELECT jsonb_array_elements_text(q->'transports'));
-    pace counterfoil.send_pace;
+    pace jsonb;
     circuits json;
     probed_domains text[] := '{}';
     probed_brands text[] := '{}';
@@ -16,7 +16,7 @@ DECLARE
 BEGIN
     PERFORM set_config('idle_in_transaction_session_timeout', '5s', true);
     IF q @> '{"paced": true}' THEN
-        SELECT * INTO pace FROM counterfoil.send_pace WHERE only_row FOR NO KEY UPDATE;
+        SELECT slots INTO pace FROM counterfoil.send_pace WHERE only_row FOR NO KEY UPDATE;
     END IF;
     -- A claim can change only a paused circuit, by taking its probe. A result can change any.
     IF q @> '{"has_failures": true}' OR EXISTS (
@@ -41,8 +41,7 @@ BEGIN
             ORDER BY o.receipt_id FOR NO KEY UPDATE);
     END IF;
     RETURN json_build_object(
-        'now', clock_timestamp(), 'next_slot', pace.next_slot,
-        'fallback_slots', coalesce(pace.fallback_slots, '{}'), 'moved', moved,
+        'now', clock_timestamp(), 'slots', coalesce(pace, '{}'), 'moved', moved,
         -- A claim only reads those that are not paused, to judge the blocks of its emails.
         'circuits', coalesce(circuits, (
             SELECT json_object_agg(c.name, c) FROM counterfoil.circuits c
@@ -62,7 +61,7 @@ BEGIN
                         WHERE s.address_hash = sha256(convert_to(r.normalized_email, 'UTF8'))
                             AND s.reason = 'manual') IS NOT NULL AS is_suppressed_by_hand,
                     r.user_id, r.flow, r.email, r.options, r.correlation_id,
-                    least(o.expires_at, t.expires_at) AS expires_at,
+                    o.expires_at,
                     CASE WHEN t.receipt_id IS NOT NULL THEN json_build_object(
                         'key_id', t.key_id, 'code_expires_at', t.code_expires_at, 'ending', t.ending)
                     END AS credential,

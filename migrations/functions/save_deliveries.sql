@@ -8,13 +8,13 @@ BEGIN
     UPDATE counterfoil.outbox o SET
         state = n.state, reason = n.reason, due_at = n.due_at, pushed_at = NULL,
         nonce = CASE WHEN n.state IN ('pending', 'sending') THEN o.nonce END,
-        domain = CASE WHEN n.state IN ('pending', 'sending') THEN coalesce(o.domain, n.domain) END,
+        domain = CASE WHEN n.state IN ('pending', 'sending') THEN o.domain END,
         lane = CASE WHEN n.state = 'sending' AND o.lane <> 'held' THEN 'retry' ELSE o.lane END,
         passed_over = nullif(n.passed_over, '{}'), blocked_by = nullif(n.blocked_by, '{}'),
         blocked_at = nullif(n.blocked_at, '{}'), excused_until = n.excused_until
     FROM jsonb_to_recordset(c->'moves') AS n(
         receipt_id uuid, leaves counterfoil.delivery_state, state counterfoil.delivery_state,
-        reason text, due_at timestamptz, domain text, passed_over text[], blocked_by text[],
+        reason text, due_at timestamptz, passed_over text[], blocked_by text[],
         blocked_at jsonb, excused_until timestamptz)
     WHERE o.receipt_id = n.receipt_id AND o.state = n.leaves;
     GET DIAGNOSTICS moved = ROW_COUNT;
@@ -49,11 +49,8 @@ BEGIN
     IF c->'events' <> '[]' THEN
         PERFORM counterfoil.vN_write_events(c->'events');
     END IF;
-    IF c->>'next_slot' IS NOT NULL OR c->'fallback_slots' <> '{}' THEN
-        UPDATE counterfoil.send_pace SET
-            next_slot = coalesce((c->>'next_slot')::timestamptz, next_slot),
-            fallback_slots = fallback_slots || coalesce(c->'fallback_slots', '{}')
-        WHERE only_row;
+    IF c->'slots' <> '{}' THEN
+        UPDATE counterfoil.send_pace SET slots = slots || (c->'slots') WHERE only_row;
     END IF;
     IF c->'circuits' <> '{}' THEN
         PERFORM counterfoil.vN_save_circuits(c->'circuits');

@@ -11,8 +11,8 @@ const PLANT: &str = "
             '{\"novel\": 1}', '{\"novel\": 1}', gen_random_uuid(), now()
         FROM users RETURNING *
     ), waiting AS (
-        INSERT INTO outbox (receipt_id, priority, created_at, due_at, expires_at)
-        SELECT receipt_id, 1, now(), now(), now() + interval '1 day' FROM receipt
+        INSERT INTO outbox (receipt_id, priority, created_at, due_at, expires_at, domain)
+        SELECT receipt_id, 1, now(), now(), now() + interval '1 day', 'acme.test' FROM receipt
     ), counted AS (
         UPDATE users SET attempts = attempts || '{\"hologram\": 1}'
     )

@@ -15,7 +15,7 @@ async fn a_corrected_rate_applies_at_once() {
 async fn a_clock_that_steps_back_stops_no_mail() {
     let app = App::with(&[("SEND_RATE", "14/1s")]).await;
     app.sign_up("ann").await;
-    app.db().change("UPDATE send_pace SET next_slot = now() + interval '10 minutes'").await;
+    app.db().change("UPDATE send_pace SET slots = jsonb_build_object('127.0.0.1', now() + interval '10 minutes')").await;
     app.sign_up("bob").await;
 }
 
@@ -26,7 +26,7 @@ async fn a_sender_that_waits_for_its_turn_notices_the_clock_stepping_forward() {
     let (ended, waiting) = (app.queue("bob").await, app.queue("cat").await);
     app.revoke("bob", json!({})).await.is(200);
     app.delivery(&ended, "skipped").await;
-    app.db().change("UPDATE send_pace SET next_slot = next_slot - interval '11 minutes'").await;
+    app.db().change("UPDATE send_pace SET slots = jsonb_build_object('127.0.0.1', now() - interval '1 minute')").await;
     app.email(&waiting).await;
 }
 

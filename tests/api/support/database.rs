@@ -66,7 +66,7 @@ impl Database {
                 "email_verification_tokens",
                 &["created_at", "expires_at", "code_expires_at", "ended_at"],
             ),
-            ("outbox", &["created_at", "due_at"]),
+            ("outbox", &["created_at", "due_at", "expires_at"]),
             ("suppressions", &["created_at", "expires_at"]),
             ("idempotency_records", &["expires_at"]),
             ("rate_counters", &["resets_at"]),

@@ -86,7 +86,10 @@ pub fn dispatch(
         done.jobs.push(email.lease(ledger, chosen, at, is_probe, rules));
     }
 
-    note_paces(outlets, ledger, rules);
+    let paced = rules.transports.iter().zip(&*outlets);
+    ledger.slots = paced
+        .filter_map(|(&name, it)| Some((name.to_owned(), it.pace.as_ref()?.next_slot)))
+        .collect();
     done.has_cleared |= ledger.tells_of_pause;
     done.preferred = preferred(outlets, ledger, rules);
     done.obstacle = rules.pause_of_all(ledger).map(Obstacle::AllPaused).or(done.obstacle);
@@ -132,16 +135,6 @@ fn route(
 fn preferred(outlets: &[Outlet], ledger: &Ledger, rules: SendingRules) -> Option<usize> {
     let mut transports = rules.transports.iter().zip(outlets);
     transports.position(|(name, outlet)| outlet.slots > 0 && !ledger.circuits.is_paused(name))
-}
-
-fn note_paces(outlets: &[Outlet], ledger: &mut Ledger, rules: SendingRules) {
-    let slot = |outlet: &Outlet| outlet.pace.as_ref().map(|pace| pace.next_slot);
-    let named = |(name, outlet): (&&str, _)| -> Option<(String, Timestamp)> {
-        Some(((*name).to_owned(), slot(outlet)?))
-    };
-    ledger.next_slot = outlets.first().and_then(slot);
-    ledger.fallback_slots =
-        rules.transports.iter().zip(outlets).skip(1).filter_map(named).collect();
 }
 
 impl SendingRules<'_> {

@@ -102,9 +102,8 @@ pub struct Ledger {
     pub(super) tries: Vec<Try>,
     suppressions: Vec<NewSuppression>,
     pub events: Vec<TimedEvent>,
-    /// The first transport's pace, and the others' by name.
-    pub(super) next_slot: Option<Timestamp>,
-    pub(super) fallback_slots: BTreeMap<String, Timestamp>,
+    /// Each paced transport's next free moment.
+    pub slots: BTreeMap<String, Timestamp>,
     pub circuits: Circuits,
     /// When each transport was last found to be at fault for its blocks.
     pub blamed_at: BTreeMap<String, Timestamp>,
@@ -122,7 +121,6 @@ struct Move {
     state: DeliveryState,
     reason: Option<DeliveryReason>,
     due_at: Timestamp,
-    domain: String,
     passed_over: Vec<String>,
     blocked_by: Vec<String>,
     blocked_at: BTreeMap<String, Timestamp>,
@@ -145,8 +143,7 @@ impl Ledger {
             tries: Vec::new(),
             suppressions: Vec::new(),
             events: Vec::new(),
-            next_slot: None,
-            fallback_slots: BTreeMap::new(),
+            slots: BTreeMap::new(),
             circuits: Circuits::default(),
             blamed_at: BTreeMap::new(),
             slow_domains: BTreeSet::new(),
@@ -204,7 +201,7 @@ impl Delivery {
             state,
             reason: self.reason.clone(),
             due_at: self.due_at,
-            domain: self.domain(),
+
             passed_over: self.passed_over.clone(),
             blocked_by: self.blocked_by.clone(),
             blocked_at: self.blocked_at.clone(),

@@ -18,7 +18,7 @@ pub(super) async fn install(client: &Client) -> Result<(), MigrationError> {
     if client.execute_typed(note, &arguments).await? == 0 {
         return Ok(());
     }
-    // Names have had a version since schema 10. The functions call one another in any order.
+    // A name without a version is of schema 10 or earlier. The functions call one another in any order.
     let replace = format!(
         r"DO $$
          DECLARE

@@ -16,20 +16,22 @@ const PAUSE: Duration = Duration::from_millis(500);
 /// Within the ten minutes that the stack gives its migration.
 const PATIENCE: Duration = Duration::from_mins(9);
 
-/// An index that is built `CONCURRENTLY` cannot be in a transaction. So the rest of the file commits
-/// first, each such index follows by itself, and the version is recorded last. All of such a file
-/// therefore has to be safe to run again.
+/// An index that is built `CONCURRENTLY` cannot be in a transaction, and nor can a `DO $batches$`,
+/// which commits as it goes. So the rest of the file commits first, each of those follows by itself,
+/// and the version is recorded last. All of such a file therefore has to be safe to run again.
 pub(super) async fn apply(client: &Client, migration: &Migration) -> Result<(), MigrationError> {
-    let (together, indexes) = set_indexes_apart(migration.sql);
+    let (together, apart) = set_apart(migration.sql);
     let record =
         format!("INSERT INTO counterfoil.migrations (version) VALUES ({})", migration.version);
-    if indexes.is_empty() {
+    if apart.is_empty() {
         return between_requests(client, &format!("{together}\n{record}")).await;
     }
     between_requests(client, &together).await?;
-    for index in &indexes {
-        drop_if_half_built(client, index).await?;
-        client.batch_execute(index).await?;
+    for statement in &apart {
+        if is_an_index(statement) {
+            drop_if_half_built(client, statement).await?;
+        }
+        client.batch_execute(statement).await?;
     }
     Ok(client.batch_execute(&record).await?)
 }
@@ -55,18 +57,24 @@ async fn between_requests(client: &Client, sql: &str) -> Result<(), MigrationErr
     }
 }
 
-fn set_indexes_apart(sql: &str) -> (String, Vec<String>) {
-    let (mut together, mut indexes) = (String::new(), Vec::<String>::new());
+fn is_an_index(statement: &str) -> bool {
+    statement.starts_with("CREATE") && statement.contains("INDEX CONCURRENTLY")
+}
+
+fn set_apart(sql: &str) -> (String, Vec<String>) {
+    let (mut together, mut apart) = (String::new(), Vec::<String>::new());
+    let has_ended =
+        |it: &str| it.trim_end().ends_with(if is_an_index(it) { ";" } else { "$batches$;" });
     for line in sql.split_inclusive('\n') {
-        match indexes.last_mut() {
-            Some(open) if !open.trim_end().ends_with(';') => open.push_str(line),
-            _ if line.starts_with("CREATE") && line.contains("INDEX CONCURRENTLY") => {
-                indexes.push(line.to_owned())
+        match apart.last_mut() {
+            Some(open) if !has_ended(open) => open.push_str(line),
+            _ if is_an_index(line) || line.starts_with("DO $batches$") => {
+                apart.push(line.to_owned())
             }
             _ => together.push_str(line),
         }
     }
-    (together, indexes)
+    (together, apart)
 }
 
 /// A build that was interrupted leaves an invalid index, which `IF NOT EXISTS` would take for done.

@@ -101,10 +101,7 @@ impl Sender {
         let (done, has_moved) =
             deliveries::transact(&self.app.db, selection, paced, |opened, ledger| {
                 let outlet = |(place, channel): (usize, &Channel)| {
-                    let stored = match place {
-                        0 => opened.next_slot,
-                        _ => opened.fallback_slots.get(names[place]).copied(),
-                    };
+                    let stored = ledger.slots.get(names[place]).copied();
                     let pace = rates[place]
                         .map(|rate| Pace::new(rate, stored.unwrap_or_default(), ledger.now));
                     Outlet { slots: channel.slots(), busy: channel.busy(), pace }
