@@ -1,6 +1,7 @@
 -- The live tokens of a user or else of an address, and the presented one if it is theirs.
 CREATE FUNCTION counterfoil.vN_live_tokens(
-    owner text, addressee text, presented_id uuid, presented_expiry timestamptz, moment timestamptz)
+    owner text, addressee text, presented_id uuid, presented_expiry timestamptz, moment timestamptz,
+    with_holder boolean)
 RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
     RETURN to_json(ARRAY(
@@ -9,7 +10,7 @@ BEGIN
                 t.created_at, t.expires_at, t.code_expires_at, t.wrong_tries, t.ending, t.ended_at,
                 t.newly_verified, t.granted_to, t.opened_at, t.external_link_hash,
                 r.attempt_number, r.email, r.options, r.language,
-                CASE WHEN t.flow = 'email_change' AND t.receipt_id = presented_id AND owner IS NOT NULL
+                CASE WHEN with_holder AND t.receipt_id = presented_id AND owner IS NOT NULL
                     THEN counterfoil.vN_address_holder(r.normalized_email, moment) END AS address_holder
             FROM (
                 SELECT * FROM counterfoil.email_verification_tokens

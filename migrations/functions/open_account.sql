@@ -28,7 +28,7 @@ DECLARE
     locked text;
 BEGIN
     IF q - '{key_hash, key_ids, user_id, address, addressee, unheld, token_hash, receipt_id,
-        newest_code_of, scope, creatable_at, wanted_address, asking, last_request, count}'::text[] <> '{}'
+        newest_code_of, scope, creatable_at, wanted_address, asking, last_request, count, moves}'::text[] <> '{}'
     THEN
         RAISE invalid_parameter_value USING MESSAGE = 'a key of the argument is not known';
     END IF;
@@ -98,7 +98,8 @@ BEGIN
         presented_expiry := presented.expires_at;
     END IF;
     IF account.user_id IS NOT NULL THEN
-        tokens := counterfoil.vN_live_tokens(account.user_id, NULL, presented_id, presented_expiry, moment);
+        tokens := counterfoil.vN_live_tokens(
+            account.user_id, NULL, presented_id, presented_expiry, moment, q @> '{"moves": true}');
     ELSIF q ? 'creatable_at' THEN
         first_address_holder := counterfoil.vN_address_holder(q->>'creatable_at', moment);
     END IF;
@@ -106,7 +107,7 @@ BEGIN
         SELECT json_build_object(
             'normalized_email', addressee,
             'attempts', coalesce(a.attempts, '{}'), 'wrong_codes', coalesce(a.wrong_codes, '{}'),
-            'tokens', counterfoil.vN_live_tokens(NULL, addressee, presented_id, presented_expiry, moment))
+            'tokens', counterfoil.vN_live_tokens(NULL, addressee, presented_id, presented_expiry, moment, false))
         INTO of_addressee
         FROM (SELECT) one_row LEFT JOIN counterfoil.addressees a ON a.normalized_email = addressee;
     ELSIF account.user_id IS NULL AND wanted_address = q->>'creatable_at' THEN

@@ -48,10 +48,10 @@ BEGIN
             clock_timestamp(), r.scope, r.brand, r.external_user_id
         FROM counterfoil.auth_email_attempts r WHERE r.receipt_id = token.receipt_id;
 
-        IF token.flow = 'email_change_undo' THEN
-            DELETE FROM counterfoil.addresses a
-            WHERE a.user_id = token.user_id AND a.held_until IS NOT NULL;
-        END IF;
+        -- The address may have been held so that this token could restore it.
+        DELETE FROM counterfoil.addresses a USING counterfoil.auth_email_attempts r
+        WHERE r.receipt_id = token.receipt_id AND a.normalized_email = r.normalized_email
+            AND a.user_id = token.user_id AND a.held_until IS NOT NULL;
     END LOOP;
     RETURN json_build_object('last', last, 'revoked', revoked);
 END $$;

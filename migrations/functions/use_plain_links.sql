@@ -23,18 +23,18 @@ BEGIN
 
     moment := clock_timestamp();
     WITH plain AS (
-        SELECT l.*, t.receipt_id, t.user_id, t.flow, json_build_object(
+        SELECT l.*, t.receipt_id, t.user_id, json_build_object(
             'receipt_id', t.receipt_id, 'user_id', t.user_id, 'flow', t.flow, 'key_id', t.key_id,
             'created_at', t.created_at, 'expires_at', t.expires_at, 'wrong_tries', t.wrong_tries,
             'newly_verified', t.newly_verified, 'attempt_number', r.attempt_number,
             'email', r.email, 'options', r.options) AS token
         FROM jsonb_to_recordset(links) AS l(
-            token_hash bytea, correlation_id uuid, consumed_id uuid, verified_id uuid,
+            flow counterfoil.flow, token_hash bytea, correlation_id uuid, consumed_id uuid, verified_id uuid,
             key_hash text, key_id text, fingerprint bytea, outcome jsonb, life_seconds float8)
         JOIN counterfoil.email_verification_tokens t ON t.token_hash = l.token_hash
         JOIN counterfoil.auth_email_attempts r ON r.receipt_id = t.receipt_id
         JOIN counterfoil.users u ON u.user_id = t.user_id
-        WHERE t.flow = 'email_verification' AND t.ended_at IS NULL AND t.expires_at > moment
+        WHERE t.flow = l.flow AND t.ended_at IS NULL AND t.expires_at > moment
             AND u.verified_at IS NULL AND u.suspended_at IS NULL
             AND r.options - '{method, link_url, redirect_url, locale, time_zone, variables, brand}'::text[]
                 = '{}'
@@ -53,22 +53,24 @@ BEGIN
     ), ended AS (
         UPDATE counterfoil.email_verification_tokens t
         SET ending = 'used', ended_at = moment, newly_verified = true
-        FROM plain WHERE t.receipt_id = plain.receipt_id
+        FROM plain WHERE t.receipt_id = plain.receipt_id AND t.ended_at IS NULL
+        RETURNING plain.*
     ), verified AS (
-        UPDATE counterfoil.users u SET verified_at = moment FROM plain WHERE u.user_id = plain.user_id
+        UPDATE counterfoil.users u SET verified_at = moment FROM ended WHERE u.user_id = ended.user_id
     ), told AS (
         INSERT INTO counterfoil.events (id, type, created_at, user_id, flow, receipt_id, correlation_id)
         SELECT e.id, e.type, moment, user_id, flow, receipt_id, correlation_id
-        FROM plain, LATERAL (VALUES
+        FROM ended, LATERAL (VALUES
             (consumed_id, 'verification_consumed'::counterfoil.event_type),
             (verified_id, 'user_verified')) AS e(id, type)
     ), remembered AS (
         -- If the key was used since this statement began, this fails, and the caller starts again.
         INSERT INTO counterfoil.idempotency_records (key_hash, key_id, fingerprint, outcome, expires_at)
         SELECT key_hash::bytea, key_id, fingerprint, outcome, moment + make_interval(secs => life_seconds)
-        FROM plain WHERE key_hash IS NOT NULL
+        FROM ended WHERE key_hash IS NOT NULL
     )
     SELECT json_agg(json_build_object('correlation_id', correlation_id, 'token', token))
-    INTO used FROM plain;
+    INTO used
+    FROM ended;
     RETURN json_build_object('counts', counts, 'used', used);
 END $$;

@@ -75,7 +75,10 @@ pub(super) async fn transact<S: Selector, T>(
         share.finish(changes).await?;
         Ok(decided)
     };
-    accounts::knowing_flow(&app.db, selector.flow(), || db::with_retries(&attempt)).await?
+    accounts::knowing_flow(&app.db, selector.flow().map(|flow| &flow.name), || {
+        db::with_retries(&attempt)
+    })
+    .await?
 }
 
 impl<'a> Session<'a> {

@@ -59,7 +59,9 @@ pub(crate) fn routes() -> Vec<Route> {
 async fn export_user(app: &App, call: &mut Call) -> Reply {
     let (user_id, query) = (call.path_user_id()?, call.query());
     let (after, limit) = (query.cursor()?, query.limit()?);
-    let user = users::by_id(&app.db, &user_id).await?.ok_or_else(|| Problem::not_found("user"))?;
+    let user = users::by_id(&app.db, app.flows(), &user_id)
+        .await?
+        .ok_or_else(|| Problem::not_found("user"))?;
     ok(&export::of_user(app, user, after, limit).await?)
 }
 

@@ -81,7 +81,9 @@ fn wanted(call: &Call) -> Result<Wanted, Problem> {
 
 async fn user_timeline(app: &App, call: &mut Call) -> Reply {
     let (user_id, wanted) = (call.path_user_id()?, wanted(call)?);
-    let user = users::by_id(&app.db, &user_id).await?.ok_or_else(|| Problem::not_found("user"))?;
+    let user = users::by_id(&app.db, app.flows(), &user_id)
+        .await?
+        .ok_or_else(|| Problem::not_found("user"))?;
     let history = timeline::read(app, Subject::User(&user), wanted).await?;
     ok(&Timeline { user, history })
 }

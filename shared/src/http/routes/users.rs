@@ -45,7 +45,7 @@ async fn put_user(app: &App, call: &mut Call) -> Reply {
 }
 
 async fn get_user(app: &App, call: &mut Call) -> Reply {
-    ok(&store::users::by_id(&app.db, &call.path_user_id()?)
+    ok(&store::users::by_id(&app.db, app.flows(), &call.path_user_id()?)
         .await?
         .ok_or_else(|| Problem::not_found("user"))?)
 }
@@ -60,7 +60,7 @@ struct UserLookup {
 async fn look_up_user(app: &App, call: &mut Call) -> Reply {
     let address = address_in("email", &call.json::<UserLookup>()?.email)?;
     call.hold_to_floor(app);
-    let user = store::users::by_address(&app.db, &address)
+    let user = store::users::by_address(&app.db, app.flows(), &address)
         .await?
         .ok_or_else(|| Problem::not_found("user"))?;
     call.log.user_id = Some(user.user_id.clone());

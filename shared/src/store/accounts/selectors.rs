@@ -21,7 +21,7 @@ pub(crate) trait Selector: Serialize {
     fn facts(opened: &mut Opened) -> Self::Facts;
 
     /// The flow that the database has to know.
-    fn flow(&self) -> Option<&FlowName> {
+    fn flow(&self) -> Option<&Flow> {
         None
     }
 
@@ -94,6 +94,8 @@ impl Selector for ForReceipt {
 /// Which `History` to read.
 #[derive(Serialize)]
 pub(crate) struct Asking<'a> {
+    #[serde(skip)]
+    whole_flow: &'a Flow,
     flow: &'a FlowName,
     brand: Option<&'a str>,
     window_seconds: f64,
@@ -111,6 +113,7 @@ impl<'a> Asking<'a> {
             flow.policy.limit.map_or((0, Duration::ZERO), |limit| (limit.count, limit.window));
         let from_receipts = options.external || options.sign_up || flow.kind() != Kind::Account;
         Self {
+            whole_flow: flow,
             flow: &flow.name,
             brand: options.brand.as_deref(),
             window_seconds: window.as_secs_f64(),
@@ -188,8 +191,8 @@ pub(crate) struct EmailFacts {
 impl Selector for ForEmail<'_> {
     type Facts = EmailFacts;
 
-    fn flow(&self) -> Option<&FlowName> {
-        Some(self.asking.flow)
+    fn flow(&self) -> Option<&Flow> {
+        Some(self.asking.whole_flow)
     }
 
     fn facts(opened: &mut Opened) -> EmailFacts {
@@ -240,7 +243,9 @@ impl Selector for ForResend<'_> {
 #[derive(Serialize)]
 pub(crate) struct ForCredential<'a> {
     #[serde(skip)]
-    pub flow: &'a FlowName,
+    pub flow: &'a Flow,
+    /// Has the holder of the token's address read too.
+    pub moves: bool,
     #[serde(flatten)]
     pub by: TokenLookup<'a>,
 }
@@ -275,7 +280,7 @@ impl Selector for ForCredential<'_> {
     /// The receipt whose token was found, or that an earlier answer was about.
     type Facts = Option<Uuid>;
 
-    fn flow(&self) -> Option<&FlowName> {
+    fn flow(&self) -> Option<&Flow> {
         Some(self.flow)
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use counterfoil_rules::flows::FlowName;
 use counterfoil_rules::keys::Digest;
 use counterfoil_rules::limits::Quota;
 use counterfoil_rules::tokens::Token;
@@ -14,6 +15,7 @@ use crate::store::rate_counters::{Clients, Count};
 /// One element of the argument of `use_plain_links`.
 #[derive(Clone, Serialize)]
 pub(crate) struct PlainLink {
+    pub flow: FlowName,
     pub token_hash: Digest,
     pub correlation_id: Uuid,
     /// The ids of the two events.

@@ -21,6 +21,7 @@ impl Presentation<'_> {
         };
         let life = self.flow.policy.ttl.min(app.settings.access.idempotency_ttl);
         Some(PlainLink {
+            flow: self.flow.name.clone(),
             token_hash: token.hash(),
             correlation_id: self.caller.correlation_id,
             consumed_id: (ENTROPY.id)(),
