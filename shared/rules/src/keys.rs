@@ -98,10 +98,6 @@ impl KeyRing {
     pub fn iter(&self) -> impl Iterator<Item = &Key> {
         self.0.iter()
     }
-
-    pub fn ids(&self) -> Vec<&str> {
-        self.0.iter().map(|key| key.id.as_str()).collect()
-    }
 }
 
 #[cfg(test)]

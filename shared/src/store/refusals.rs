@@ -51,6 +51,9 @@ pub(crate) async fn record(
     events: &[Event],
     holder_of: Option<&str>,
 ) -> Result<Option<SpentCap>, DbError> {
+    if let Some(flow) = &refusal.trace.flow {
+        db.execute("SELECT counterfoil.vN_register_flows(ARRAY[$1])", &[&flow.as_str()]).await?;
+    }
     let sql = "SELECT counterfoil.vN_record_refusal($1::jsonb, $2::jsonb, $3)";
     db.repeatable(sql, &[&db::json(refusal), &db::json(&events), &holder_of]).await
 }

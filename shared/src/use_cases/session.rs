@@ -19,7 +19,7 @@ use super::error::Error;
 use super::idempotency::Idempotency;
 use crate::entropy::ENTROPY;
 use crate::store::accounts;
-use crate::store::accounts::{Opened, Selector, Unselected};
+use crate::store::accounts::{Opened, Opening, Selector, Unselected};
 use crate::store::db::{self, DbError, Transaction};
 
 pub(super) struct Session<'a> {
@@ -50,12 +50,13 @@ pub(super) async fn transact<S: Selector, T>(
     }
     // A count is a write, which only a transaction of its own could take back.
     let alone = AtomicBool::new(quota.is_some());
-    let opening = accounts::opening(&selector, idempotency.map(|it| it.key_hash), &app.keys);
+    let opening = Opening::new(&selector, idempotency.map(|it| it.key_hash), &app.keys);
     let is_counted = AtomicBool::new(false);
     let attempt = || async {
         let client = caller.uncounted.filter(|_| !is_counted.load(Relaxed));
-        let (count, open) =
-            app.batches.open(&app.db, opening.clone(), client, alone.swap(true, Relaxed)).await;
+        let mut opening = opening.clone();
+        opening.client = client;
+        let (count, open) = app.batches.open(&app.db, opening, alone.swap(true, Relaxed)).await;
         is_counted.fetch_or(count.is_some(), Relaxed);
         if let Err(refusal) = app.limiter.refuse_if_over(client, count) {
             if let Ok((_, share)) = open {
@@ -75,10 +76,7 @@ pub(super) async fn transact<S: Selector, T>(
         share.finish(changes).await?;
         Ok(decided)
     };
-    accounts::knowing_flow(&app.db, selector.flow().map(|flow| &flow.name), || {
-        db::with_retries(&attempt)
-    })
-    .await?
+    db::with_retries(attempt).await?
 }
 
 impl<'a> Session<'a> {
@@ -88,9 +86,8 @@ impl<'a> Session<'a> {
         correlation_id: Uuid,
         idempotency: Option<&'a Idempotency>,
     ) -> Result<(Transaction, Self), DbError> {
-        let opening =
-            accounts::opening(&Unselected {}, idempotency.map(|it| it.key_hash), &app.keys);
-        let (transaction, mut opened) = accounts::open(&app.db, &[opening], Vec::new()).await.1?;
+        let opening = Opening::new(&Unselected {}, idempotency.map(|it| it.key_hash), &app.keys);
+        let (transaction, mut opened) = accounts::open(&app.db, &[opening]).await.1?;
         Ok((transaction, Self::new(app, correlation_id, idempotency, opened.remove(0))))
     }
 

@@ -1,14 +1,13 @@
 //! Leaving a trace of a request that gets no receipt.
 
 use counterfoil_rules::events::{Event, EventType};
-use counterfoil_rules::traces::{Named, Trace};
+use counterfoil_rules::traces::Named;
 use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::app::App;
 use super::error::ErrorCode;
 use crate::entropy::ENTROPY;
-use crate::store::accounts;
 use crate::store::db::{self, DbError};
 use crate::store::refusals::{self, NewRefusal};
 use crate::telemetry::metrics;
@@ -56,12 +55,12 @@ async fn record(
     events: &[Event],
     holder_of: Option<&str>,
 ) -> Result<(), DbError> {
-    let Trace { caps, flow, .. } = refusal.trace;
+    let caps = &refusal.trace.caps;
     if caps.iter().any(|cap| app.limiter.refuse_if_known(cap).is_err()) {
         return Ok(());
     }
-    let write = || db::with_retries(|| refusals::record(&app.db, refusal, events, holder_of));
-    if let Some(spent) = accounts::knowing_flow(&app.db, flow.as_ref(), write).await? {
+    let write = || refusals::record(&app.db, refusal, events, holder_of);
+    if let Some(spent) = db::with_retries(write).await? {
         app.limiter.remember(&caps[spent.place], spent.seconds_left);
     }
     Ok(())

@@ -76,8 +76,7 @@ pub(super) fn signed_receipt(value: &str, keys: &KeyRing) -> Option<Uuid> {
     let receipt_id = value.split_once('.')?.0.parse().ok()?;
     // Digests compare in constant time.
     let given = Digest::of(value);
-    let mut keys = keys.ids().into_iter().filter_map(|id| keys.find(id));
-    keys.any(|key| Digest::of(&report_id(receipt_id, key)) == given).then_some(receipt_id)
+    keys.iter().any(|key| Digest::of(&report_id(receipt_id, key)) == given).then_some(receipt_id)
 }
 
 #[cfg(test)]

@@ -6,12 +6,11 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use counterfoil_rules::accounts::Changes;
-use counterfoil_rules::limits::Quota;
 use futures_util::future::join_all;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
-use super::Opened;
+use super::{Opened, Opening};
 use crate::store::db::{Db, DbError};
 use crate::store::rate_counters::Count;
 
@@ -30,8 +29,7 @@ pub(crate) struct Batches {
 }
 
 struct Member {
-    opening: String,
-    client: Option<Quota>,
+    opening: Opening,
     share: oneshot::Sender<Joined>,
 }
 
@@ -53,15 +51,9 @@ impl Default for Batches {
 impl Batches {
     /// After `DbError::Crowded`, here or from the share, nothing was written, and the request
     /// should go again `alone`.
-    pub(crate) async fn open(
-        &self,
-        db: &Db,
-        opening: String,
-        client: Option<Quota>,
-        alone: bool,
-    ) -> Joined {
+    pub(crate) async fn open(&self, db: &Db, opening: Opening, alone: bool) -> Joined {
         let (share, shared) = oneshot::channel();
-        let member = Member { opening, client, share };
+        let member = Member { opening, share };
         if alone {
             tokio::spawn(run(db.clone(), vec![member]));
         } else {
@@ -119,22 +111,18 @@ impl Share {
 
 /// A member that has given up no longer listens, so failures to send are ignored.
 async fn run(db: Db, members: Vec<Member>) {
-    let (openings, clients, shares): (Vec<_>, Vec<_>, Vec<_>) =
-        members.into_iter().map(|member| (member.opening, member.client, member.share)).collect();
+    let (openings, shares): (Vec<_>, Vec<_>) =
+        members.into_iter().map(|member| (member.opening, member.share)).collect();
     // One request's locked row or bad luck must not fail the others.
     let blame = |error| match error {
-        DbError::Locked
-        | DbError::Conflict
-        | DbError::UnknownFlow
-        | DbError::Untranslatable
-        | DbError::Unexpected(_)
+        DbError::Locked | DbError::Conflict | DbError::Untranslatable | DbError::Unexpected(_)
             if openings.len() > 1 =>
         {
             DbError::Crowded
         }
         other => other,
     };
-    let (counts, open) = super::open(&db, &openings, clients).await;
+    let (counts, open) = super::open(&db, &openings).await;
     let shares = shares.into_iter().zip(counts);
     let (transaction, opened) = match open.map_err(blame) {
         Ok(open) => open,

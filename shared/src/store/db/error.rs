@@ -27,8 +27,6 @@ pub enum DbError {
     Untranslatable,
     #[error("the database refused the work (SQLSTATE {0})")]
     Refused(String),
-    #[error("the database does not know the flow yet")]
-    UnknownFlow,
     #[error("the schema is missing or behind")]
     SchemaBehind,
     #[error("unexpected database error ({0})")]
@@ -52,7 +50,6 @@ impl DbError {
 impl From<tokio_postgres::Error> for DbError {
     fn from(error: tokio_postgres::Error) -> Self {
         let Some(state) = error.code() else { return Self::ConnectionLost };
-        let routine = error.as_db_error().and_then(|error| error.routine());
         match *state {
             SqlState::T_R_SERIALIZATION_FAILURE
             | SqlState::T_R_DEADLOCK_DETECTED
@@ -60,7 +57,6 @@ impl From<tokio_postgres::Error> for DbError {
             // Two requests in one batch have claimed the same row.
             | SqlState::CARDINALITY_VIOLATION => Self::Conflict,
             SqlState::LOCK_NOT_AVAILABLE => Self::Locked,
-            SqlState::INVALID_TEXT_REPRESENTATION if routine == Some("enum_in") => Self::UnknownFlow,
             SqlState::QUERY_CANCELED => Self::TimedOut,
             SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT => Self::ConnectionLost,
             SqlState::INVALID_SCHEMA_NAME

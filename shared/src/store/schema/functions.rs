@@ -1,6 +1,7 @@
 //! Each release has SQL functions of its own, so that none has to serve another release's binary.
 
-use counterfoil_migrations::{functions, version};
+use counterfoil_migrations::{functions, version, with_version};
+use counterfoil_rules::flows::Flows;
 use tokio_postgres::Client;
 use tokio_postgres::types::Type;
 
@@ -39,4 +40,12 @@ pub(super) async fn install(client: &Client) -> Result<(), MigrationError> {
          REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA counterfoil FROM PUBLIC"
     );
     Ok(client.batch_execute(&replace).await?)
+}
+
+/// A declared flow is registered by the requests that name it, since `migrate` does not know of it.
+pub(super) async fn register_built_in_flows(client: &Client) -> Result<(), MigrationError> {
+    let flows = Flows::built_in();
+    let names: Vec<_> = flows.iter().map(|flow| flow.name.as_str()).collect();
+    let register = with_version("SELECT counterfoil.vN_register_flows($1)");
+    Ok(client.execute_typed(&register, &[(&names, Type::TEXT_ARRAY)]).await.map(drop)?)
 }
