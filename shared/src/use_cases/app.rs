@@ -12,7 +12,7 @@ use crate::queue::Waker;
 use crate::settings::{Settings, SettingsError, needs};
 use crate::store::accounts::Batches;
 use crate::store::accounts::short_path::{PlainLink, Tried};
-use crate::store::db::{Batcher, Db};
+use crate::store::db::{Batcher, Db, Submitted};
 
 const WAKING_PATIENCE: Duration = Duration::from_secs(1);
 /// Leaves time to build the response before the floor ends.
@@ -25,7 +25,7 @@ pub struct App {
     pub templates: Templates,
     pub(crate) keys: KeyRing,
     pub(super) batches: Batches,
-    pub(super) plain_links: Batcher<PlainLink, Tried>,
+    pub(super) plain_links: Batcher<Submitted<PlainLink, Tried>>,
     pub(super) limiter: RateLimiter,
     waker: Option<Arc<dyn Waker>>,
 }
@@ -38,7 +38,7 @@ impl App {
             settings,
             keys: core.keys,
             batches: Batches::default(),
-            plain_links: Batcher::default(),
+            plain_links: Batcher::new(None),
             limiter: RateLimiter::default(),
             waker: None,
         })

@@ -2,31 +2,21 @@
 //! costs PostgreSQL. Each is still decided by itself, on facts read under its own locks.
 
 use std::collections::HashSet;
-use std::sync::Mutex;
 use std::time::Duration;
 
 use counterfoil_rules::accounts::Changes;
 use futures_util::future::join_all;
-use tokio::sync::{mpsc, oneshot, watch};
-use tokio::time::timeout;
+use tokio::sync::oneshot;
 
 use super::{Opened, Opening};
-use crate::store::db::{Db, DbError};
+use crate::store::db::{Batcher, Db, DbError, Overlap};
 use crate::store::rate_counters::Count;
 
-/// A batch starts once it has this many members, or as many as are under way. So nobody waits
-/// while the database is idle.
-const ENOUGH: usize = 8;
-const LARGEST: usize = 32;
-/// So that a transaction which is stuck on a lock holds up no other.
-const LONGEST_WAIT: Duration = Duration::from_millis(10);
+/// A transaction that is stuck on a lock must hold up no other.
+const OVERLAP: Overlap =
+    Overlap { enough: 8, largest: 32, longest_wait: Duration::from_millis(10) };
 
-pub(crate) struct Batches {
-    /// The way into the batch that has not started yet.
-    forming: Mutex<mpsc::Sender<Member>>,
-    /// How many members are in batches that have.
-    under_way: watch::Sender<usize>,
-}
+pub(crate) struct Batches(Batcher<Member>);
 
 struct Member {
     opening: Opening,
@@ -44,7 +34,7 @@ pub(crate) struct Share {
 
 impl Default for Batches {
     fn default() -> Self {
-        Self { forming: Mutex::new(mpsc::channel(1).0), under_way: watch::Sender::new(0) }
+        Self(Batcher::new(Some(OVERLAP)))
     }
 }
 
@@ -53,49 +43,14 @@ impl Batches {
     /// should go again `alone`.
     pub(crate) async fn open(&self, db: &Db, opening: Opening, alone: bool) -> Joined {
         let (share, shared) = oneshot::channel();
-        let member = Member { opening, share };
+        let (member, db) = (Member { opening, share }, db.clone());
         if alone {
-            tokio::spawn(run(db.clone(), vec![member]));
+            tokio::spawn(run(db, vec![member]));
         } else {
-            self.join(db, member);
+            self.0.join(member, move |members| run(db.clone(), members));
         }
         shared.await.unwrap_or((None, Err(DbError::ConnectionLost)))
     }
-
-    fn join(&self, db: &Db, member: Member) {
-        let mut forming = self.forming.lock().expect("no holder panics");
-        let Err(full_or_gone) = forming.try_send(member) else { return };
-        let (entrance, joining) = mpsc::channel(LARGEST - ENOUGH);
-        *forming = entrance;
-        let (db, under_way) = (db.clone(), self.under_way.clone());
-        tokio::spawn(async move {
-            let members = gather(full_or_gone.into_inner(), joining, under_way.subscribe()).await;
-            let size = members.len();
-            under_way.send_modify(|count| *count += size);
-            run(db, members).await;
-            under_way.send_modify(|count| *count -= size);
-        });
-    }
-}
-
-async fn gather(
-    first: Member,
-    mut joining: mpsc::Receiver<Member>,
-    mut under_way: watch::Receiver<usize>,
-) -> Vec<Member> {
-    let mut members = vec![first];
-    let enough = async {
-        while members.len() < ENOUGH.min(*under_way.borrow()) {
-            tokio::select! {
-                Some(next) = joining.recv() => members.push(next),
-                _ = under_way.changed() => {}
-            }
-        }
-    };
-    timeout(LONGEST_WAIT, enough).await.ok();
-    joining.close();
-    while joining.recv_many(&mut members, LARGEST).await > 0 {}
-    members
 }
 
 impl Share {

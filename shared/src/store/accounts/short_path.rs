@@ -55,7 +55,7 @@ struct Used {
     token: Token,
 }
 
-pub(crate) async fn use_links(db: &Db, links: Vec<PlainLink>) -> Result<Vec<Tried>, DbError> {
+pub(crate) async fn use_links(db: Db, links: Vec<PlainLink>) -> Result<Vec<Tried>, DbError> {
     let clients = Clients::new(links.iter().map(|link| link.client).collect());
     // A statement does not see its own writes, so a second use of a token or a key has to wait.
     let mut seen = HashSet::new();

@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep};
 use super::channel::{Channel, Slot};
 use crate::mail::email::{Email, Origin};
 use crate::mail::transports::{Attempt, KEPT_IDLE, TransportChoice};
-use crate::store::db::{Batcher, DbError};
+use crate::store::db::{Batcher, DbError, Submitted};
 use crate::store::deliveries::{self, Claim, Selection};
 use crate::telemetry::logs::millis_since;
 use crate::telemetry::metrics::{self, Counter};
@@ -33,7 +33,7 @@ pub struct Sender {
     /// The transport that new mail went to at the last claim.
     preferred: AtomicUsize,
     leased: AtomicU64,
-    recording: Batcher<Finished, ()>,
+    recording: Batcher<Submitted<Finished, ()>>,
 }
 
 pub(crate) struct Leased {
@@ -74,7 +74,7 @@ impl Sender {
         }
         let (preferred, leased) = Default::default();
         let brands = app.settings.brand.names().map(str::to_owned).collect();
-        Self { app, origin, brands, channels, preferred, leased, recording: Batcher::default() }
+        Self { app, origin, brands, channels, preferred, leased, recording: Batcher::new(None) }
     }
 
     fn lease(&self) -> Duration {
@@ -181,9 +181,9 @@ impl Sender {
 
         // A result that is lost becomes a second email, so it is offered for as long as a lease lasts.
         let ended = Instant::now();
-        while let Err(error) =
-            self.recording.submit(finished.clone(), |batch| self.record(batch)).await
-        {
+        let sender = Arc::clone(&self);
+        let record = move |batch| Arc::clone(&sender).record(batch);
+        while let Err(error) = self.recording.submit(finished.clone(), record.clone()).await {
             if ended.elapsed() > self.lease() {
                 return tracing::error!(%receipt_id, try_number, cause = %error, "the result of a send was not recorded");
             }
@@ -211,7 +211,7 @@ impl Sender {
         }
     }
 
-    async fn record(&self, batch: Vec<Finished>) -> Result<Vec<()>, DbError> {
+    async fn record(self: Arc<Self>, batch: Vec<Finished>) -> Result<Vec<()>, DbError> {
         let names = self.app.settings.transports.names();
         let receipt_ids: Vec<_> = batch.iter().map(|finished| finished.receipt_id).collect();
         let used: Vec<_> = (names.iter().copied())

@@ -37,7 +37,10 @@ impl Presentation<'_> {
 
 /// Counts the client either way. `None` leaves the link to the general path.
 pub(super) async fn use_link(app: &App, link: PlainLink) -> Result<Option<Grant>, Error> {
-    let submit = || app.plain_links.submit(link.clone(), |all| short_path::use_links(&app.db, all));
+    let submit = || {
+        let db = app.db.clone();
+        app.plain_links.submit(link.clone(), move |all| short_path::use_links(db.clone(), all))
+    };
     let Tried { count, used } = db::with_retries(submit).await?;
     app.limiter.refuse_if_over(link.client, count)?;
     Ok(used.map(|token| {
