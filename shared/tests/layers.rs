@@ -64,13 +64,12 @@ impl Crate {
         upward.map(|(from, to)| format!("{} uses {}", from.join("::"), to.join("::"))).collect()
     }
 
-    /// The modules that are in a cycle with their siblings, among those `depth` deep or less.
-    fn cycles(&self, depth: usize) -> BTreeSet<String> {
+    /// The modules that are in a cycle with their siblings, at any depth.
+    fn cycles(&self) -> BTreeSet<String> {
         let mut edges = BTreeSet::new();
         for (from, to) in self.references() {
             let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
             if let (Some(from), Some(to)) = (from.get(..=shared), to.get(..=shared))
-                && shared < depth
                 && self.0.contains_key(to)
             {
                 edges.insert((from.join("::"), to.join("::")));
@@ -95,7 +94,7 @@ fn read_folder(folder: &Path, module: &[String], sources: &mut BTreeMap<Module, 
         if path.is_dir() {
             read_folder(&path, &child, sources);
         } else if path.extension().is_some_and(|extension| extension == "rs") {
-            let own = if matches!(name, "mod" | "lib") { module.to_vec() } else { child };
+            let own = if matches!(name, "mod" | "lib" | "main") { module.to_vec() } else { child };
             sources.insert(own, fs::read_to_string(&path).unwrap());
         }
     }
@@ -161,8 +160,9 @@ fn no_import_points_up() {
 
 #[test]
 fn no_concepts_form_a_cycle() {
-    assert_eq!(Crate::read("src").cycles(2), BTreeSet::new());
-    assert_eq!(Crate::read("rules/src").cycles(1), BTreeSet::new());
+    for folder in ["src", "rules/src", "../cli/src"] {
+        assert_eq!(Crate::read(folder).cycles(), BTreeSet::new());
+    }
 }
 
 #[test]
@@ -195,12 +195,15 @@ fn an_upward_or_sideways_import_is_caught_however_it_is_written() {
 #[test]
 fn a_cycle_is_caught_and_what_merely_uses_it_is_not_blamed() {
     let tangled = Crate::of(&[
-        ("store::a", "use super::b::B;"),
-        ("store::b", "use crate::store::c::deep::C;"),
-        ("store::c", ""),
-        ("store::c::deep", "use crate::store::a;"),
-        ("store::d", "use super::a::A;"),
+        ("store::db::a", "use super::b::B;"),
+        ("store::db::b", "use crate::store::db::c::deep::C;"),
+        ("store::db::c", ""),
+        ("store::db::c::deep", "use crate::store::db::a;"),
+        ("store::db::d", "use super::a::A;"),
     ]);
-    let expected = ["store::a uses store::b", "store::b uses store::c", "store::c uses store::a"];
-    assert_eq!(tangled.cycles(2), expected.map(str::to_owned).into());
+    let expected = [("a", "b"), ("b", "c"), ("c", "a")];
+    assert_eq!(
+        tangled.cycles(),
+        expected.map(|(from, to)| format!("store::db::{from} uses store::db::{to}")).into()
+    );
 }

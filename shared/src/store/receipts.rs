@@ -1,6 +1,6 @@
 //! Receipts, each with what became of its token and its email.
 
-use counterfoil_rules::delivery::{DeliveryReason, DeliveryState, TryOutcome};
+use counterfoil_rules::delivery::{DeliveryReason, DeliveryState, TryStatus};
 use counterfoil_rules::named::Open;
 use counterfoil_rules::named_enum;
 use counterfoil_rules::receipts::Receipt;
@@ -50,18 +50,6 @@ pub(crate) struct DeliveryStatus {
     #[schema(value_type = Option<String>)]
     pub reason: Option<DeliveryReason>,
     pub tries: Vec<TryStatus>,
-}
-
-#[derive(Clone, Serialize, Deserialize, ToSchema)]
-pub(crate) struct TryStatus {
-    pub at: Timestamp,
-    /// The name of the transport that was tried. Null for a try made by an earlier release.
-    pub transport: Option<String>,
-    #[schema(value_type = TryOutcome)]
-    pub outcome: Open<TryOutcome>,
-    #[schema(value_type = Option<String>)]
-    pub reason: Option<DeliveryReason>,
-    pub provider_message_id: Option<String>,
 }
 
 /// Followed by a row source named `r`.

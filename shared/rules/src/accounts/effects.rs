@@ -3,14 +3,14 @@
 use uuid::Uuid;
 
 use super::changes::OpenedLink;
-use super::presentation::Grant;
 use super::subject::{Sending, Use};
-use super::{Account, Parties, Subject};
+use super::{Account, Grant, Parties, Subject};
 use crate::events::{Event, EventType};
 use crate::flows::{Cause, Effect, Flow, Method};
 use crate::keys::Digest;
 use crate::receipts::snapshot::{Snapshot, UndoFacts, UndoRules};
 use crate::receipts::{Decision, Options};
+use crate::suppressions::address_hash;
 use crate::tokens::Token;
 
 /// Returns the receipt of an email that this queued.
@@ -78,7 +78,7 @@ pub(super) fn open(subject: &mut Subject, token: &Token) {
 /// An email that was sent in spite of a bounce, and was read, shows that the mailbox works again.
 fn note_arrival(subject: &mut Subject, token: &Token) {
     if token.options.after_a_bounce {
-        subject.changes.lifted_bounces.push(Digest::of(&token.email.normalized()));
+        subject.changes.lifted_bounces.push(address_hash(&token.email));
     }
 }
 

@@ -3,18 +3,14 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use uuid::Uuid;
 
-use super::Parties;
-use super::{codes, effects};
+use super::{Grant, Honoured, Parties, codes, effects};
 use crate::addresses::Address;
 use crate::events::EventType;
 use crate::flows::{Cause, Effect, Flow, Kind};
 use crate::keys::Digest;
 use crate::named::Open;
-use crate::receipts::Options;
-use crate::redirects::{with_parameter, with_token};
-use crate::tokens::{Ending, External, LinkToken, OneTimeCode, Reason, Token};
+use crate::tokens::{Ending, OneTimeCode, Reason, Token};
 use crate::users::{User, UserId};
 
 /// How long a granted redeem can be repeated: enough for a retry or a double click.
@@ -39,12 +35,6 @@ pub enum Purpose {
     Press,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Honoured {
-    FirstUse,
-    Repeat,
-}
-
 /// What is being claimed about a token.
 #[derive(Clone, Copy)]
 pub struct Attempt<'a> {
@@ -53,33 +43,6 @@ pub struct Attempt<'a> {
     pub code: Option<&'a OneTimeCode>,
     pub presenter: Presenter<'a>,
     pub purpose: Purpose,
-}
-
-pub struct Grant {
-    /// `None` for an address that stands for nobody.
-    pub user_id: Option<UserId>,
-    pub token: Token,
-    pub newly_verified: bool,
-    pub honoured: Honoured,
-    /// Whether the token was left as it was, for someone else to use.
-    pub untouched: bool,
-    /// The receipt of an email that the use queued.
-    pub queued: Option<Uuid>,
-}
-
-impl Grant {
-    /// Where the confirm page's button leads, if anywhere.
-    pub fn next_url(&self, link: &LinkToken) -> Option<String> {
-        let Options { redirect_url, link_url, sealed, .. } = &self.token.options;
-        let redirect =
-            |name, value: &str| redirect_url.as_ref().map(|url| with_parameter(url, name, value));
-        match sealed {
-            Some(sealed) => External::open(sealed, link)?.link,
-            None if self.untouched => redirect("token", link.reveal())
-                .or_else(|| Some(with_token(link_url.as_ref()?, link.reveal()))),
-            None => redirect("receipt_id", &self.token.receipt_id.to_string()),
-        }
-    }
 }
 
 /// A refusal changes nothing, except that a wrong code is counted.

@@ -3,27 +3,12 @@
 use uuid::Uuid;
 
 use super::DeliveryState::*;
-use super::ledger::Try;
 use super::refusal::{Cause, Reply, Step};
-use super::{Delivery, DeliveryReason, Ledger, TryOutcome};
+use super::tries::Try;
+use super::{Delivery, DeliveryReason, Ledger, ReportKind, TryOutcome};
 use crate::addresses::Address;
 use crate::events::EventType;
 use crate::suppressions::SuppressionReason;
-
-named_enum! {
-    /// From the lightest to the weightiest.
-    pub enum ReportKind {
-        Send = "send",
-        Delay = "delay",
-        Reject = "reject",
-        TransientBounce = "transient_bounce",
-        Delivery = "delivery",
-        /// Often a second server refusing what the first had taken, so it outweighs a delivery.
-        Failure = "failure",
-        PermanentBounce = "permanent_bounce",
-        Complaint = "complaint",
-    }
-}
 
 named_enum! {
     /// What became of an email, by any source but SES. The name is stored as its reason.
@@ -179,14 +164,16 @@ impl Delivery {
 
     /// The try that the report is about, unless it cannot have left or this is a repeat.
     fn try_awaiting(&self, report: &DeliveryReport, kind: ReportKind) -> Option<&Try> {
-        let may_have_left = || self.tries.iter().filter(|it| it.outcome != TryOutcome::Refused);
+        let may_have_left =
+            || self.tries.iter().filter(|it| it.status.outcome != TryOutcome::Refused);
         let has_its_id = |tried: &Try| {
-            tried.provider_message_id.is_some() && tried.provider_message_id == report.message_id
+            tried.status.provider_message_id.is_some()
+                && tried.status.provider_message_id == report.message_id
         };
         if let Some(number) = report.try_number {
             return may_have_left()
                 .find(|tried| tried.number == number)
-                .filter(|tried| tried.provider_message_id.is_none() || has_its_id(tried))
+                .filter(|tried| tried.status.provider_message_id.is_none() || has_its_id(tried))
                 .filter(|tried| !tried.feedback.contains(&kind));
         }
         // The choice can change as tries end, so a repeat is looked for on all of them.
@@ -195,8 +182,8 @@ impl Delivery {
         }
         // A try under way comes last, since a report on it would hide a refusal still to come.
         may_have_left().max_by_key(|tried| {
-            let was_accepted = tried.outcome == TryOutcome::Accepted;
-            (has_its_id(tried), was_accepted, !tried.is_under_way(), tried.number)
+            let was_accepted = tried.status.outcome == TryOutcome::Accepted;
+            (has_its_id(tried), was_accepted, !tried.status.is_under_way(), tried.number)
         })
     }
 }

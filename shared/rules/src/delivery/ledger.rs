@@ -10,8 +10,8 @@ use uuid::Uuid;
 use super::DeliveryState::*;
 use super::circuit::Circuits;
 use super::fairness::Lane;
-use super::feedback::ReportKind;
-use super::{DeliveryReason, DeliveryState, TryOutcome};
+use super::tries::Try;
+use super::{DeliveryReason, DeliveryState};
 use crate::addresses::Address;
 use crate::context::Entropy;
 use crate::events::{Event, EventType};
@@ -69,26 +69,6 @@ pub struct StoredCredential {
     pub code_expires_at: Option<Timestamp>,
     pub(super) key_id: String,
     pub(super) ending: Option<Ending>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Try {
-    pub receipt_id: Uuid,
-    pub number: u32,
-    pub at: Timestamp,
-    /// `None` for a try of the release with one transport.
-    pub transport: Option<String>,
-    pub outcome: TryOutcome,
-    pub reason: Option<DeliveryReason>,
-    pub provider_message_id: Option<String>,
-    pub feedback: Vec<ReportKind>,
-}
-
-impl Try {
-    /// Once it is not, its outcome stays: that is what the next step was decided on.
-    pub(super) fn is_under_way(&self) -> bool {
-        self.outcome == TryOutcome::Unknown && self.reason.is_none()
-    }
 }
 
 /// The argument of `save_deliveries`.

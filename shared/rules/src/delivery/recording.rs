@@ -7,7 +7,6 @@ use uuid::Uuid;
 
 use super::DeliveryState::*;
 use super::circuit::{Circuit, LONGEST_PAUSE};
-use super::ledger::Try;
 use super::{
     Delivery, DeliveryReason, KnownReason, Ledger, SendResult, SendingRules, Suspect, TryOutcome,
 };
@@ -45,7 +44,8 @@ impl Delivery {
     /// Safe to repeat, and to do after the lease has lapsed or feedback has arrived.
     pub fn record(&mut self, ledger: &mut Ledger, finished: &Finished, rules: SendingRules) {
         let (number, result) = (finished.try_number, &finished.result);
-        let began = self.try_numbered(number).filter(|it| it.is_under_way()).map(|it| it.at);
+        let began =
+            self.try_numbered(number).filter(|it| it.status.is_under_way()).map(|it| it.status.at);
         if let Some(began) = began {
             self.judge_transport(ledger, finished, began, rules);
         }
@@ -103,16 +103,15 @@ impl Delivery {
         number: u32,
         message_id: Option<&str>,
     ) {
-        let has_left = self
-            .tries
-            .iter()
-            .any(|tried| tried.outcome == TryOutcome::Accepted || !tried.feedback.is_empty());
+        let has_left = self.tries.iter().any(|tried| {
+            tried.status.outcome == TryOutcome::Accepted || !tried.feedback.is_empty()
+        });
         self.amend_try(ledger, number, |tried| {
-            if tried.is_under_way() {
-                tried.outcome = TryOutcome::Accepted;
+            if tried.status.is_under_way() {
+                tried.status.outcome = TryOutcome::Accepted.into();
             }
-            tried.provider_message_id =
-                tried.provider_message_id.take().or(message_id.map(str::to_owned));
+            tried.status.provider_message_id =
+                tried.status.provider_message_id.take().or(message_id.map(str::to_owned));
         });
         if !has_left && matches!(self.state, Pending | Sending | Failed | Skipped) {
             self.enter(ledger, Sent, None);
@@ -172,11 +171,11 @@ impl Delivery {
         outcome: TryOutcome,
         reason: &DeliveryReason,
     ) -> bool {
-        if !self.try_numbered(number).is_some_and(Try::is_under_way) {
+        if !self.try_numbered(number).is_some_and(|tried| tried.status.is_under_way()) {
             return false;
         }
         self.amend_try(ledger, number, |tried| {
-            (tried.outcome, tried.reason) = (outcome, Some(reason.clone()));
+            (tried.status.outcome, tried.status.reason) = (outcome.into(), Some(reason.clone()));
         });
         self.state == Sending
     }
@@ -219,7 +218,7 @@ impl Delivery {
     }
 
     fn unknown_tries(&self) -> usize {
-        self.tries.iter().filter(|tried| tried.outcome == TryOutcome::Unknown).count()
+        self.tries.iter().filter(|tried| tried.status.outcome == TryOutcome::Unknown).count()
     }
 }
 

@@ -1,7 +1,8 @@
 //! The JSON routes that take a credential.
 
 use axum::http::Method;
-use counterfoil_rules::accounts::presentation::{Grant, Honoured, Presenter, Purpose};
+use counterfoil_rules::accounts::presentation::{Presenter, Purpose};
+use counterfoil_rules::accounts::{Grant, Honoured};
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::flows::{FlowName, Recipient};
 use counterfoil_rules::tokens::{LinkToken, OneTimeCode, Reason, hash_binding};

@@ -1,8 +1,8 @@
 //! What SES reports about an email after taking it. Its events hold the address and the subject,
 //! so none is logged or stored.
 
-use counterfoil_rules::delivery::DeliveryReason;
-use counterfoil_rules::delivery::feedback::{DeliveryReport, ReportKind};
+use counterfoil_rules::delivery::feedback::DeliveryReport;
+use counterfoil_rules::delivery::{DeliveryReason, ReportKind};
 use serde::Deserialize;
 use uuid::Uuid;
 

@@ -4,29 +4,14 @@ use std::sync::Arc;
 
 use counterfoil_rules::flows::{Confirm, Flow, FlowName, Flows};
 use minijinja::Value;
-use minijinja::value::{Enumerator, Object};
 use uuid::Uuid;
 
-use super::email::{EMAIL_PARTS, SUBJECT, is_notice};
+use super::engine::{EMAIL_PARTS, SUBJECT};
 use super::folder::{OwnFile, Role};
 use super::page::Page;
-use super::samples::{self, CODE, TOKEN};
+use super::samples::{self, AnyVariable, CODE, TOKEN};
 use super::wording::Wording;
 use super::{Theme, engine, locale};
-
-/// `variables` with every name set, so that a check follows both sides of an `if`.
-#[derive(Debug)]
-pub(super) struct AnyVariable(pub &'static str);
-
-impl Object for AnyVariable {
-    fn get_value(self: &Arc<Self>, _: &Value) -> Option<Value> {
-        Some(self.0.into())
-    }
-
-    fn enumerate(self: &Arc<Self>) -> Enumerator {
-        Enumerator::Str(&["name"])
-    }
-}
 
 /// Any brand can be asked for any flow, so each needs words for it in the default language.
 pub(super) fn every_flow_has_words(themes: &[Arc<Theme>]) -> Result<(), String> {
@@ -113,7 +98,7 @@ impl Theme {
                 "{} must not show the link or the code, since providers log subjects",
                 file.path
             )),
-            (false, false) if !is_notice(flow) => {
+            (false, false) if !flow.is_notice() => {
                 Err(format!("{} shows neither `link` nor `code`", file.path))
             }
             _ => Ok(()),
@@ -128,7 +113,7 @@ impl Theme {
         name: &str,
     ) -> Result<Option<String>, String> {
         let flows = &self.setup.flows;
-        let with_links = || flows.iter().filter(|flow| !is_notice(flow));
+        let with_links = || flows.iter().filter(|flow| !flow.is_notice());
         let of_flows = with_links().flat_map(|flow| {
             [false, true].into_iter().flat_map(move |typed| samples::pages_of(flow, flows, typed))
         });

@@ -1,49 +1,24 @@
 //! Rendering an email.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
-
-use counterfoil_rules::flows::{Flow, FlowName, Kind};
+use counterfoil_rules::flows::{Flow, FlowName};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 use serde::Serialize;
 
+use super::engine::{EMAIL_PARTS, SUBJECT};
 use super::language::Language;
 use super::theme::{Rendered, Theme};
 use super::untrusted::readable_address;
 use super::wording::Wording;
-use super::{engine, locale};
-
-pub(super) const SUBJECT: &str = "subject.txt";
-pub(super) const EMAIL_PARTS: [&str; 3] = [SUBJECT, "txt", "html"];
-
-#[derive(Clone, Copy)]
-pub(crate) struct EmailFacts<'a> {
-    pub flow: &'a FlowName,
-    pub locale: Option<&'a str>,
-    pub time_zone: Option<&'a str>,
-    pub email: &'a str,
-    pub new_email: Option<&'a str>,
-    /// In a notice, the request's `link_url` as it is.
-    pub link: Option<&'a str>,
-    pub code: Option<&'a str>,
-    pub requested_at: Timestamp,
-    pub lifetime: Duration,
-    pub code_lifetime: Duration,
-    pub variables: &'a BTreeMap<String, String>,
-}
+use super::{EmailFacts, locale};
 
 #[derive(Clone, Serialize)]
 pub struct RenderedEmail {
     pub subject: String,
     pub text: String,
     pub html: String,
-}
-
-pub(super) fn is_notice(flow: &Flow) -> bool {
-    flow.kind() == Kind::Notice
 }
 
 impl Theme {
@@ -111,7 +86,7 @@ impl Theme {
     }
 
     fn is_notice(&self, facts: &EmailFacts) -> bool {
-        self.setup.flows.find(facts.flow.as_str()).is_some_and(is_notice)
+        self.setup.flows.find(facts.flow.as_str()).is_some_and(Flow::is_notice)
     }
 }
 
@@ -122,16 +97,6 @@ fn local_time(time: Timestamp, zone: Option<&str>) -> String {
     let is_named = time.strftime("%Z").to_string().starts_with(char::is_alphabetic);
     let zone = time.strftime(if is_named { "%Z" } else { "UTC%:z" });
     format!("{} {zone}", time.strftime("%Y-%m-%d %H:%M:%S"))
-}
-
-impl EmailFacts<'_> {
-    /// An email with both needs only one of them to be of use.
-    pub(super) fn is_shown_in(&self, rendered: &str) -> bool {
-        // As the `escape` filter writes them.
-        let rendered = rendered.replace("&#x2f;", "/").replace("&#x27;", "&#39;");
-        let mut credentials = self.link.into_iter().chain(self.code);
-        credentials.any(|it| rendered.contains(it) || rendered.contains(&engine::escape(it)))
-    }
 }
 
 #[cfg(test)]

@@ -15,6 +15,19 @@ const FUEL: u64 = 200_000;
 /// What the built-in templates extend, and so what an operator can replace for all of them.
 pub(super) const LAYOUTS: [&str; 3] = ["layout.html", "layout.txt", "page.html"];
 
+pub(super) const SUBJECT: &str = "subject.txt";
+pub(super) const EMAIL_PARTS: [&str; 3] = [SUBJECT, "txt", "html"];
+
+pub(super) const PAGES: [&str; 7] = [
+    "confirm.html",
+    "done.html",
+    "failure.html",
+    "resend.html",
+    "resent.html",
+    "invalid_address.html",
+    "busy.html",
+];
+
 macro_rules! built_in {
     ($($name:literal),+) => { &[$((concat!("counterfoil/", $name), include_str!(concat!("../../../templates/", $name)))),+] };
 }

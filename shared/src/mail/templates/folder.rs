@@ -10,10 +10,8 @@ use std::path::Path;
 use counterfoil_rules::flows::FlowName;
 
 use super::Setup;
-use super::email::EMAIL_PARTS;
-use super::engine::LAYOUTS;
+use super::engine::{EMAIL_PARTS, LAYOUTS, PAGES};
 use super::locale::language_tag;
-use super::page::PAGES;
 
 /// Declares flows and brands. The settings read it.
 const DECLARATIONS: &str = "counterfoil.toml";

@@ -9,19 +9,10 @@ use minijinja::{Value, context};
 use serde::Serialize;
 use uuid::Uuid;
 
+use super::engine::PAGES;
 use super::folder::Role;
 use super::language::Language;
 use super::theme::{Rendered, Theme};
-
-pub(super) const PAGES: [&str; 7] = [
-    "confirm.html",
-    "done.html",
-    "failure.html",
-    "resend.html",
-    "resent.html",
-    "invalid_address.html",
-    "busy.html",
-];
 
 #[derive(Serialize)]
 #[serde(untagged)]

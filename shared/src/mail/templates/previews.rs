@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::email::{EmailFacts, RenderedEmail};
-use super::{Templates, Theme, locale, samples};
+use super::email::RenderedEmail;
+use super::{EmailFacts, Templates, Theme, locale, samples};
 
 /// What can be previewed.
 #[derive(Serialize)]
@@ -119,8 +119,7 @@ mod tests {
 
     use super::*;
     use crate::mail::templates::Brand;
-    use crate::mail::templates::email::{EMAIL_PARTS, is_notice};
-    use crate::mail::templates::engine;
+    use crate::mail::templates::engine::{self, EMAIL_PARTS};
     use crate::mail::templates::samples::{CODE, TOKEN};
 
     fn templates_of(brand: Brand) -> Templates {
@@ -167,7 +166,7 @@ mod tests {
                             .map(|part| render(&format!("email.{part}"), context.clone()));
                         assert!(subject.contains("Acme") && !text.contains(['{', '}']), "{title}");
                         assert!(facts.link.is_none_or(|link| text.lines().any(|it| it == link)));
-                        let carries = |method| !is_notice(flow) && !title.ends_with(method);
+                        let carries = |method| !flow.is_notice() && !title.ends_with(method);
                         assert_eq!(text.contains(TOKEN), carries(": code"), "{title}");
                         assert_eq!(html.contains(CODE), carries(": link"), "{title}");
                     }

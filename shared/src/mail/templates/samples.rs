@@ -1,11 +1,14 @@
 //! Made-up content for every email and page: to check templates at start, and for previews.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use counterfoil_rules::flows::{Confirm, Flow, Flows, Method, Recipient};
+use minijinja::Value;
+use minijinja::value::{Enumerator, Object};
 
-use super::email::{EmailFacts, is_notice};
+use super::EmailFacts;
 use super::language::OCCASION;
 use super::page::{Failure, Page};
 
@@ -15,6 +18,20 @@ const LINK: &str = "https://example.com/confirm?token=sample0token";
 const NOTICE_LINK: &str = "https://example.com/account";
 
 static NO_VARIABLES: BTreeMap<String, String> = BTreeMap::new();
+
+/// `variables` with every name set, so that a check follows both sides of an `if`.
+#[derive(Debug)]
+pub(super) struct AnyVariable(pub &'static str);
+
+impl Object for AnyVariable {
+    fn get_value(self: &Arc<Self>, _: &Value) -> Option<Value> {
+        Some(self.0.into())
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Str(&["name"])
+    }
+}
 
 /// Each form that the flow's email can take, with a title.
 pub(super) fn emails(flow: &Flow) -> Vec<(String, EmailFacts<'_>)> {
@@ -35,7 +52,7 @@ pub(super) fn emails(flow: &Flow) -> Vec<(String, EmailFacts<'_>)> {
         };
         (format!("{}: {form}", flow.name), facts)
     };
-    if is_notice(flow) {
+    if flow.is_notice() {
         return vec![email("notice", None, None), email("with a link", Some(NOTICE_LINK), None)];
     }
     let by = |method: &Method| {
@@ -87,7 +104,7 @@ pub(super) fn pages_of_no_flow(flows: &Flows) -> [(&'static str, Page<'static>);
 /// Those that people can meet with these settings, each with a title.
 pub(super) fn pages(flows: &Flows) -> Vec<(String, Page<'_>)> {
     let mut pages = Vec::new();
-    for flow in flows.iter().filter(|flow| !is_notice(flow)) {
+    for flow in flows.iter().filter(|flow| !flow.is_notice()) {
         for page in pages_of(flow, flows, flow.policy.confirm == Confirm::Typed) {
             if !(flow.hands_over() && matches!(page, Page::Done { .. })) {
                 let name = page.template().trim_end_matches(".html");

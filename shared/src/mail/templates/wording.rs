@@ -6,10 +6,10 @@ use counterfoil_rules::flows::FlowName;
 use minijinja::value::{Serde, merge_maps};
 use minijinja::{Value, context};
 
-use super::check::AnyVariable;
-use super::email::EMAIL_PARTS;
+use super::engine::EMAIL_PARTS;
 use super::folder::{OwnFile, Role};
 use super::language::Language;
+use super::samples::AnyVariable;
 use super::{Theme, locale, samples};
 
 pub(super) struct Wording<'a> {

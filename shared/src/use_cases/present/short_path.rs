@@ -1,6 +1,7 @@
 //! Nearly every verification link is the same case, which one statement can deal with.
 
-use counterfoil_rules::accounts::presentation::{Grant, Honoured, Presenter};
+use counterfoil_rules::accounts::presentation::Presenter;
+use counterfoil_rules::accounts::{Grant, Honoured};
 use counterfoil_rules::flows::Effect;
 
 use super::{Credential, Presentation, Remembered};

@@ -13,8 +13,8 @@ use uuid::Uuid;
 
 use super::decision::{Ask, decide};
 use super::history::EarlierEmail;
-use super::presentation::{Attempt, Grant, Presenter, Purpose, present};
-use super::{Account, Changes, History, Parties};
+use super::presentation::{Attempt, Presenter, Purpose, present};
+use super::{Account, Changes, Grant, History, Parties};
 use crate::context::{Context, Entropy};
 use crate::delivery::DeliveryState;
 use crate::flows::{Flow, Method};

@@ -3,8 +3,7 @@ use std::collections::HashSet;
 use proptest::sample::Index;
 
 use super::*;
-use crate::accounts::TRIES_PER_CODE;
-use crate::accounts::presentation::Honoured;
+use crate::accounts::{Honoured, TRIES_PER_CODE};
 use crate::flows::Cause;
 
 #[test]
