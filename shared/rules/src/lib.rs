@@ -18,6 +18,7 @@ pub mod limits;
 pub mod policy;
 pub mod receipts;
 pub mod redirects;
+pub mod requests;
 pub mod scalar;
 pub mod suppressions;
 pub mod text;

@@ -32,17 +32,14 @@ const KEYS: [(&str, Setter); 10] = [
 pub(crate) struct BrandSettings {
     /// The default one first, and then the declared ones.
     pub all: Vec<Brand>,
+    /// Of the declared ones.
+    pub names: Vec<String>,
     pub templates_dir: Option<PathBuf>,
 }
 
 impl BrandSettings {
     pub fn default_brand(&self) -> &Brand {
         &self.all[0]
-    }
-
-    /// Of the declared brands.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.all.iter().filter_map(|brand| brand.name.as_deref())
     }
 }
 
@@ -70,7 +67,8 @@ pub(super) fn read(
     }
     // After the others have been made, since the one application would be the wrong one for them.
     all[0].app_url = all[0].app_url.take().or_else(|| only_site(redirects));
-    BrandSettings { all, templates_dir }
+    let names = all.iter().filter_map(|brand| brand.name.clone()).collect();
+    BrandSettings { all, names, templates_dir }
 }
 
 /// Where the application must be, if every web address that is allowed is on one site.

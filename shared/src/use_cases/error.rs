@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use counterfoil_rules::delivery::DeliveryReason;
 use counterfoil_rules::named_enum;
-use counterfoil_rules::users::Holder;
+use counterfoil_rules::requests::Unmet;
 
 use crate::store::db::DbError;
 
@@ -37,8 +37,7 @@ pub(crate) enum Error {
     /// The field, and what is wrong with it.
     Invalid(&'static str, &'static str),
     NotFound(&'static str),
-    EmailTaken(Holder),
-    EmailMismatch,
+    Unmet(Unmet),
     IdempotencyConflict,
     /// For this long.
     RateLimited(Duration),

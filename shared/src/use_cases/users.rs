@@ -2,6 +2,7 @@
 
 use counterfoil_rules::accounts::Account;
 use counterfoil_rules::addresses::Address;
+use counterfoil_rules::requests::Unmet;
 use counterfoil_rules::users::{UserId, UserView};
 use uuid::Uuid;
 
@@ -27,7 +28,7 @@ pub(crate) async fn put(
     let selector = ForUpdate::new(user_id, update.email.as_ref());
     transact(app, Caller::new(correlation_id, None), selector, |session, holder| {
         if let Some(holder) = holder.filter(|holder| holder.user_id != *user_id) {
-            return Err(Error::EmailTaken(holder));
+            return Err(Error::Unmet(Unmet::EmailTaken(holder)));
         }
         let created = session.parties.account.is_none();
         let account = match (&mut session.parties.account, &update.email) {

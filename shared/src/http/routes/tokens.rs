@@ -5,13 +5,13 @@ use counterfoil_rules::accounts::presentation::{Presenter, Purpose};
 use counterfoil_rules::accounts::{Grant, Honoured};
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::flows::{FlowName, Recipient};
+use counterfoil_rules::requests;
 use counterfoil_rules::tokens::{LinkToken, OneTimeCode, Reason, hash_binding};
 use counterfoil_rules::users::UserId;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::emails::fields;
 use crate::http::toolkit::{
     Access, Acknowledgement, Call, Problem, Reply, Route, address_in, end_user, handler, ok,
 };
@@ -166,7 +166,7 @@ async fn present_for_application(
 ) -> Reply {
     let flow = app.flows().named(&request.flow).map_err(|cause| Problem::invalid("flow", cause))?;
     let binding = request.binding.as_deref().and_then(hash_binding);
-    let scope = request.scope.map(fields::scope).transpose()?;
+    let scope = request.scope.map(requests::scope).transpose()?;
     if flow.needs_scope && scope.is_none() {
         return Err(Problem::invalid("scope", "is required for this flow"));
     }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use counterfoil_rules::addresses::Address;
+use counterfoil_rules::requests::{FaultKind, FieldFault, Unmet};
 use counterfoil_rules::tokens::Reason;
 use counterfoil_rules::users::{UserId, UserState};
 use serde::Serialize;
@@ -128,19 +129,34 @@ impl From<DbError> for Problem {
     }
 }
 
+impl From<FieldFault> for Problem {
+    fn from(FieldFault { kind, field, cause }: FieldFault) -> Self {
+        let code = match kind {
+            FaultKind::Invalid => ErrorCode::InvalidRequest,
+            FaultKind::NotAnAddress => ErrorCode::InvalidEmail,
+            FaultKind::UrlNotAllowed => ErrorCode::RedirectNotAllowed,
+        };
+        Self::in_field(code, field, cause)
+    }
+}
+
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         match error {
             Error::Invalid(field, cause) => Self::invalid(field, cause),
             Error::NotFound(what) => Self::not_found(what),
-            Error::EmailTaken(holder) => {
+            Error::Unmet(Unmet::NoSuchUser) => Self::not_found("user"),
+            Error::Unmet(Unmet::SameAddress) => {
+                Self::invalid("new_email", "is already this user's address")
+            }
+            Error::Unmet(Unmet::EmailTaken(holder)) => {
                 let mut problem =
                     Self::in_field(ErrorCode::EmailTaken, "email", "belongs to another user");
                 problem.particulars.holder_user_id = Some(holder.user_id);
                 problem.particulars.holder_state = Some(holder.standing.state());
                 problem
             }
-            Error::EmailMismatch => Self::in_field(
+            Error::Unmet(Unmet::EmailMismatch) => Self::in_field(
                 ErrorCode::EmailMismatch,
                 "email",
                 "is not this user's address; change it with PUT first",

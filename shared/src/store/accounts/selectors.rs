@@ -9,6 +9,7 @@ use counterfoil_rules::flows::{Flow, FlowName, Kind};
 use counterfoil_rules::keys::Digest;
 use counterfoil_rules::limits::Quota;
 use counterfoil_rules::receipts::{Options, Receipt};
+use counterfoil_rules::requests::{RecipientFacts, Target};
 use counterfoil_rules::users::{Holder, UserId};
 use serde::Serialize;
 use uuid::Uuid;
@@ -124,84 +125,65 @@ impl<'a> Asking<'a> {
     }
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 pub(crate) struct ForEmail<'a> {
-    #[serde(flatten)]
-    to: Addressed<'a>,
+    user_id: Option<&'a UserId>,
+    address: Option<String>,
+    creatable_at: Option<String>,
+    wanted_address: Option<String>,
+    addressee: Option<String>,
+    /// Looks for no user behind the addressee.
+    unheld: Option<bool>,
     asking: Asking<'a>,
 }
 
-#[serde_with::skip_serializing_none]
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Addressed<'a> {
-    User {
-        user_id: Option<&'a UserId>,
-        address: Option<String>,
-        creatable_at: Option<String>,
-        wanted_address: Option<String>,
-    },
-    Address {
-        addressee: String,
-        unheld: bool,
-    },
-    WhoeverHas {
-        addressee: String,
-    },
-}
-
 impl<'a> ForEmail<'a> {
-    /// Finds the user by id, or else by `email`. With both, the user may be new.
-    pub fn to_user(
-        asking: Asking<'a>,
-        user_id: Option<&'a UserId>,
-        email: Option<&Address>,
-        new_email: Option<&Address>,
-    ) -> Self {
-        let to = Addressed::User {
-            user_id,
-            address: email.filter(|_| user_id.is_none()).map(Address::normalized),
-            creatable_at: email.filter(|_| user_id.is_some()).map(Address::normalized),
-            wanted_address: new_email.or(email).map(Address::normalized),
+    pub fn new(asking: Asking<'a>, to: &'a Target) -> Self {
+        let mut selector = Self {
+            user_id: to.user_id(),
+            address: None,
+            creatable_at: None,
+            wanted_address: None,
+            addressee: None,
+            unheld: None,
+            asking,
         };
-        Self { to, asking }
+        match to {
+            Target::User { user, new_email } => {
+                let role = if user.id().is_some() {
+                    &mut selector.creatable_at
+                } else {
+                    &mut selector.address
+                };
+                *role = user.address().map(Address::normalized);
+                selector.wanted_address =
+                    new_email.as_ref().or(user.address()).map(Address::normalized);
+            }
+            Target::SignUp(email) => selector.addressee = Some(email.normalized()),
+            Target::Address(email) | Target::External { email, .. } => {
+                (selector.addressee, selector.unheld) = (Some(email.normalized()), Some(true));
+            }
+        }
+        selector
     }
-
-    /// Looks for no user.
-    pub fn to_address(asking: Asking<'a>, email: &Address) -> Self {
-        Self { to: Addressed::Address { addressee: email.normalized(), unheld: true }, asking }
-    }
-
-    /// Finds the user who has the address, if there is one.
-    pub fn to_whoever_has(asking: Asking<'a>, email: &Address) -> Self {
-        Self { to: Addressed::WhoeverHas { addressee: email.normalized() }, asking }
-    }
-}
-
-pub(crate) struct EmailFacts {
-    /// Who holds the address to write to, unless it is the user's present one.
-    pub holder: Option<Holder>,
-    /// Who holds the address of a user who does not exist yet.
-    pub first_address_holder: Option<Holder>,
-    pub history: History,
-    /// For a replay, the receipt of the first answer.
-    pub earlier: Option<Receipt>,
 }
 
 impl Selector for ForEmail<'_> {
-    type Facts = EmailFacts;
+    /// For a replay, with the receipt of the first answer.
+    type Facts = (RecipientFacts, Option<Receipt>);
 
     fn flow(&self) -> Option<&Flow> {
         Some(self.asking.whole_flow)
     }
 
-    fn facts(opened: &mut Opened) -> EmailFacts {
-        EmailFacts {
+    fn facts(opened: &mut Opened) -> Self::Facts {
+        let facts = RecipientFacts {
             holder: opened.holder.take(),
             first_address_holder: opened.first_address_holder.take(),
             history: opened.history.take().unwrap_or_default(),
-            earlier: opened.receipt.take().map(|stored| stored.receipt),
-        }
+        };
+        (facts, opened.receipt.take().map(|stored| stored.receipt))
     }
 }
 

@@ -28,7 +28,6 @@ const RECORD_AGAIN_AFTER: Duration = Duration::from_millis(300);
 pub struct Sender {
     pub(crate) app: Arc<App>,
     origin: Origin,
-    brands: Vec<String>,
     channels: Vec<Channel>,
     /// The transport that new mail went to at the last claim.
     preferred: AtomicUsize,
@@ -73,8 +72,8 @@ impl Sender {
             );
         }
         let (preferred, leased) = Default::default();
-        let brands = app.settings.brand.names().map(str::to_owned).collect();
-        Self { app, origin, brands, channels, preferred, leased, recording: Batcher::new(None) }
+
+        Self { app, origin, channels, preferred, leased, recording: Batcher::new(None) }
     }
 
     fn lease(&self) -> Duration {
@@ -147,7 +146,7 @@ impl Sender {
     fn rules<'a>(&'a self, transports: &'a [&'a str]) -> SendingRules<'a> {
         SendingRules {
             flows: self.app.flows(),
-            brands: &self.brands,
+            brands: &self.app.settings.brand.names,
             keys: &self.app.keys,
             send_timeout: self.app.settings.transports.send_timeout,
             transports,

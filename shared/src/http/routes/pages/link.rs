@@ -18,8 +18,11 @@ pub(super) struct Link<'a> {
 
 impl<'a> Link<'a> {
     pub fn read(app: &'a App, text: &str) -> Self {
-        let Claims { flow, brand, external } =
-            LinkToken::claims(text, app.flows(), app.settings.brand.names());
+        let Claims { flow, brand, external } = LinkToken::claims(
+            text,
+            app.flows(),
+            app.settings.brand.names.iter().map(String::as_str),
+        );
         let is_verification = flow.is_some_and(|it| it.name == app.flows().verification().name);
         Self {
             token: LinkToken::parse(text),

@@ -2,25 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use counterfoil_rules::flows::{Effect, Flow, FlowName, Kind, Method, Recipient};
-use counterfoil_rules::receipts::Options;
-use counterfoil_rules::redirects::{AllowedRedirects, PLACEHOLDER, as_location};
-use counterfoil_rules::scalar::Scalar;
-use counterfoil_rules::tokens::External;
-use counterfoil_rules::users::{ExternalUserId, UserId};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::fields;
-use crate::http::toolkit::{Problem, address_in};
-use crate::use_cases::app::App;
-use crate::use_cases::ask::EmailRequest;
-use crate::use_cases::error::ErrorCode;
+use super::FaultKind::{Invalid, NotAnAddress, UrlNotAllowed};
+use super::{EmailRequest, FieldFault, Target, UserKey, fields};
+use crate::addresses::Address;
+use crate::flows::{Effect, Flow, FlowName, Flows, Kind, Method, Recipient};
+use crate::receipts::Options;
+use crate::redirects::{AllowedRedirects, PLACEHOLDER, as_location};
+use crate::scalar::Scalar;
+use crate::tokens::External;
+use crate::users::{ExternalUserId, UserId};
+
+/// What the operator has let a request name.
+pub struct Allowed<'a> {
+    pub flows: &'a Flows,
+    pub brands: &'a [String],
+    pub redirects: &'a AllowedRedirects,
+}
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct AuthEmailRequest {
+pub struct AuthEmailRequest {
     /// Any but `email_change_undo`, which a confirmed change sends by itself.
     flow: FlowName,
     /// Together with `email`, creates the user if need be. Not for an email to an address.
@@ -85,27 +90,29 @@ enum Variable {
     Number(f64),
 }
 
-/// Whether it applies, the field, and what is wrong with it.
-type Fault = (bool, &'static str, &'static str);
-
-fn first_of(faults: impl IntoIterator<Item = Fault>) -> Result<(), Problem> {
+/// Each is whether it applies, the field, and what is wrong with it.
+fn first_of(
+    faults: impl IntoIterator<Item = (bool, &'static str, &'static str)>,
+) -> Result<(), FieldFault> {
     faults
         .into_iter()
         .find(|(applies, ..)| *applies)
-        .map_or(Ok(()), |(_, field, cause)| Err(Problem::invalid(field, cause)))
+        .map_or(Ok(()), |(_, field, cause)| Err(Invalid.of(field, cause)))
 }
 
 impl AuthEmailRequest {
-    pub fn check(self, app: &App) -> Result<EmailRequest<'_>, Problem> {
-        let flow =
-            app.flows().named(&self.flow).map_err(|cause| Problem::invalid("flow", cause))?;
+    pub fn check<'a>(self, allowed: &Allowed<'a>) -> Result<EmailRequest<'a>, FieldFault> {
+        let flow = allowed.flows.named(&self.flow).map_err(|cause| Invalid.of("flow", cause))?;
         self.check_fields_against(flow)?;
         let address = |field, text: &Option<String>| {
-            text.as_ref().map(|text| address_in(field, text)).transpose()
+            text.as_deref()
+                .map(str::parse::<Address>)
+                .transpose()
+                .map_err(|cause| NotAnAddress.of(field, cause))
         };
         let (email, new_email) =
             (address("email", &self.email)?, address("new_email", &self.new_email)?);
-        self.check_urls(&app.settings.access.allowed_redirects)?;
+        self.check_urls(allowed.redirects)?;
 
         let is_external = self.is_external();
         let code = self.external_code.map(fields::external_code).transpose()?;
@@ -124,7 +131,11 @@ impl AuthEmailRequest {
             time_zone: self.time_zone.and_then(fields::preference),
             variables: fields::variables(self.variables.unwrap_or_default())?,
             scope: self.scope.map(fields::scope).transpose()?,
-            brand: self.brand.map(|name| fields::brand(app, name)).transpose()?.flatten(),
+            brand: self
+                .brand
+                .map(|name| fields::brand(allowed.brands, name))
+                .transpose()?
+                .flatten(),
             data: self.data.as_deref().map(fields::data).transpose()?,
             ttl_seconds: self.ttl_seconds.map(fields::ttl_seconds).transpose()?,
             sign_up: self.sign_up == Some(true),
@@ -134,16 +145,21 @@ impl AuthEmailRequest {
             ..Options::default()
         };
         let binding = self.binding.map(fields::binding).transpose()?;
-        Ok(EmailRequest {
-            flow,
-            user_id: self.user_id,
-            email,
-            new_email,
-            options,
-            binding,
-            external,
-            verified: self.verified == Some(true),
-        })
+        let of_user = |user| Target::User { user, new_email };
+        let to = match (self.user_id, email) {
+            (None, Some(email)) if is_external => Target::External {
+                email,
+                credential: external,
+                verified: self.verified == Some(true),
+            },
+            (None, Some(email)) if flow.sent_to == Recipient::Address => Target::Address(email),
+            (None, Some(email)) if options.sign_up => Target::SignUp(email),
+            (None, Some(email)) => of_user(UserKey::Address(email)),
+            (Some(user_id), Some(email)) => of_user(UserKey::Both(user_id, email)),
+            (Some(user_id), None) => of_user(UserKey::Id(user_id)),
+            (None, None) => unreachable!("each kind of request requires one of them"),
+        };
+        Ok(EmailRequest { flow, to, options, binding })
     }
 
     fn has_external_credential(&self) -> bool {
@@ -154,20 +170,20 @@ impl AuthEmailRequest {
         self.has_external_credential() || self.external == Some(true)
     }
 
-    fn check_fields_against(&self, flow: &Flow) -> Result<(), Problem> {
+    fn check_fields_against(&self, flow: &Flow) -> Result<(), FieldFault> {
         let is_undo = flow.sent_to == Recipient::FormerAddress;
         first_of([(
             is_undo,
             "flow",
             "cannot be email_change_undo, which a confirmed change sends by itself",
         )])?;
-        if flow.kind() == Kind::Notice {
+        if flow.is_notice() {
             self.check_notice()?;
         }
         if self.is_external() { self.check_external(flow) } else { self.check_own(flow) }
     }
 
-    fn check_notice(&self) -> Result<(), Problem> {
+    fn check_notice(&self) -> Result<(), FieldFault> {
         let given = [
             (self.method.is_some(), "method"),
             (self.binding.is_some(), "binding"),
@@ -187,8 +203,8 @@ impl AuthEmailRequest {
         )])
     }
 
-    fn check_external(&self, flow: &Flow) -> Result<(), Problem> {
-        let is_notice = flow.kind() == Kind::Notice;
+    fn check_external(&self, flow: &Flow) -> Result<(), FieldFault> {
+        let is_notice = flow.is_notice();
         let given = [
             (self.user_id.is_some(), "user_id"),
             (self.new_email.is_some(), "new_email"),
@@ -217,7 +233,7 @@ impl AuthEmailRequest {
         ])
     }
 
-    fn check_own(&self, flow: &Flow) -> Result<(), Problem> {
+    fn check_own(&self, flow: &Flow) -> Result<(), FieldFault> {
         let (is_change, to_address) =
             (flow.sent_to == Recipient::NewAddress, flow.sent_to == Recipient::Address);
         let (sign_up, hand_over) = (self.sign_up == Some(true), self.hand_over == Some(true));
@@ -269,9 +285,9 @@ impl AuthEmailRequest {
         ])
     }
 
-    fn check_urls(&self, allowed: &AllowedRedirects) -> Result<(), Problem> {
-        type Check = fn(&AllowedRedirects, &str) -> Result<(), &'static str>;
-        let urls: [(_, _, Check); 4] = [
+    fn check_urls(&self, allowed: &AllowedRedirects) -> Result<(), FieldFault> {
+        type UrlCheck = fn(&AllowedRedirects, &str) -> Result<(), &'static str>;
+        let urls: [(_, _, UrlCheck); 4] = [
             ("link_url", &self.link_url, AllowedRedirects::check_link),
             ("undo_link_url", &self.undo_link_url, AllowedRedirects::check_link),
             ("redirect_url", &self.redirect_url, AllowedRedirects::check_redirect),
@@ -279,7 +295,7 @@ impl AuthEmailRequest {
         ];
         urls.into_iter().try_for_each(|(field, url, check)| {
             let checked = url.as_deref().map_or(Ok(()), |url| check(allowed, url));
-            checked.map_err(|cause| Problem::in_field(ErrorCode::RedirectNotAllowed, field, cause))
+            checked.map_err(|cause| UrlNotAllowed.of(field, cause))
         })
     }
 }

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use counterfoil_rules::keys::Digest;
-use counterfoil_rules::receipts::DEFAULT_BRAND;
-use counterfoil_rules::scalar::Scalar;
-use counterfoil_rules::text::{cut, is_visible, one_line};
-use counterfoil_rules::tokens::hash_binding;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::http::toolkit::Problem;
-use crate::use_cases::app::App;
+use super::FaultKind::Invalid;
+use super::FieldFault;
+use crate::keys::Digest;
+use crate::receipts::DEFAULT_BRAND;
+use crate::scalar::Scalar;
+use crate::text::{cut, is_visible, one_line};
+use crate::tokens::hash_binding;
 
 const MOST_VARIABLES: usize = 20;
 const LONGEST_VARIABLE: usize = 2000;
@@ -23,10 +23,10 @@ const LONGEST_TTL_SECONDS: u64 = 30 * 24 * 3600;
 fn checked<T>(
     value: T,
     is_sound: impl FnOnce(&T) -> bool,
-    field: &str,
+    field: &'static str,
     cause: &str,
-) -> Result<T, Problem> {
-    Some(value).filter(is_sound).ok_or_else(|| Problem::invalid(field, cause))
+) -> Result<T, FieldFault> {
+    Some(value).filter(is_sound).ok_or_else(|| Invalid.of(field, cause))
 }
 
 /// A `locale` or a `time_zone`. One that cannot be read means the default, so none is refused.
@@ -38,8 +38,8 @@ pub(super) fn preference(text: String) -> Option<String> {
 /// part of that could mean something else.
 pub(super) fn variables(
     given: BTreeMap<String, Option<Scalar>>,
-) -> Result<BTreeMap<String, String>, Problem> {
-    let refuse = |cause| Err(Problem::invalid("variables", cause));
+) -> Result<BTreeMap<String, String>, FieldFault> {
+    let refuse = |cause| Err(Invalid.of("variables", cause));
     let mut variables = BTreeMap::new();
     for (name, value) in given {
         let Some(value) = value.map(|value| one_line(&String::from(value))) else { continue };
@@ -55,26 +55,25 @@ pub(super) fn variables(
     Ok(variables)
 }
 
-pub(super) fn binding(text: String) -> Result<Digest, Problem> {
-    hash_binding(&text)
-        .ok_or_else(|| Problem::invalid("binding", "must have at least 22 characters"))
+pub(super) fn binding(text: String) -> Result<Digest, FieldFault> {
+    hash_binding(&text).ok_or_else(|| Invalid.of("binding", "must have at least 22 characters"))
 }
 
-pub(in crate::http::routes) fn scope(text: String) -> Result<String, Problem> {
+pub fn scope(text: String) -> Result<String, FieldFault> {
     let is_sound = |text: &String| {
         (1..=200).contains(&text.chars().count()) && is_visible(text) && !text.trim().is_empty()
     };
     checked(text, is_sound, "scope", "must have 1 to 200 visible characters")
 }
 
-pub(super) fn external_code(text: String) -> Result<String, Problem> {
+pub(super) fn external_code(text: String) -> Result<String, FieldFault> {
     let is_sound = |text: &String| {
         (4..=64).contains(&text.chars().count()) && is_visible(text) && text.trim() == text
     };
     checked(text, is_sound, "external_code", "must have 4 to 64 visible characters")
 }
 
-pub(super) fn ttl_seconds(seconds: u64) -> Result<u64, Problem> {
+pub(super) fn ttl_seconds(seconds: u64) -> Result<u64, FieldFault> {
     checked(
         seconds,
         |seconds| (1..=LONGEST_TTL_SECONDS).contains(seconds),
@@ -84,19 +83,19 @@ pub(super) fn ttl_seconds(seconds: u64) -> Result<u64, Problem> {
 }
 
 /// `None` is the installation's own.
-pub(super) fn brand(app: &App, name: String) -> Result<Option<String>, Problem> {
-    if app.settings.brand.names().any(|declared| declared == name) {
+pub(super) fn brand(declared: &[String], name: String) -> Result<Option<String>, FieldFault> {
+    if declared.contains(&name) {
         return Ok(Some(name));
     }
     checked(None, |_| name == DEFAULT_BRAND, "brand", "is not declared in counterfoil.toml")
 }
 
 /// As compact JSON, which is how its size is counted.
-pub(super) fn data(raw: &RawValue) -> Result<String, Problem> {
-    let too_large = || Problem::invalid("data", "must be at most 2,048 bytes of JSON");
+pub(super) fn data(raw: &RawValue) -> Result<String, FieldFault> {
+    let too_large = || Invalid.of("data", "must be at most 2,048 bytes of JSON");
     // Parsed, nested JSON takes a hundred times its size.
     let raw = Some(raw.get()).filter(|raw| raw.len() <= 8 * LARGEST_DATA).ok_or_else(too_large)?;
-    let too_deep = || Problem::invalid("data", "must be valid JSON, nested at most 10 deep");
+    let too_deep = || Invalid.of("data", "must be valid JSON, nested at most 10 deep");
     let value = serde_json::from_str(raw).ok().filter(|value| depth(value) <= DEEPEST_DATA);
     let value = value.ok_or_else(too_deep)?;
     let text = checked(value, Value::is_object, "data", "must be a JSON object")?.to_string();
@@ -119,7 +118,7 @@ mod tests {
 
     fn read(given: Value) -> Result<Value, String> {
         let read = variables(serde_json::from_value(given).unwrap());
-        read.map(|it| json!(it)).map_err(|problem| problem.detail)
+        read.map(|it| json!(it)).map_err(|fault| fault.cause)
     }
 
     #[test]
