@@ -1,10 +1,9 @@
 //! The console's files. They hold no data, so they need no key.
 
-use axum::http::Method;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{Html, IntoResponse, Redirect};
 
-use crate::http::toolkit::{Access, Call, Problem, Reply, Route, handler, with_policy};
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, with_policy};
 use crate::use_cases::app::App;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
@@ -30,9 +29,9 @@ const FILES: &[(&str, &str)] = files![
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
-        Route::new(Method::GET, "/console", Access::Open, handler!(page)),
-        Route::new(Method::GET, "/console/", Access::Open, handler!(without_slash)),
-        Route::new(Method::GET, "/console/{file}", Access::Open, handler!(file)),
+        Route::get("/console", Access::Open, page),
+        Route::get("/console/", Access::Open, without_slash),
+        Route::get("/console/{file}", Access::Open, file),
     ]
 }
 
@@ -46,9 +45,10 @@ async fn without_slash(_: &App, _: &mut Call) -> Reply {
 }
 
 async fn file(_: &App, call: &mut Call) -> Reply {
-    let wanted = call.path_parameter();
-    let (name, content) =
-        FILES.iter().find(|(name, _)| *name == wanted).ok_or_else(|| Problem::not_found("file"))?;
+    let (name, content) = FILES
+        .iter()
+        .find(|(name, _)| *name == call.parameter)
+        .ok_or_else(|| Problem::not_found("file"))?;
     let media_type = if name.ends_with(".css") {
         "text/css; charset=utf-8"
     } else {

@@ -1,15 +1,14 @@
-use axum::http::Method;
 use counterfoil_rules::events::Event;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::http::toolkit::{Access, Call, Problem, Reply, Route, handler, ok};
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, ok};
 use crate::store::events::{self, Filter};
 use crate::use_cases::app::App;
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
-        Route::new(Method::GET, "/v1/events", Access::Support, handler!(list_events))
+        Route::get("/v1/events", Access::Support, list_events)
             .described("listEvents", "Follow the events, oldest first")
             .with_query(&["limit", "after", "type", "user_id", "correlation_id"])
             .answers::<EventPage>(&[200]),

@@ -1,4 +1,3 @@
-use axum::http::Method;
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::delivery::feedback::{DeliveryReport, Fate};
 use counterfoil_rules::named_enum;
@@ -6,7 +5,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::http::toolkit::{Access, Call, Problem, Reply, Route, address_in, handler, ok};
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, address_in, ok};
 use crate::mail::reports::{self, MOST_REPORT_BYTES, Malformed, Provider, Reports};
 use crate::use_cases::app::App;
 use crate::use_cases::error::ErrorCode;
@@ -16,31 +15,40 @@ use crate::use_cases::report::{self, FeedbackCounts};
 const REPORTS_AT_ONCE: usize = 1000;
 
 pub(crate) fn routes() -> Vec<Route> {
-    let route = |path, handler| {
-        Route::new(Method::POST, path, Access::Feedback, handler).answers::<FeedbackCounts>(&[200])
+    use Access::Feedback;
+    let webhook = |route: Route, id, summary| {
+        route.described(id, summary).takes::<ProviderWebhook>().up_to(MOST_REPORT_BYTES)
     };
-    let large = |path, handler| route(path, handler).up_to(MOST_REPORT_BYTES);
-    vec![
-        route("/v1/feedback", handler!(neutral))
+    let routes = [
+        Route::post("/v1/feedback", Feedback, neutral)
             .described("reportFeedback", "Say what became of an email")
             .takes::<FeedbackRequest>(),
-        large("/v1/feedback/postmark", handler!(postmark))
-            .described("postmarkFeedback", "Take Postmark's webhook")
-            .takes::<ProviderWebhook>(),
-        large("/v1/feedback/sendgrid", handler!(sendgrid))
-            .described("sendgridFeedback", "Take SendGrid's webhook")
-            .takes::<ProviderWebhook>(),
-        large("/v1/feedback/mailgun", handler!(mailgun))
-            .described("mailgunFeedback", "Take Mailgun's webhook")
-            .takes::<ProviderWebhook>(),
-        large("/v1/feedback/resend", handler!(resend))
-            .described("resendFeedback", "Take Resend's webhook")
-            .takes::<ProviderWebhook>(),
-        large("/v1/feedback/email", handler!(email)).described(
+        webhook(
+            Route::post("/v1/feedback/postmark", Feedback, postmark),
+            "postmarkFeedback",
+            "Take Postmark's webhook",
+        ),
+        webhook(
+            Route::post("/v1/feedback/sendgrid", Feedback, sendgrid),
+            "sendgridFeedback",
+            "Take SendGrid's webhook",
+        ),
+        webhook(
+            Route::post("/v1/feedback/mailgun", Feedback, mailgun),
+            "mailgunFeedback",
+            "Take Mailgun's webhook",
+        ),
+        webhook(
+            Route::post("/v1/feedback/resend", Feedback, resend),
+            "resendFeedback",
+            "Take Resend's webhook",
+        ),
+        Route::post("/v1/feedback/email", Feedback, email).up_to(MOST_REPORT_BYTES).described(
             "emailFeedback",
             "Take a bounce or abuse message, sent as the body with any content type",
         ),
-    ]
+    ];
+    routes.map(|route| route.answers::<FeedbackCounts>(&[200])).into()
 }
 
 named_enum! {

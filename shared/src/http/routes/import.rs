@@ -1,4 +1,3 @@
-use axum::http::Method;
 use counterfoil_rules::users::UserId;
 use jiff::Timestamp;
 use serde::de::{self, SeqAccess, Visitor};
@@ -7,9 +6,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use crate::http::toolkit::{
-    Access, Call, Problem, Reply, Route, address_in, handler, ok, parse_value,
-};
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, address_in, ok, parse_value};
 use crate::use_cases::app::App;
 use crate::use_cases::error::ErrorCode;
 use crate::use_cases::import::{self, BadRow, ImportedRow, NewUser};
@@ -21,7 +18,7 @@ const MOST_ROW_BYTES: usize = 16 * 1024;
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
-        Route::new(Method::POST, "/v1/users/batch", Access::Application, handler!(import_users))
+        Route::post("/v1/users/batch", Access::Application, import_users)
             .described(
                 "importUsers",
                 "Create the users that are new, and change no other unless told to",

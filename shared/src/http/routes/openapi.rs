@@ -3,18 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use axum::http::Method;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use counterfoil_rules::events::EventType;
 use serde_json::{Map, Value, json};
 
-use crate::http::toolkit::{Access, Call, Reply, Route, handler};
+use crate::http::toolkit::{Access, Call, Reply, Route};
 use crate::http::toolkit::{ProblemBody, Schemas, register};
 use crate::use_cases::app::App;
 
 pub(super) fn routes() -> Vec<Route> {
-    vec![Route::new(Method::GET, "/openapi.json", Access::Open, handler!(serve_document))]
+    vec![Route::get("/openapi.json", Access::Open, serve_document)]
 }
 
 async fn serve_document(_: &App, _: &mut Call) -> Reply {

@@ -1,23 +1,22 @@
 //! The routes that a load balancer and Prometheus call.
 
-use axum::http::Method;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 
-use crate::http::toolkit::{Access, Acknowledgement, Call, Reply, Route, handler, ok};
+use crate::http::toolkit::{Access, Acknowledgement, Call, Reply, Route, ok};
 use crate::telemetry::metrics;
 use crate::use_cases::app::App;
 use crate::use_cases::health;
 
 pub(super) fn health_routes() -> Vec<Route> {
     vec![
-        Route::new(Method::GET, "/healthz", Access::Open, handler!(health))
+        Route::get("/healthz", Access::Open, health)
             .described(
                 "health",
                 "Check that the database answers, takes writes and has a usable schema",
             )
             .answers::<Acknowledgement>(&[200]),
-        Route::new(Method::GET, "/livez", Access::Open, handler!(liveness))
+        Route::get("/livez", Access::Open, liveness)
             .never_shed()
             .described("liveness", "Check that the process answers, without asking the database")
             .answers::<Acknowledgement>(&[200]),
@@ -25,7 +24,7 @@ pub(super) fn health_routes() -> Vec<Route> {
 }
 
 pub(super) fn metrics_routes() -> Vec<Route> {
-    vec![Route::new(Method::GET, "/metrics", Access::Metrics, handler!(prometheus)).never_shed()]
+    vec![Route::get("/metrics", Access::Metrics, prometheus).never_shed()]
 }
 
 async fn health(app: &App, _: &mut Call) -> Reply {

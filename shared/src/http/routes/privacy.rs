@@ -6,7 +6,7 @@ use axum::http::{Method, StatusCode};
 use axum::response::IntoResponse;
 
 use super::addressed::AddressedRequest;
-use crate::http::toolkit::{Access, Call, Problem, Reply, Route, handler, ok};
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, ok};
 use crate::store::users;
 use crate::use_cases::app::App;
 use crate::use_cases::erase;
@@ -17,42 +17,25 @@ const ERASING: Duration = Duration::from_secs(13);
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
-        Route::new(
-            Method::GET,
-            "/v1/users/{user_id}/export",
-            Access::Application,
-            handler!(export_user),
-        )
-        .described("exportUser", "Read everything that is stored about a user")
-        .with_query(&["limit", "after"])
-        .answers::<UserExport>(&[200]),
-        Route::new(
-            Method::POST,
-            "/v1/addresses/export",
-            Access::Application,
-            handler!(export_address),
-        )
-        .described("exportAddress", "Read everything about an address's receipts that have no user")
-        .with_query(&["limit", "after"])
-        .takes::<AddressedRequest>()
-        .answers::<AddressExport>(&[200]),
-        Route::new(
-            Method::POST,
-            "/v1/addresses/erase",
-            Access::Application,
-            handler!(erase_address),
-        )
-        .described("eraseAddress", "Erase an address's receipts that have no user")
-        .within(|_| ERASING)
-        .takes::<AddressedRequest>(),
-        Route::new(
-            Method::DELETE,
-            "/v1/users/{user_id}",
-            Access::Application,
-            handler!(erase_user),
-        )
-        .described("eraseUser", "Erase a user")
-        .within(|_| ERASING),
+        Route::get("/v1/users/{user_id}/export", Access::Application, export_user)
+            .described("exportUser", "Read everything that is stored about a user")
+            .with_query(&["limit", "after"])
+            .answers::<UserExport>(&[200]),
+        Route::post("/v1/addresses/export", Access::Application, export_address)
+            .described(
+                "exportAddress",
+                "Read everything about an address's receipts that have no user",
+            )
+            .with_query(&["limit", "after"])
+            .takes::<AddressedRequest>()
+            .answers::<AddressExport>(&[200]),
+        Route::post("/v1/addresses/erase", Access::Application, erase_address)
+            .described("eraseAddress", "Erase an address's receipts that have no user")
+            .within(|_| ERASING)
+            .takes::<AddressedRequest>(),
+        Route::new(Method::DELETE, "/v1/users/{user_id}", Access::Application, erase_user)
+            .described("eraseUser", "Erase a user")
+            .within(|_| ERASING),
     ]
 }
 

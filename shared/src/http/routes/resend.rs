@@ -1,12 +1,12 @@
 //! The public resends. They answer alike, and in the same time, whether or not the address is known.
 
-use axum::http::{Method, StatusCode};
+use axum::http::StatusCode;
 use counterfoil_rules::addresses::Address;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use crate::http::toolkit::{
-    Access, Acknowledgement, Call, Problem, Reply, Route, address_in, handler, json,
+    Access, Acknowledgement, Call, Problem, Reply, Route, address_in, json,
 };
 use crate::use_cases::app::App;
 use crate::use_cases::ask;
@@ -15,19 +15,14 @@ use crate::use_cases::idempotency::Idempotency;
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
-        Route::new(
-            Method::POST,
-            "/v1/email-verifications/resend",
-            Access::Browser,
-            handler!(resend_from_app),
-        )
-        .described(
-            "resendVerification",
-            "Send the verification email again, if the address needs one",
-        )
-        .takes::<ResendRequest>()
-        .idempotent()
-        .answers::<Acknowledgement>(&[202]),
+        Route::post("/v1/email-verifications/resend", Access::Browser, resend_from_app)
+            .described(
+                "resendVerification",
+                "Send the verification email again, if the address needs one",
+            )
+            .takes::<ResendRequest>()
+            .idempotent()
+            .answers::<Acknowledgement>(&[202]),
     ]
 }
 

@@ -1,33 +1,22 @@
-use axum::http::Method;
 use counterfoil_rules::flows::{Cause, FlowName};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::http::toolkit::{Access, Call, Problem, Reply, Route, handler, ok};
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, ok};
 use crate::use_cases::app::App;
 use crate::use_cases::revoke;
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
-        Route::new(
-            Method::POST,
-            "/v1/users/{user_id}/revoke",
-            Access::Application,
-            handler!(revoke_tokens),
-        )
-        .described("revokeTokens", "Revoke a user's live tokens")
-        .takes::<Revocation>()
-        .idempotent()
-        .answers::<Revoked>(&[200]),
-        Route::new(
-            Method::POST,
-            "/v1/receipts/{receipt_id}/revoke",
-            Access::Application,
-            handler!(revoke_email),
-        )
-        .described("revokeEmail", "End one email's link and code")
-        .idempotent()
-        .answers::<Revoked>(&[200]),
+        Route::post("/v1/users/{user_id}/revoke", Access::Application, revoke_tokens)
+            .described("revokeTokens", "Revoke a user's live tokens")
+            .takes::<Revocation>()
+            .idempotent()
+            .answers::<Revoked>(&[200]),
+        Route::post("/v1/receipts/{receipt_id}/revoke", Access::Application, revoke_email)
+            .described("revokeEmail", "End one email's link and code")
+            .idempotent()
+            .answers::<Revoked>(&[200]),
     ]
 }
 
@@ -56,7 +45,7 @@ async fn revoke_tokens(app: &App, call: &mut Call) -> Reply {
 }
 
 async fn revoke_email(app: &App, call: &mut Call) -> Reply {
-    let receipt_id = call.path_parameter().parse().map_err(|_| Problem::not_found("receipt"))?;
+    let receipt_id = call.parameter.parse().map_err(|_| Problem::not_found("receipt"))?;
     call.log.receipt_id = Some(receipt_id);
     let idempotency = call.idempotency(&receipt_id)?;
     let answer =

@@ -1,11 +1,10 @@
-use axum::http::Method;
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::users::UserView;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::addressed::AddressedRequest;
-use crate::http::toolkit::{Access, Call, Problem, Reply, Route, handler, ok};
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, ok};
 use crate::store::users;
 use crate::use_cases::app::App;
 use crate::use_cases::doctor::{self, DoctorReport};
@@ -16,37 +15,27 @@ use crate::use_cases::explain::timeline::{self, History, Wanted};
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
-        Route::new(
-            Method::GET,
-            "/v1/users/{user_id}/timeline",
-            Access::Support,
-            handler!(user_timeline),
-        )
-        .described(
-            "getTimeline",
-            "Read a user's receipts, newest first, each with its events and its story",
-        )
-        .with_query(&["limit", "after", "reference"])
-        .answers::<Timeline>(&[200]),
-        Route::new(
-            Method::POST,
-            "/v1/addresses/timeline",
-            Access::Support,
-            handler!(address_timeline),
-        )
-        .described("getAddressTimeline", "Read an address's receipts that have no user")
-        .with_query(&["limit", "after", "reference"])
-        .takes::<AddressedRequest>()
-        .answers::<AddressTimeline>(&[200]),
-        Route::new(Method::POST, "/v1/search", Access::Support, handler!(search))
+        Route::get("/v1/users/{user_id}/timeline", Access::Support, user_timeline)
+            .described(
+                "getTimeline",
+                "Read a user's receipts, newest first, each with its events and its story",
+            )
+            .with_query(&["limit", "after", "reference"])
+            .answers::<Timeline>(&[200]),
+        Route::post("/v1/addresses/timeline", Access::Support, address_timeline)
+            .described("getAddressTimeline", "Read an address's receipts that have no user")
+            .with_query(&["limit", "after", "reference"])
+            .takes::<AddressedRequest>()
+            .answers::<AddressTimeline>(&[200]),
+        Route::post("/v1/search", Access::Support, search)
             .described("search", "Find users and addresses by an address, an id or a reference")
             .takes::<Search>()
             .answers::<Found>(&[200]),
-        Route::new(Method::GET, "/v1/stats", Access::Support, handler!(get_stats))
+        Route::get("/v1/stats", Access::Support, get_stats)
             .described("getStats", "Count decisions, deliveries and uses by hour")
             .with_query(&["hours"])
             .answers::<Stats>(&[200]),
-        Route::new(Method::GET, "/v1/doctor", Access::Support, handler!(examine))
+        Route::get("/v1/doctor", Access::Support, examine)
             .described("doctor", "Check the installation, and learn how to mend it")
             .within(doctor::deadline)
             .answers::<DoctorReport>(&[200]),

@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::http::toolkit::{
-    Access, AddressRequest, Call, Problem, Reply, Route, end_page, handler, json, ok,
+    Access, AddressRequest, Call, Problem, Reply, Route, end_page, json, ok,
 };
 use crate::store::suppressions::Suppression;
 use crate::use_cases::app::App;
@@ -13,30 +13,20 @@ use crate::{store, use_cases};
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
-        Route::new(Method::GET, "/v1/suppressions", Access::Support, handler!(list_suppressions))
+        Route::get("/v1/suppressions", Access::Support, list_suppressions)
             .described("listSuppressions", "List the addresses that are suppressed, newest first")
             .with_query(&["limit", "after"])
             .answers::<SuppressionPage>(&[200]),
-        Route::new(
-            Method::POST,
-            "/v1/suppressions",
-            Access::Application,
-            handler!(add_suppression),
-        )
-        .described("addSuppression", "Stop mail to an address until the entry is lifted")
-        .takes::<AddressRequest>()
-        .answers::<Suppression>(&[201]),
-        Route::new(Method::POST, "/v1/suppressions/lookup", Access::Support, handler!(look_up))
+        Route::post("/v1/suppressions", Access::Application, add_suppression)
+            .described("addSuppression", "Stop mail to an address until the entry is lifted")
+            .takes::<AddressRequest>()
+            .answers::<Suppression>(&[201]),
+        Route::post("/v1/suppressions/lookup", Access::Support, look_up)
             .described("lookUpSuppressions", "List the entries in force for one address")
             .takes::<AddressRequest>()
             .answers::<SuppressionList>(&[200]),
-        Route::new(
-            Method::DELETE,
-            "/v1/suppressions/{id}",
-            Access::Support,
-            handler!(lift_suppression),
-        )
-        .described("liftSuppression", "Let mail go to this entry's address again"),
+        Route::new(Method::DELETE, "/v1/suppressions/{id}", Access::Support, lift_suppression)
+            .described("liftSuppression", "Let mail go to this entry's address again"),
     ]
 }
 
@@ -71,7 +61,7 @@ async fn list_suppressions(app: &App, call: &mut Call) -> Reply {
 }
 
 async fn lift_suppression(app: &App, call: &mut Call) -> Reply {
-    let id = call.path_parameter().parse().map_err(|_| Problem::not_found("suppression"))?;
+    let id = call.parameter.parse().map_err(|_| Problem::not_found("suppression"))?;
     match use_cases::suppressions::lift(app, id).await {
         Ok(()) => Ok(StatusCode::NO_CONTENT.into_response()),
         // The caller's list may be stale: the entry has gone, and the address has bounced again.

@@ -1,6 +1,5 @@
 //! The JSON routes that take a credential.
 
-use axum::http::Method;
 use counterfoil_rules::accounts::presentation::{Presenter, Purpose};
 use counterfoil_rules::accounts::{Grant, Honoured};
 use counterfoil_rules::addresses::Address;
@@ -13,7 +12,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::http::toolkit::{
-    Access, Acknowledgement, Call, Problem, Reply, Route, address_in, end_user, handler, ok,
+    Access, Acknowledgement, Call, Problem, Reply, Route, address_in, end_user, ok,
 };
 use crate::use_cases::app::App;
 use crate::use_cases::caller::Caller;
@@ -23,27 +22,22 @@ use crate::use_cases::present::{Credential, Presentation, Refusal, Verdict};
 
 pub(crate) fn public_routes() -> Vec<Route> {
     vec![
-        Route::new(
-            Method::POST,
-            "/v1/email-verifications/consume",
-            Access::Browser,
-            handler!(consume),
-        )
-        .described("consumeVerification", "Verify an address with its link token, or its code")
-        .takes::<ConsumeRequest>()
-        .idempotent()
-        .answers::<Acknowledgement>(&[200]),
+        Route::post("/v1/email-verifications/consume", Access::Browser, consume)
+            .described("consumeVerification", "Verify an address with its link token, or its code")
+            .takes::<ConsumeRequest>()
+            .idempotent()
+            .answers::<Acknowledgement>(&[200]),
     ]
 }
 
 pub(crate) fn keyed_routes() -> Vec<Route> {
     vec![
-        Route::new(Method::POST, "/v1/tokens/redeem", Access::Application, handler!(redeem))
+        Route::post("/v1/tokens/redeem", Access::Application, redeem)
             .described("redeemToken", "Use a link token or a code, once")
             .takes::<RedeemRequest>()
             .idempotent()
             .answers::<Granted>(&[200]),
-        Route::new(Method::POST, "/v1/tokens/inspect", Access::Application, handler!(inspect))
+        Route::post("/v1/tokens/inspect", Access::Application, inspect)
             .described("inspectToken", "Learn what redeeming a link token would answer")
             .takes::<InspectRequest>()
             .answers::<Granted>(&[200]),

@@ -3,7 +3,7 @@ use counterfoil_rules::users::UserView;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use crate::http::toolkit::{Access, Call, Problem, Reply, Route, address_in, handler, json, ok};
+use crate::http::toolkit::{Access, Call, Problem, Reply, Route, address_in, json, ok};
 use crate::store;
 use crate::use_cases::app::App;
 use crate::use_cases::users::{self, Update};
@@ -11,14 +11,14 @@ use crate::use_cases::users::{self, Update};
 pub(crate) fn routes() -> Vec<Route> {
     const USER: &str = "/v1/users/{user_id}";
     vec![
-        Route::new(Method::PUT, USER, Access::Application, handler!(put_user))
+        Route::new(Method::PUT, USER, Access::Application, put_user)
             .described("putUser", "Create or update a user")
             .takes::<UserUpdate>()
             .answers::<UserView>(&[200, 201]),
-        Route::new(Method::GET, USER, Access::Support, handler!(get_user))
+        Route::get(USER, Access::Support, get_user)
             .described("getUser", "Read a user")
             .answers::<UserView>(&[200]),
-        Route::new(Method::POST, "/v1/users/lookup", Access::Support, handler!(look_up_user))
+        Route::post("/v1/users/lookup", Access::Support, look_up_user)
             .described("lookUpUser", "Find the user whose present address this is")
             .takes::<UserLookup>()
             .answers::<UserView>(&[200]),

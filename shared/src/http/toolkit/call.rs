@@ -8,7 +8,6 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::Response;
 use counterfoil_rules::users::UserId;
-use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -26,6 +25,8 @@ use crate::use_cases::idempotency::{Answer, Idempotency};
 pub(crate) struct Call {
     /// The `X-Request-Id`, which is the correlation id of whatever this request causes.
     pub id: Uuid,
+    /// The route's one `{parameter}`, decoded; empty if it is not UTF-8.
+    pub parameter: String,
     pub log: LogFields,
     pub(super) body: Bytes,
     pub(super) floor: Option<Instant>,
@@ -50,9 +51,10 @@ impl LogFields {
 }
 
 impl Call {
-    pub(super) fn new(route: &'static str, parts: Parts) -> Self {
+    pub(super) fn new(route: &'static str, parameter: String, parts: Parts) -> Self {
         Self {
             id: Uuid::now_v7(),
+            parameter,
             log: LogFields::default(),
             body: Bytes::new(),
             floor: None,
@@ -80,18 +82,9 @@ impl Call {
         client_ip::of(&self.parts, app.settings.access.trusted_proxy_hops)
     }
 
-    /// The route's one `{parameter}`, decoded; empty if it is not UTF-8.
-    pub fn path_parameter(&self) -> String {
-        let mut segments = self.route.split('/').zip(self.parts.uri.path().split('/'));
-        let encoded = segments
-            .find(|(pattern, _)| pattern.starts_with('{'))
-            .map_or("", |(_, segment)| segment);
-        percent_decode_str(encoded).decode_utf8().unwrap_or_default().into_owned()
-    }
-
     pub fn path_user_id(&mut self) -> Result<UserId, Problem> {
         let user_id: UserId =
-            self.path_parameter().parse().map_err(|cause| Problem::invalid("user_id", cause))?;
+            self.parameter.parse().map_err(|cause| Problem::invalid("user_id", cause))?;
         Ok(self.log.user_id.insert(user_id).clone())
     }
 

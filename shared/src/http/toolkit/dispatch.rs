@@ -5,13 +5,13 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
-use axum::extract::Request;
+use axum::extract::{Path, Request};
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
 use axum::http::{HeaderName, Method};
 use axum::middleware::map_response;
 use axum::response::Response;
 use axum::routing::{MethodFilter, MethodRouter};
+use axum::{RequestPartsExt, Router};
 use futures_util::FutureExt;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until, timeout};
@@ -20,7 +20,7 @@ use tower_http::cors::{AllowOrigin, CorsLayer};
 use super::Problem;
 use super::keys::authorize;
 use super::response::{self, IDEMPOTENT_REPLAYED, REQUEST_ID};
-use super::{Access, Call, Reply, Route, body, handler, repeated_id};
+use super::{Access, Call, Reply, Route, body, repeated_id};
 use crate::telemetry::logs::millis_since;
 use crate::telemetry::metrics;
 use crate::use_cases::app::App;
@@ -43,16 +43,14 @@ pub fn router(app: &Arc<App>, routes: Vec<Route>) -> Router {
             })
         }
     };
-    let refusing =
-        |path, refusal| endpoint(Route::new(Method::GET, path, Access::Open, refusal).up_to(0));
-
+    let refusing = |route: Route| endpoint(route.up_to(0));
     let mut by_path: BTreeMap<_, MethodRouter> = BTreeMap::new();
     for route in routes {
         let (path, access) = (route.path, route.access);
         let filter =
             MethodFilter::try_from(route.method.clone()).expect("routes use standard methods");
         let methods = by_path.remove(path).unwrap_or_else(|| {
-            MethodRouter::new().fallback(refusing(path, handler!(wrong_method)))
+            MethodRouter::new().fallback(refusing(Route::get(path, Access::Open, wrong_method)))
         });
         let methods = methods.on(filter, endpoint(route));
         by_path.insert(
@@ -64,7 +62,7 @@ pub fn router(app: &Arc<App>, routes: Vec<Route>) -> Router {
         .into_iter()
         .fold(Router::new(), |router, (path, methods)| router.route(path, methods));
     router
-        .fallback(refusing("(unknown)", handler!(wrong_path)))
+        .fallback(refusing(Route::get("(unknown)", Access::Open, wrong_path)))
         .layer(map_response(response::with_common_headers))
 }
 
@@ -93,8 +91,9 @@ fn cors(app: &App) -> CorsLayer {
 
 async fn serve(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
     let started = Instant::now();
-    let (parts, body) = request.into_parts();
-    let mut call = Call::new(route.path, parts);
+    let (mut parts, body) = request.into_parts();
+    let parameter = parts.extract().await.map(|Path(parameter)| parameter).unwrap_or_default();
+    let mut call = Call::new(route.path, parameter, parts);
     let handled = AssertUnwindSafe(handle(&app, &route, &mut call, body)).catch_unwind().await;
     let reply = handled.unwrap_or_else(|_panic| Err(Problem::internal()));
     let (code, cause) =

@@ -22,7 +22,7 @@ pub(super) fn check(route: &Route, call: &Call) -> Result<(), Problem> {
         let cause = format!("is required on AWS, whose gateway can cut a path short. Send {FORM}");
         return Err(Problem::invalid(HEADER, cause));
     }
-    if repeats.all(|repeat| percent_decode(repeat.as_bytes()).eq(call.path_parameter().bytes())) {
+    if repeats.all(|repeat| percent_decode(repeat.as_bytes()).eq(call.parameter.bytes())) {
         return Ok(());
     }
     Err(Problem::invalid(HEADER, format!("must be {FORM}. No user id holds any of / \\ ? # %")))

@@ -35,18 +35,26 @@ impl Access {
     }
 }
 
-type Handler = for<'a> fn(&'a App, &'a mut Call) -> BoxFuture<'a, Reply>;
+/// An `async fn(&App, &mut Call) -> Reply`. A plain `Fn` bound cannot say that its future borrows both.
+pub(crate) trait Handler<'a>:
+    Fn(&'a App, &'a mut Call) -> Self::Handling + Send + Sync + 'static
+{
+    type Handling: Future<Output = Reply> + Send + 'a;
+}
+
+impl<'a, F, Handling> Handler<'a> for F
+where
+    F: Fn(&'a App, &'a mut Call) -> Handling + Send + Sync + 'static,
+    Handling: Future<Output = Reply> + Send + 'a,
+{
+    type Handling = Handling;
+}
+
+type BoxedHandler =
+    Box<dyn for<'a> Fn(&'a App, &'a mut Call) -> BoxFuture<'a, Reply> + Send + Sync>;
 
 /// Shows a person what a program would be told as JSON.
 type ProblemPage = fn(&App, &Call, StatusCode) -> Response;
-
-/// Turns an `async fn(&App, &mut Call) -> Reply` into a [`Handler`].
-macro_rules! handler {
-    ($function:path) => {
-        |app, call| Box::pin($function(app, call))
-    };
-}
-pub(crate) use handler;
 
 pub(crate) type Schemas = Vec<(String, RefOr<Schema>)>;
 
@@ -63,7 +71,7 @@ pub struct Route {
     pub method: Method,
     pub path: &'static str,
     pub(in crate::http) access: Access,
-    pub(in crate::http) handler: Handler,
+    pub(super) handler: BoxedHandler,
     pub(super) problem_page: Option<ProblemPage>,
     pub(in crate::http) body_limit: usize,
     /// If there are any, no other query parameter is accepted.
@@ -84,14 +92,14 @@ impl Route {
         method: Method,
         path: &'static str,
         access: Access,
-        handler: Handler,
+        handler: impl for<'a> Handler<'a>,
     ) -> Self {
         let body_limit = if access.needs_key() { 16 * 1024 } else { 2 * 1024 };
         Self {
             method,
             path,
             access,
-            handler,
+            handler: Box::new(move |app, call| Box::pin(handler(app, call))),
             problem_page: None,
             body_limit,
             query: &[],
@@ -103,6 +111,14 @@ impl Route {
             request: None,
             response: None,
         }
+    }
+
+    pub(crate) fn get(path: &'static str, access: Access, run: impl for<'a> Handler<'a>) -> Self {
+        Self::new(Method::GET, path, access, run)
+    }
+
+    pub(crate) fn post(path: &'static str, access: Access, run: impl for<'a> Handler<'a>) -> Self {
+        Self::new(Method::POST, path, access, run)
     }
 
     pub(crate) fn described(self, operation_id: &'static str, summary: &'static str) -> Self {

@@ -1,7 +1,7 @@
 //! The pages that a mailed link opens. Only the button's POST does anything, so a scanner that
 //! follows the link does no harm.
 
-use axum::http::{Method, StatusCode};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use counterfoil_rules::accounts::presentation::{Presenter, Purpose};
 use counterfoil_rules::tokens::LinkToken;
@@ -10,7 +10,7 @@ use super::link::asks_for_address;
 use super::outcome::Outcome;
 use super::visit::Visit;
 use crate::http::routes::tokens::accept_verdict;
-use crate::http::toolkit::{Access, Call, Reply, Route, handler};
+use crate::http::toolkit::{Access, Call, Reply, Route};
 use crate::mail::templates::Page;
 use crate::use_cases::app::App;
 use crate::use_cases::caller::Caller;
@@ -20,9 +20,8 @@ const HERE: &str = "confirm";
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
-        Route::new(Method::GET, "/confirm", Access::Page, handler!(open)).on_problem(problem_page),
-        Route::new(Method::POST, "/confirm", Access::Page, handler!(press_button))
-            .on_problem(problem_page),
+        Route::get("/confirm", Access::Page, open).on_problem(problem_page),
+        Route::post("/confirm", Access::Page, press_button).on_problem(problem_page),
     ]
 }
 

@@ -1,13 +1,13 @@
 //! The failure page's form, which asks for the verification email again.
 
-use axum::http::{Method, StatusCode};
+use axum::http::StatusCode;
 use axum::response::Response;
 use counterfoil_rules::addresses::Address;
 
 use super::outcome::Outcome;
 use super::visit::Visit;
 use crate::http::routes::resend::resend;
-use crate::http::toolkit::{Access, Call, Reply, Route, handler};
+use crate::http::toolkit::{Access, Call, Reply, Route};
 use crate::mail::templates::Page;
 use crate::use_cases::app::App;
 
@@ -15,10 +15,8 @@ const HERE: &str = "resend";
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![
-        Route::new(Method::GET, "/confirm/resend", Access::Page, handler!(open))
-            .on_problem(problem_page),
-        Route::new(Method::POST, "/confirm/resend", Access::Page, handler!(submit))
-            .on_problem(problem_page),
+        Route::get("/confirm/resend", Access::Page, open).on_problem(problem_page),
+        Route::post("/confirm/resend", Access::Page, submit).on_problem(problem_page),
     ]
 }
 
