@@ -2,15 +2,36 @@
 
 use std::net::IpAddr;
 
+use counterfoil_rules::events::{Event, EventType};
 use counterfoil_rules::limits::{Quota, network_of};
+use counterfoil_rules::named_enum;
+use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::app::App;
 use super::error::Error;
 use super::idempotency::Idempotency;
+use crate::entropy::ENTROPY;
+
+named_enum! {
+    pub enum KeyRole {
+        Api = "api",
+        Support = "support",
+        Feedback = "feedback",
+        Metrics = "metrics",
+    }
+}
+
+/// Who made a request. A key is known by its place in its role's setting, from 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Identity {
+    Anybody,
+    Key(KeyRole, usize),
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Caller<'a> {
+    pub identity: Identity,
     pub correlation_id: Uuid,
     pub idempotency: Option<&'a Idempotency>,
     /// The end user's address, if that is known.
@@ -20,8 +41,17 @@ pub(crate) struct Caller<'a> {
 }
 
 impl<'a> Caller<'a> {
-    pub fn new(correlation_id: Uuid, idempotency: Option<&'a Idempotency>) -> Self {
-        Self { correlation_id, idempotency, client: None, uncounted: None }
+    pub fn new(
+        identity: Identity,
+        correlation_id: Uuid,
+        idempotency: Option<&'a Idempotency>,
+    ) -> Self {
+        Self { identity, correlation_id, idempotency, client: None, uncounted: None }
+    }
+
+    /// An event that this request causes outside any account's transaction.
+    pub fn event(&self, kind: EventType) -> Event {
+        Event::new((ENTROPY.id)(), kind, Timestamp::now(), self.correlation_id)
     }
 
     /// Refuses a client who is already known to be over the limit.

@@ -2,23 +2,18 @@
 
 use counterfoil_rules::events::{Event, EventType};
 use counterfoil_rules::users::UserId;
-use jiff::Timestamp;
-use uuid::Uuid;
 
 use super::app::App;
-use crate::entropy::ENTROPY;
+use super::caller::Caller;
 use crate::store::addressed::Addressed;
 use crate::store::db::DbError;
 use crate::store::erasure;
 use crate::store::refusals::{self, Sought};
 
 /// The refusals go first, since they are found through the user's addresses.
-pub(crate) async fn user(app: &App, correlation_id: Uuid, user_id: &UserId) -> Result<(), DbError> {
+pub(crate) async fn user(app: &App, caller: Caller<'_>, user_id: &UserId) -> Result<(), DbError> {
     refusals::erase(&app.db, &Sought::user(&app.db, &app.keys, user_id).await?).await?;
-    let event = Event {
-        user_id: Some(user_id.clone()),
-        ..Event::new((ENTROPY.id)(), EventType::UserDeleted, Timestamp::now(), correlation_id)
-    };
+    let event = Event { user_id: Some(user_id.clone()), ..caller.event(EventType::UserDeleted) };
     erasure::user(&app.db, user_id, event).await
 }
 

@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 use super::app::App;
 use super::caller::Caller;
 use super::error::{Error, ErrorCode};
-use super::idempotency::{Answer, Idempotency};
+use super::idempotency::Answer;
 use super::session::{Session, transact};
 use crate::store::accounts::ForUser;
 use crate::store::db::{self, DbError};
@@ -55,18 +55,17 @@ pub(crate) struct ImportedRow {
 
 pub(crate) async fn import(
     app: &App,
-    correlation_id: uuid::Uuid,
-    idempotency: Option<&Idempotency>,
+    caller: Caller<'_>,
     rows: &[Row],
     verify_existing: bool,
 ) -> Result<Answer<Vec<ImportedRow>>, Error> {
     let mut verified = vec![false; rows.len()];
-    if verify_existing && !is_answered(app, correlation_id, idempotency).await? {
-        let steps: Vec<_> = rows.iter().map(|row| verify(app, correlation_id, row)).collect();
+    if verify_existing && !is_answered(app, caller).await? {
+        let steps: Vec<_> = rows.iter().map(|row| verify(app, caller, row)).collect();
         verified = stream::iter(steps).buffered(VERIFIED_AT_ONCE).try_collect().await?;
     }
     let attempt = || async {
-        let (transaction, mut session) = Session::open(app, correlation_id, idempotency).await?;
+        let (transaction, mut session) = Session::open(app, caller).await?;
         if let Some(earlier) = session.recall().transpose() {
             transaction.roll_back().await;
             return Ok::<_, DbError>(earlier.map(Answer::again));
@@ -83,13 +82,9 @@ pub(crate) async fn import(
 }
 
 /// Verifying commits by itself, so a replay or a conflict must be known before it.
-async fn is_answered(
-    app: &App,
-    correlation_id: uuid::Uuid,
-    idempotency: Option<&Idempotency>,
-) -> Result<bool, Error> {
+async fn is_answered(app: &App, caller: Caller<'_>) -> Result<bool, Error> {
     let attempt = || async {
-        let (transaction, session) = Session::open(app, correlation_id, idempotency).await?;
+        let (transaction, session) = Session::open(app, caller).await?;
         transaction.roll_back().await;
         Ok::<_, DbError>(session.recall::<Vec<ImportedRow>>().map(|earlier| earlier.is_some()))
     };
@@ -98,11 +93,12 @@ async fn is_answered(
 
 /// Whether the row verified a user who exists. It goes through the account's own rule, which also
 /// ends a change of address that a stranger may have begun.
-async fn verify(app: &App, correlation_id: uuid::Uuid, row: &Row) -> Result<bool, Error> {
+async fn verify(app: &App, caller: Caller<'_>, row: &Row) -> Result<bool, Error> {
     let Ok(NewUser { user_id, email, verified_at: Some(verified_at), .. }) = row else {
         return Ok(false);
     };
-    transact(app, Caller::new(correlation_id, None), ForUser { user_id }, |session, ()| {
+    let caller = Caller { idempotency: None, ..caller };
+    transact(app, caller, ForUser { user_id }, |session, ()| {
         let account = session.parties.account.as_mut();
         let account = account.filter(|it| it.user.email.is(email) && !it.user.has_verified(email));
         let Some(account) = account else { return Ok(false) };

@@ -43,7 +43,7 @@ pub(super) async fn transact<S: Selector, T>(
     selector: S,
     decide: impl Fn(&mut Session, S::Facts) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let (Caller { correlation_id, idempotency, .. }, quota) = (caller, selector.quota());
+    let (idempotency, quota) = (caller.idempotency, selector.quota());
     // With a key the request may be a replay, which no limit refuses.
     if let (Some(quota), None) = (&quota, idempotency) {
         app.limiter.refuse_if_known(quota)?;
@@ -68,7 +68,7 @@ pub(super) async fn transact<S: Selector, T>(
         let within_quota = app.limiter.refuse_if_over(quota, opened.count);
         let (decided, changes) = {
             let facts = S::facts(&mut opened);
-            let mut session = Session::new(app, correlation_id, idempotency, opened);
+            let mut session = Session::new(app, caller, opened);
             let decided = within_quota.and_then(|()| decide(&mut session, facts));
             let changes = decided.is_ok().then(|| session.into_changes());
             (decided, changes)
@@ -81,22 +81,16 @@ pub(super) async fn transact<S: Selector, T>(
 
 impl<'a> Session<'a> {
     /// For work on no one account, which runs statements of its own and then calls `commit`.
-    pub async fn open(
-        app: &'a App,
-        correlation_id: Uuid,
-        idempotency: Option<&'a Idempotency>,
-    ) -> Result<(Transaction, Self), DbError> {
-        let opening = Opening::new(&Unselected {}, idempotency.map(|it| it.key_hash), &app.keys);
+    pub async fn open(app: &'a App, caller: Caller<'a>) -> Result<(Transaction, Self), DbError> {
+        let opening =
+            Opening::new(&Unselected {}, caller.idempotency.map(|it| it.key_hash), &app.keys);
         let (transaction, mut opened) = accounts::open(&app.db, &[opening]).await.1?;
-        Ok((transaction, Self::new(app, correlation_id, idempotency, opened.remove(0))))
+        Ok((transaction, Self::new(app, caller, opened.remove(0))))
     }
 
-    fn new(
-        app: &'a App,
-        correlation_id: Uuid,
-        idempotency: Option<&'a Idempotency>,
-        opened: Opened,
-    ) -> Self {
+    fn new(app: &'a App, caller: Caller<'a>, opened: Opened) -> Self {
+        let Caller { identity, correlation_id, idempotency, .. } = caller;
+        tracing::debug!(request_id = %correlation_id, ?identity, "transaction");
         let context = Context {
             now: opened.now,
             correlation_id,

@@ -2,12 +2,10 @@
 
 use counterfoil_rules::events::{Event, EventType};
 use counterfoil_rules::traces::Named;
-use jiff::Timestamp;
-use uuid::Uuid;
 
 use super::app::App;
+use super::caller::Caller;
 use super::error::ErrorCode;
-use crate::entropy::ENTROPY;
 use crate::store::db::{self, DbError};
 use crate::store::refusals::{self, NewRefusal};
 use crate::telemetry::metrics;
@@ -15,7 +13,7 @@ use crate::telemetry::metrics;
 /// A request for an email. `holder_of` is the address by which it looked for its user.
 pub(crate) async fn refused_email(
     app: &App,
-    correlation_id: Uuid,
+    caller: Caller<'_>,
     named: Named,
     holder_of: Option<&str>,
     code: ErrorCode,
@@ -26,18 +24,23 @@ pub(crate) async fn refused_email(
         user_id: trace.user_id.clone(),
         flow: trace.flow.clone(),
         reason: Some(code.to_string()),
-        ..Event::new((ENTROPY.id)(), EventType::RequestRefused, Timestamp::now(), correlation_id)
+        ..caller.event(EventType::RequestRefused)
     };
     // Also past the caps, or a flood would silence the alert.
     metrics::count_event(&event);
-    let refusal = NewRefusal { trace: &trace, correlation_id, code: code.name(), detail };
+    let refusal = NewRefusal {
+        trace: &trace,
+        correlation_id: caller.correlation_id,
+        code: code.name(),
+        detail,
+    };
     record(app, &refusal, &[event], holder_of).await
 }
 
 /// A code for which no email was found. Its `verification_rejected` event is written already.
 pub(super) async fn unmatched_code(
     app: &App,
-    correlation_id: Uuid,
+    caller: Caller<'_>,
     named: Named,
     holder_of: Option<&str>,
 ) -> Result<(), DbError> {
@@ -46,7 +49,13 @@ pub(super) async fn unmatched_code(
         ErrorCode::InvalidToken.name(),
         "No email with a code is on record in that flow and scope",
     );
-    record(app, &NewRefusal { trace: &trace, correlation_id, code, detail }, &[], holder_of).await
+    record(
+        app,
+        &NewRefusal { trace: &trace, correlation_id: caller.correlation_id, code, detail },
+        &[],
+        holder_of,
+    )
+    .await
 }
 
 async fn record(

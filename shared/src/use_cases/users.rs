@@ -4,7 +4,6 @@ use counterfoil_rules::accounts::Account;
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::requests::Unmet;
 use counterfoil_rules::users::{UserId, UserView};
-use uuid::Uuid;
 
 use super::app::App;
 use super::caller::Caller;
@@ -21,12 +20,12 @@ pub(crate) struct Update {
 /// Also says whether the user was created.
 pub(crate) async fn put(
     app: &App,
-    correlation_id: Uuid,
+    caller: Caller<'_>,
     user_id: &UserId,
     update: &Update,
 ) -> Result<(UserView, bool), Error> {
     let selector = ForUpdate::new(user_id, update.email.as_ref());
-    transact(app, Caller::new(correlation_id, None), selector, |session, holder| {
+    transact(app, caller, selector, |session, holder| {
         if let Some(holder) = holder.filter(|holder| holder.user_id != *user_id) {
             return Err(Error::Unmet(Unmet::EmailTaken(holder)));
         }

@@ -130,6 +130,7 @@ async fn import_users(app: &App, call: &mut Call) -> Reply {
     });
     let option = verify_existing.then(|| Err("verify_existing".to_owned()));
     let idempotency = call.idempotency(&as_parsed.chain(option).collect::<Vec<_>>())?;
-    let answer = import::import(app, call.id, idempotency.as_ref(), &rows, verify_existing).await?;
+    let answer =
+        import::import(app, call.caller(idempotency.as_ref()), &rows, verify_existing).await?;
     ok(&ImportedBatch { results: call.accept(answer) })
 }

@@ -61,6 +61,6 @@ async fn erase_address(app: &App, call: &mut Call) -> Reply {
 }
 
 async fn erase_user(app: &App, call: &mut Call) -> Reply {
-    erase::user(app, call.id, &call.path_user_id()?).await?;
+    erase::user(app, call.caller(None), &call.path_user_id()?).await?;
     Ok(StatusCode::NO_CONTENT.into_response())
 }

@@ -10,7 +10,6 @@ use crate::http::toolkit::{
 };
 use crate::use_cases::app::App;
 use crate::use_cases::ask;
-use crate::use_cases::caller::Caller;
 use crate::use_cases::idempotency::Idempotency;
 
 pub(crate) fn routes() -> Vec<Route> {
@@ -47,7 +46,7 @@ pub(super) async fn resend(
     idempotency: Option<&Idempotency>,
     address: &Address,
 ) -> Result<(), Problem> {
-    let caller = Caller::new(call.id, idempotency).on_behalf_of(app, Some(call.client_ip(app)))?;
+    let caller = call.caller(idempotency).on_behalf_of(app, Some(call.client_ip(app)))?;
     let floor = call.hold_to_floor(app);
     let answer = ask::resend(app, caller, address, floor).await?;
     if let Some(receipt) = call.accept(answer) {

@@ -1,4 +1,4 @@
-use counterfoil_rules::flows::{Cause, FlowName};
+use counterfoil_rules::flows::FlowName;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -40,7 +40,8 @@ async fn revoke_tokens(app: &App, call: &mut Call) -> Reply {
     }
     let idempotency = call.idempotency(&(&user_id, &flows))?;
     let answer =
-        revoke::revoke_user(app, call.id, idempotency.as_ref(), &user_id, flows.as_deref()).await?;
+        revoke::revoke_user(app, call.caller(idempotency.as_ref()), &user_id, flows.as_deref())
+            .await?;
     ok(&Revoked { revoked: call.accept(answer) })
 }
 
@@ -48,8 +49,6 @@ async fn revoke_email(app: &App, call: &mut Call) -> Reply {
     let receipt_id = call.parameter.parse().map_err(|_| Problem::not_found("receipt"))?;
     call.log.receipt_id = Some(receipt_id);
     let idempotency = call.idempotency(&receipt_id)?;
-    let answer =
-        revoke::revoke_receipt(app, call.id, idempotency.as_ref(), receipt_id, Cause::Requested)
-            .await?;
+    let answer = revoke::revoke_receipt(app, call.caller(idempotency.as_ref()), receipt_id).await?;
     ok(&Revoked { revoked: call.accept(answer) })
 }

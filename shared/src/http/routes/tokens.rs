@@ -15,7 +15,6 @@ use crate::http::toolkit::{
     Access, Acknowledgement, Call, Problem, Reply, Route, address_in, end_user, ok,
 };
 use crate::use_cases::app::App;
-use crate::use_cases::caller::Caller;
 use crate::use_cases::error::ErrorCode;
 use crate::use_cases::idempotency::Answer;
 use crate::use_cases::present::{Credential, Presentation, Refusal, Verdict};
@@ -59,8 +58,8 @@ async fn consume(app: &App, call: &mut Call) -> Reply {
         Err(reason) => Answer::first(Err(Refusal::of_nobody(reason, call.id))),
         Ok(credential) => {
             let idempotency = call.idempotency(&credential)?;
-            let caller = Caller::new(call.id, idempotency.as_ref())
-                .on_behalf_of(app, Some(call.client_ip(app)))?;
+            let caller =
+                call.caller(idempotency.as_ref()).on_behalf_of(app, Some(call.client_ip(app)))?;
             hold_if_by_address(app, call, &credential);
             let presentation = Presentation {
                 caller,
@@ -177,7 +176,8 @@ async fn present_for_application(
                 let asked = Redemption(&flow.name, &credential, &request.binding, &scope);
                 let idempotency =
                     if purpose == Purpose::Use { call.idempotency(&asked)? } else { None };
-                let caller = Caller::new(call.id, idempotency.as_ref())
+                let caller = call
+                    .caller(idempotency.as_ref())
                     .on_behalf_of(app, end_user(request.client_ip)?)?;
                 hold_if_by_address(app, call, &credential);
                 let presenter = Presenter::Application { binding, scope: scope.as_deref() };

@@ -40,7 +40,8 @@ async fn put_user(app: &App, call: &mut Call) -> Reply {
     let UserUpdate { email, verified, suspended } = call.json()?;
     let email = email.map(|email| address_in("email", &email)).transpose()?;
     let (user, created) =
-        users::put(app, call.id, &user_id, &Update { email, verified, suspended }).await?;
+        users::put(app, call.caller(None), &user_id, &Update { email, verified, suspended })
+            .await?;
     Ok(json(if created { StatusCode::CREATED } else { StatusCode::OK }, &user))
 }
 

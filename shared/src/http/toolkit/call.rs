@@ -19,6 +19,7 @@ use super::parameters::Parameters;
 use super::response::{self, IDEMPOTENT_REPLAYED, REQUEST_ID};
 use super::{Reply, Route, body, client_ip};
 use crate::use_cases::app::App;
+use crate::use_cases::caller::{Caller, Identity};
 use crate::use_cases::error::ErrorCode;
 use crate::use_cases::idempotency::{Answer, Idempotency};
 
@@ -28,6 +29,7 @@ pub(crate) struct Call {
     /// The route's one `{parameter}`, decoded; empty if it is not UTF-8.
     pub parameter: String,
     pub log: LogFields,
+    pub(super) identity: Identity,
     pub(super) body: Bytes,
     pub(super) floor: Option<Instant>,
     pub(super) replayed: bool,
@@ -56,6 +58,7 @@ impl Call {
             id: Uuid::now_v7(),
             parameter,
             log: LogFields::default(),
+            identity: Identity::Anybody,
             body: Bytes::new(),
             floor: None,
             replayed: false,
@@ -76,6 +79,10 @@ impl Call {
         } else {
             "(other)"
         }
+    }
+
+    pub fn caller<'a>(&self, idempotency: Option<&'a Idempotency>) -> Caller<'a> {
+        Caller::new(self.identity, self.id, idempotency)
     }
 
     pub fn client_ip(&self, app: &App) -> IpAddr {

@@ -18,12 +18,13 @@ use tokio::time::{Instant, sleep_until, timeout};
 use tower_http::cors::{AllowOrigin, CorsLayer};
 
 use super::Problem;
-use super::keys::authorize;
+use super::keys::identify;
 use super::response::{self, IDEMPOTENT_REPLAYED, REQUEST_ID};
 use super::{Access, Call, Reply, Route, body, repeated_id};
 use crate::telemetry::logs::millis_since;
 use crate::telemetry::metrics;
 use crate::use_cases::app::App;
+use crate::use_cases::caller::Identity;
 use crate::use_cases::error::ErrorCode;
 
 /// Past this many requests at work, the next gets a 503 at once instead of a place in a queue.
@@ -112,7 +113,7 @@ async fn serve(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
         outcome = call.log.outcome.as_deref().or(code).unwrap_or("ok"),
         replayed = call.replayed.then_some(true),
         receipt_id = call.log.receipt_id.map(tracing::field::display),
-        user_id = call.log.user_id.as_ref().filter(|_| route.access.needs_key()).map(tracing::field::display),
+        user_id = call.log.user_id.as_ref().filter(|_| call.identity != Identity::Anybody).map(tracing::field::display),
         cause = cause.flatten().map(tracing::field::display),
         latency_ms = millis_since(started),
         "request"
@@ -121,7 +122,7 @@ async fn serve(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
 }
 
 async fn handle(app: &App, route: &Route, call: &mut Call, body: axum::body::Body) -> Reply {
-    authorize(&app.settings, route.access, call.headers())?;
+    call.identity = identify(&app.settings, route.access, call.headers())?;
     if route.body_limit > 0 {
         call.body = body::read(body, call.headers(), route.body_limit).await?;
     }

@@ -1,4 +1,4 @@
-//! Which key opens which route.
+//! Who is calling, and whether their key opens the route.
 
 use axum::http::HeaderMap;
 use axum::http::header::AUTHORIZATION;
@@ -8,38 +8,38 @@ use counterfoil_rules::keys::Digest;
 
 use super::{Access, Problem};
 use crate::settings::Settings;
+use crate::use_cases::caller::{Identity, KeyRole};
 use crate::use_cases::error::ErrorCode;
 
-pub(super) fn authorize(
+pub(super) fn identify(
     settings: &Settings,
     access: Access,
     headers: &HeaderMap,
-) -> Result<(), Problem> {
+) -> Result<Identity, Problem> {
     if !access.needs_key() {
-        return Ok(());
+        return Ok(Identity::Anybody);
     }
     let (keys, key) = (&settings.access, presented(access, headers));
-    let kinds: [(&str, &[Digest], &[Access]); 4] = [
-        ("An API", &keys.api_keys, &[access]),
-        ("A support", &keys.support_keys, &[Access::Support, Access::Metrics]),
-        ("A feedback", &keys.feedback_keys, &[Access::Feedback]),
-        ("A metrics", &keys.metrics_keys, &[Access::Metrics]),
+    let roles: [(KeyRole, &[Digest], &[Access]); 4] = [
+        (KeyRole::Api, &keys.api_keys, &[access]),
+        (KeyRole::Support, &keys.support_keys, &[Access::Support, Access::Metrics]),
+        (KeyRole::Feedback, &keys.feedback_keys, &[Access::Feedback]),
+        (KeyRole::Metrics, &keys.metrics_keys, &[Access::Metrics]),
     ];
-    let mut matching =
-        kinds.iter().filter(|(_, keys, _)| key.is_some_and(|key| keys.contains(&key)));
-    if matching.clone().any(|(.., opens)| opens.contains(&access)) {
-        return Ok(());
-    }
-    Err(match matching.next() {
-        Some((kind, ..)) => {
-            Problem::new(ErrorCode::Forbidden, format!("{kind} key cannot call this route"))
+    let held = roles.into_iter().filter_map(|(role, keys, opens)| {
+        Some((role, 1 + keys.iter().position(|it| Some(*it) == key)?, opens.contains(&access)))
+    });
+    match held.min_by_key(|&(.., opens)| !opens) {
+        Some((role, place, true)) => Ok(Identity::Key(role, place)),
+        Some((role, ..)) => {
+            Err(Problem::new(ErrorCode::Forbidden, format!("A {role} key cannot call this route")))
         }
-        None => Problem::in_field(
+        None => Err(Problem::in_field(
             ErrorCode::Unauthorized,
             "Authorization",
             "must be `Bearer` and a valid key",
-        ),
-    })
+        )),
+    }
 }
 
 fn presented(access: Access, headers: &HeaderMap) -> Option<Digest> {

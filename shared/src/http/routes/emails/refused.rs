@@ -52,5 +52,6 @@ pub(super) async fn leave_trace(app: &App, call: &Call, problem: &Problem) -> Re
     };
     let holder_of = holder_of.as_ref().map(Address::normalized);
     let Problem { code, detail, .. } = problem;
-    Ok(trace::refused_email(app, call.id, named, holder_of.as_deref(), *code, detail).await?)
+    Ok(trace::refused_email(app, call.caller(None), named, holder_of.as_deref(), *code, detail)
+        .await?)
 }

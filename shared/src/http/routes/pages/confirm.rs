@@ -13,7 +13,6 @@ use crate::http::routes::tokens::accept_verdict;
 use crate::http::toolkit::{Access, Call, Reply, Route};
 use crate::mail::templates::Page;
 use crate::use_cases::app::App;
-use crate::use_cases::caller::Caller;
 use crate::use_cases::present::{Credential, Presentation};
 
 const HERE: &str = "confirm";
@@ -54,7 +53,7 @@ async fn press_button(app: &App, call: &mut Call) -> Reply {
     let Some(token) = LinkToken::parse(text) else {
         return Ok(refuse_garbled(call, &visit, Some(text)));
     };
-    let caller = Caller::new(call.id, None).on_behalf_of(app, Some(call.client_ip(app)))?;
+    let caller = call.caller(None).on_behalf_of(app, Some(call.client_ip(app)))?;
 
     let flow = visit.link.flow_or_verification(app);
     let typed = asks_for_address(flow).then(|| form.get("email").unwrap_or_default());
