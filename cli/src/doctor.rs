@@ -4,8 +4,9 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
+use counterfoil_rules::checks::{Check, CheckStatus};
 use counterfoil_shared::settings::{self, PREFIX};
-use counterfoil_shared::use_cases::doctor::{Check, CheckStatus, DoctorReport, examine};
+use counterfoil_shared::use_cases::doctor::{DoctorReport, examine};
 
 use crate::client::Client;
 use crate::serve::{Role, Service};

@@ -9,6 +9,7 @@ pub mod named;
 pub mod accounts;
 pub mod addresses;
 pub mod backoff;
+pub mod checks;
 pub mod context;
 pub mod delivery;
 pub mod events;

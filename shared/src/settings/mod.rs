@@ -11,7 +11,7 @@ mod policy;
 mod process;
 mod reader;
 mod retention;
-mod transports;
+pub(crate) mod transports;
 mod values;
 pub(crate) mod webhook;
 

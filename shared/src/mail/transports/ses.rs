@@ -12,6 +12,7 @@ use aws_sdk_sesv2::types::{
 };
 use aws_sdk_sesv2::{Client, Config};
 use counterfoil_rules::addresses::Address;
+use counterfoil_rules::checks::Check;
 use counterfoil_rules::delivery::{
     ANSWER_TIMEOUTS, DeliveryReason, KnownReason, SendResult, Suspect,
 };
@@ -23,7 +24,9 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::untracked::untracked;
-use super::{Attempt, Health, Transport};
+use super::{
+    Asked, Attempt, ParsedEntry, SenderWording, SharedOptions, Transport, TransportConfig,
+};
 use crate::mail::email::{Email, encoded_words};
 use crate::mail::provider_codes::snake_case;
 
@@ -48,7 +51,7 @@ pub(crate) struct SesOptions {
 }
 
 #[derive(Clone)]
-pub(crate) struct Ses {
+struct Ses {
     client: Client,
     options: SesOptions,
     timeout: Duration,
@@ -61,23 +64,43 @@ struct KnownRate {
     ask_again_at: Option<Instant>,
 }
 
-pub(crate) struct SesAccount {
-    pub in_sandbox: bool,
-    pub may_send: bool,
-    pub rate: Option<Limit>,
-    pub daily_quota_spent: bool,
+struct SesAccount {
+    in_sandbox: bool,
+    may_send: bool,
+    rate: Option<Limit>,
+    daily_quota_spent: bool,
+}
+
+pub(super) fn read(text: &str, shared: &SharedOptions) -> Option<Result<ParsedEntry, String>> {
+    let (config, options) = (Box::new(shared.ses.clone()), Default::default());
+    (text == "ses").then(|| Ok(ParsedEntry { config, usual_name: text.into(), options }))
+}
+
+impl TransportConfig for SesOptions {
+    fn connect(&self, timeout: Duration) -> BoxFuture<'_, Box<dyn Transport>> {
+        Box::pin(async move {
+            let client = Client::new(&crate::aws::config(timeout).await);
+            let rate = Arc::new(Mutex::new(KnownRate { limit: SAFE_RATE, ask_again_at: None }));
+            Box::new(Ses { client, options: self.clone(), timeout, rate }) as _
+        })
+    }
+
+    fn remedy(&self, _: &DeliveryReason) -> &'static str {
+        "Check the AWS region, credentials and the right to ses:GetAccount, or set COUNTERFOIL_SMTP_URL to send by SMTP."
+    }
+
+    fn sender_wording(&self, _: &str) -> SenderWording {
+        SenderWording {
+            check: "ses_sender".into(),
+            accepted: "is verified",
+            refused: "is not verified in SES",
+            if_refused: "Verify the domain of COUNTERFOIL_MAIL_FROM, or of the brand's mail_from, as an SES identity, in this region.",
+            if_unknown: "Allow ses:GetEmailIdentity.",
+        }
+    }
 }
 
 impl Ses {
-    pub async fn connect(options: SesOptions, timeout: Duration) -> Self {
-        Self {
-            client: Client::new(&crate::aws::config(timeout).await),
-            options,
-            timeout,
-            rate: Arc::new(Mutex::new(KnownRate { limit: SAFE_RATE, ask_again_at: None })),
-        }
-    }
-
     async fn send_email(&self, email: &Email) -> SendResult {
         const COMPLETE: &str = "every required field is set";
         let content =
@@ -209,39 +232,23 @@ impl Transport for Ses {
         Box::pin(async { Attempt { result: self.send_email(email).await, domain_was_slow: false } })
     }
 
-    fn waits_for_recipients(&self) -> bool {
-        false
-    }
-
     fn rate(&self) -> BoxFuture<'_, Option<Limit>> {
         Box::pin(async { Some(self.send_rate().await) })
     }
-
-    fn connection_limit(&self) -> Option<usize> {
-        None
-    }
-
-    fn close_idle(&self, _: Duration) {}
 
     fn confirms_sends(&self) -> bool {
         self.options.configuration_set.is_some()
     }
 
-    fn check(&self) -> BoxFuture<'_, Result<Health, DeliveryReason>> {
-        Box::pin(async { self.account().await.map(Health::Ses) })
+    fn examine<'a>(&'a self, name: &'a str) -> Asked<'a, Vec<Check>> {
+        Box::pin(async { Ok(checks_of(name, &self.account().await?)) })
     }
 
-    fn accepts_sender<'a>(
-        &'a self,
-        sender: &'a lettre::Address,
-    ) -> BoxFuture<'a, Result<bool, DeliveryReason>> {
+    fn accepts_sender<'a>(&'a self, sender: &'a lettre::Address) -> Asked<'a, bool> {
         Box::pin(self.is_verified(sender))
     }
 
-    fn lift_suppression<'a>(
-        &'a self,
-        address: &'a Address,
-    ) -> BoxFuture<'a, Result<(), DeliveryReason>> {
+    fn lift_suppression<'a>(&'a self, address: &'a Address) -> Asked<'a, ()> {
         Box::pin(async move {
             match self.options.suppression_list {
                 SuppressionList::Account => self.unsuppress(address).await,
@@ -249,6 +256,34 @@ impl Transport for Ses {
             }
         })
     }
+}
+
+fn checks_of(name: &str, account: &SesAccount) -> Vec<Check> {
+    let mut checks = vec![if !account.may_send {
+        Check::failed(
+            name,
+            "SES has paused sending for this account.",
+            "Read the notice on the SES account dashboard, and answer it.",
+        )
+    } else if account.daily_quota_spent {
+        Check::failed(
+            name,
+            "The SES account has spent its daily quota.",
+            "Ask for a higher one in Service Quotas. Emails wait meanwhile.",
+        )
+    } else {
+        Check::ok(name, "SES answers, and the account may send.")
+    }];
+    checks.push(if account.in_sandbox {
+        Check::failed(
+            "ses_sandbox",
+            "The SES account is in the sandbox, so only verified recipients get mail.",
+            "Request production access in the SES console, in this region.",
+        )
+    } else {
+        Check::ok("ses_sandbox", "The SES account has production access.")
+    });
+    checks
 }
 
 /// The API takes only 7-bit ASCII in a subject.

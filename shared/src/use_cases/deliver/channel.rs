@@ -6,7 +6,8 @@ use std::time::Duration;
 use counterfoil_rules::delivery::Share;
 use counterfoil_rules::limits::Limit;
 
-use crate::mail::transports::{Transport, TransportChoice};
+use crate::mail::transports::Transport;
+use crate::settings::transports::TransportEntry;
 
 /// For each connection that the settings give, or for each of the usual 16 if they give fewer.
 const MOST_STANDING_ASIDE: usize = 4;
@@ -35,16 +36,11 @@ pub(super) struct Slot {
 }
 
 impl Channel {
-    pub async fn connect(
-        choice: &TransportChoice,
-        rate: Option<Option<Limit>>,
-        connections: usize,
-        is_capped: bool,
-        timeout: Duration,
-    ) -> Self {
+    pub async fn connect(entry: &TransportEntry, timeout: Duration) -> Self {
+        let TransportEntry { rate, connections, is_capped, .. } = *entry;
         let most_aside = if is_capped { 0 } else { MOST_STANDING_ASIDE * connections.max(16) };
         let load = Arc::new(Mutex::new(Load { most_aside, ..Load::default() }));
-        Self { transport: choice.connect(timeout).await, rate, connections, load }
+        Self { transport: entry.config.connect(timeout).await, rate, connections, load }
     }
 
     pub async fn rate(&self) -> Option<Limit> {

@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep};
 
 use super::channel::{Channel, Slot};
 use crate::mail::email::{Email, Origin};
-use crate::mail::transports::{Attempt, KEPT_IDLE, TransportChoice};
+use crate::mail::transports::{Attempt, KEPT_IDLE};
 use crate::store::db::{Batcher, DbError, Submitted};
 use crate::store::deliveries::{self, Claim, Selection};
 use crate::telemetry::logs::millis_since;
@@ -54,22 +54,11 @@ impl Sender {
     pub async fn new(app: Arc<App>, origin: Origin) -> Self {
         let (settings, mut channels) = (&app.settings.transports, Vec::new());
         for entry in &settings.entries {
-            if matches!(&entry.choice, TransportChoice::Smtp(server) if server.exposes_its_login())
-            {
+            if entry.config.exposes_its_login() {
                 let advice = "the SMTP login crosses the network unencrypted; remove tls=off";
                 tracing::warn!(transport = entry.name, "{advice}");
             }
-            let timeout = settings.send_timeout;
-            channels.push(
-                Channel::connect(
-                    &entry.choice,
-                    entry.rate,
-                    entry.connections,
-                    entry.is_capped,
-                    timeout,
-                )
-                .await,
-            );
+            channels.push(Channel::connect(entry, settings.send_timeout).await);
         }
         let (preferred, leased) = Default::default();
 

@@ -7,8 +7,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Check;
 use crate::mail::templates::Brand;
-use crate::mail::transports::ses::SesAccount;
-use crate::mail::transports::{Health, TransportChoice};
+use crate::mail::transports::{SenderWording, TransportConfig};
 use crate::settings::Settings;
 use crate::store::db::DbError;
 use crate::store::deliveries::circuits::{self, Paused, WEBHOOK};
@@ -19,7 +18,7 @@ pub(super) async fn examine(settings: &Settings) -> Vec<Check> {
     let entries = &settings.transports.entries;
     let examined = entries.iter().map(async |entry| {
         let suffix = if entries.len() > 1 { format!(":{}", entry.name) } else { String::new() };
-        transport(&entry.choice, &suffix, settings).await
+        transport(&*entry.config, &suffix, settings).await
     });
     join_all(examined).await.into_iter().flatten().collect()
 }
@@ -61,30 +60,28 @@ pub(super) async fn pauses(app: &App) -> Result<Vec<Check>, DbError> {
 }
 
 /// `suffix` tells the checks of several transports apart.
-async fn transport(choice: &TransportChoice, suffix: &str, settings: &Settings) -> Vec<Check> {
+async fn transport(config: &dyn TransportConfig, suffix: &str, settings: &Settings) -> Vec<Check> {
     let (name, senders) = (format!("mail{suffix}"), senders(settings));
     let patience = settings.transports.send_timeout;
     let examined = async {
         let connected = async {
-            let transport = choice.connect(patience).await;
-            transport.check().await.map(|health| (transport, health))
+            let transport = config.connect(patience).await;
+            transport.examine(&name).await.map(|checks| (transport, checks))
         };
-        let (transport, health) = by(Instant::now() + patience, connected).await?;
-        let mut checks = match health {
-            Health::Smtp => vec![Check::ok(&name, "The SMTP server answers.")],
-            Health::Ses(account) => ses(&name, &account),
-        };
+        let (transport, mut checks) = by(Instant::now() + patience, connected).await?;
         let deadline = Instant::now() + patience;
         // One after another, since a server may allow few connections.
         for (whose, address) in &senders {
             let accepted = by(deadline, transport.accepts_sender(address)).await;
-            checks.push(sender(choice, suffix, whose, accepted));
+            checks.push(sender(config.sender_wording(suffix), whose, accepted));
         }
         Ok(checks)
     };
-    let mut checks =
-        examined.await.unwrap_or_else(|reason| vec![unreachable(choice, &name, &reason)]);
-    if matches!(choice, TransportChoice::Smtp(server) if server.exposes_its_login()) {
+    let mut checks = examined.await.unwrap_or_else(|reason| {
+        let detail = format!("The mail transport cannot be used: {}.", provider(Some(&reason)));
+        vec![Check::failed(&name, detail, config.remedy(&reason))]
+    });
+    if config.exposes_its_login() {
         checks.push(Check::warning(
             &format!("mail_login{suffix}"),
             "The SMTP login would cross the network unencrypted.",
@@ -110,28 +107,9 @@ fn senders(settings: &Settings) -> Vec<(String, Address)> {
     settings.brand.all.iter().filter_map(sender).collect()
 }
 
-fn sender(
-    choice: &TransportChoice,
-    suffix: &str,
-    whose: &str,
-    accepted: Result<bool, DeliveryReason>,
-) -> Check {
-    let (name, good, bad, remedy, if_unknown) = match choice {
-        TransportChoice::Smtp(_) => (
-            format!("mail_sender{suffix}"),
-            "is accepted",
-            "is refused by the SMTP server",
-            "Allow the address at the provider: COUNTERFOIL_RETURN_PATH if that is set, and otherwise COUNTERFOIL_MAIL_FROM or the brand's mail_from.",
-            "Run this again.",
-        ),
-        TransportChoice::Ses(_) => (
-            "ses_sender".to_owned(),
-            "is verified",
-            "is not verified in SES",
-            "Verify the domain of COUNTERFOIL_MAIL_FROM, or of the brand's mail_from, as an SES identity, in this region.",
-            "Allow ses:GetEmailIdentity.",
-        ),
-    };
+fn sender(wording: SenderWording, whose: &str, accepted: Result<bool, DeliveryReason>) -> Check {
+    let SenderWording { check: name, accepted: good, refused: bad, if_refused: remedy, if_unknown } =
+        wording;
     match accepted {
         Ok(true) => Check::ok(&name, format!("{whose} {good}.")),
         Ok(false) => Check::failed(&name, format!("{whose} {bad}."), remedy),
@@ -140,51 +118,4 @@ fn sender(
             Check::warning(&name, detail, if_unknown)
         }
     }
-}
-
-fn unreachable(choice: &TransportChoice, name: &str, reason: &DeliveryReason) -> Check {
-    let remedy = match choice {
-        TransportChoice::Smtp(_) if *reason == KnownReason::TlsCertificateUntrusted => {
-            "If the server has a private authority, add ca=/path/to/authority.pem to its URL."
-        }
-        TransportChoice::Smtp(_) if *reason == KnownReason::TlsFailed => {
-            "Check the port and TLS mode in COUNTERFOIL_SMTP_URL or COUNTERFOIL_TRANSPORTS. A server without TLS needs ?tls=off."
-        }
-        TransportChoice::Smtp(_) => {
-            "Check the host, port, TLS mode and login in COUNTERFOIL_SMTP_URL or COUNTERFOIL_TRANSPORTS."
-        }
-        TransportChoice::Ses(_) => {
-            "Check the AWS region, credentials and the right to ses:GetAccount, or set COUNTERFOIL_SMTP_URL to send by SMTP."
-        }
-    };
-    let detail = format!("The mail transport cannot be used: {}.", provider(Some(reason)));
-    Check::failed(name, detail, remedy)
-}
-
-fn ses(name: &str, account: &SesAccount) -> Vec<Check> {
-    let mut checks = vec![if !account.may_send {
-        Check::failed(
-            name,
-            "SES has paused sending for this account.",
-            "Read the notice on the SES account dashboard, and answer it.",
-        )
-    } else if account.daily_quota_spent {
-        Check::failed(
-            name,
-            "The SES account has spent its daily quota.",
-            "Ask for a higher one in Service Quotas. Emails wait meanwhile.",
-        )
-    } else {
-        Check::ok(name, "SES answers, and the account may send.")
-    }];
-    checks.push(if account.in_sandbox {
-        Check::failed(
-            "ses_sandbox",
-            "The SES account is in the sandbox, so only verified recipients get mail.",
-            "Request production access in the SES console, in this region.",
-        )
-    } else {
-        Check::ok("ses_sandbox", "The SES account has production access.")
-    });
-    checks
 }

@@ -20,14 +20,14 @@ use crate::mail::reports::Provider;
 const NO_TLS: Failure = Failure::Broken(Step::Helo, KnownReason::TlsFailed);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Tls {
+pub(super) enum Tls {
     Off,
     Upgraded,
     FromTheStart,
 }
 
 #[derive(Clone)]
-pub(crate) struct SmtpServer {
+pub(super) struct SmtpServer {
     pub host: String,
     pub port: u16,
     pub tls: Tls,
@@ -40,17 +40,16 @@ pub(crate) struct SmtpServer {
     pub return_path: Option<Address>,
 }
 
-pub(crate) fn is_loopback(host: &str) -> bool {
+pub(super) fn is_loopback(host: &str) -> bool {
     host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 impl SmtpServer {
-    pub fn exposes_its_login(&self) -> bool {
-        self.credentials.is_some() && self.tls == Tls::Off && !is_loopback(&self.host)
-    }
-
     /// `kept` saves reading the system's roots for every connection.
-    pub(super) async fn connect(&self, kept: &OnceLock<TlsConnector>) -> Result<Session, Failure> {
+    pub(super) async fn open_session(
+        &self,
+        kept: &OnceLock<TlsConnector>,
+    ) -> Result<Session, Failure> {
         let tls = || match kept.get() {
             Some(connector) => Ok(connector),
             None => self.tls_connector().map(|built| kept.get_or_init(|| built)),

@@ -1,17 +1,13 @@
 //! Where mail goes, and how fast.
 
-mod smtp_url;
-
 use std::time::Duration;
 
 use counterfoil_rules::limits::Limit;
-use lettre::Address;
-use lettre::transport::smtp::extension::ClientId;
 
 use super::reader::Reader;
 use super::values;
-use crate::mail::transports::TransportChoice;
 use crate::mail::transports::ses::{SesOptions, SuppressionList};
+use crate::mail::transports::{self, ParsedEntry, SharedOptions, TransportConfig, smtp};
 
 const MOST_TRANSPORTS: usize = 8;
 const MOST_CONNECTIONS: usize = 256;
@@ -24,20 +20,12 @@ pub(crate) struct TransportSettings {
 
 pub(crate) struct TransportEntry {
     pub name: String,
-    pub choice: TransportChoice,
+    pub config: Box<dyn TransportConfig>,
     /// The outer `None` leaves it to the transport; the inner one is `off`.
     pub rate: Option<Option<Limit>>,
     pub connections: usize,
     /// Whether the entry gave that number itself. It may be the server's limit, so it is never passed.
     pub is_capped: bool,
-}
-
-/// For what a transport's entry leaves out.
-struct Defaults {
-    rate: Option<Option<Limit>>,
-    connections: usize,
-    helo: ClientId,
-    return_path: Option<Address>,
 }
 
 impl TransportSettings {
@@ -47,23 +35,19 @@ impl TransportSettings {
 }
 
 pub(super) fn read(reader: &mut Reader) -> TransportSettings {
-    let defaults = read_defaults(reader);
-    let options = SesOptions {
-        configuration_set: reader.get("SES_CONFIGURATION_SET", values::line),
-        suppression_list: reader
-            .get("SES_SUPPRESSION_LIST", str::parse)
-            .unwrap_or(SuppressionList::Account),
-    };
-    let ses = || TransportEntry {
-        name: "ses".into(),
-        choice: TransportChoice::Ses(options.clone()),
-        rate: defaults.rate,
-        connections: defaults.connections,
-        is_capped: false,
-    };
-    let entry = |text: &str| match text {
-        "ses" => Ok(ses()),
-        url => smtp_url::parse(url, &defaults),
+    let shared = read_shared(reader);
+    let rate = reader.get("SEND_RATE", values::limit);
+    let connections = reader.get("SEND_CONCURRENCY", values::number(1..=MOST_CONNECTIONS));
+    let entry = |text: &str| {
+        let ParsedEntry { config, usual_name, options } = transports::parse(text, &shared)?;
+        let cap = options.one("connections", values::number(1..=MOST_CONNECTIONS))?;
+        Ok(TransportEntry {
+            name: options.one("name", name)?.unwrap_or(usual_name),
+            config,
+            rate: options.one("rate", values::limit)?.or(rate),
+            connections: cap.or(connections).unwrap_or(16),
+            is_capped: cap.is_some(),
+        })
     };
     let only = reader.get("SMTP_URL", entry);
     let listed = reader.get("TRANSPORTS", |text| {
@@ -74,7 +58,8 @@ pub(super) fn read(reader: &mut Reader) -> TransportSettings {
         }
         list(text, entry)
     });
-    let entries = listed.unwrap_or_else(|| vec![only.unwrap_or_else(ses)]);
+    let entries = listed
+        .unwrap_or_else(|| vec![only.or_else(|| entry("ses").ok()).expect("it has no options")]);
     TransportSettings {
         entries,
         send_timeout: reader
@@ -104,7 +89,16 @@ fn list(
     if entries.is_empty() { Err("has no entries".into()) } else { Ok(entries) }
 }
 
-fn read_defaults(reader: &mut Reader) -> Defaults {
+fn name(text: &str) -> Result<String, String> {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
+    if (1..=64).contains(&text.len()) && text.bytes().all(is_allowed) {
+        Ok(text.to_owned())
+    } else {
+        Err("must be 1 to 64 letters, digits, dots, hyphens or underscores".into())
+    }
+}
+
+fn read_shared(reader: &mut Reader) -> SharedOptions {
     // The brand's settings complain of these two.
     let public_url = reader.get("PUBLIC_URL", |text| Ok(values::web_url(text).ok())).flatten();
     let mail_from = reader.get("MAIL_FROM", |text| Ok(values::sender(text).ok())).flatten();
@@ -113,14 +107,31 @@ fn read_defaults(reader: &mut Reader) -> Defaults {
         let address = text.parse().ok().filter(|_| text.is_ascii());
         address.ok_or_else(|| "must be an ASCII address, without a display name".to_owned())
     };
-    Defaults {
-        rate: reader.get("SEND_RATE", values::limit),
-        connections: reader
-            .get("SEND_CONCURRENCY", values::number(1..=MOST_CONNECTIONS))
-            .unwrap_or(16),
-        helo: smtp_url::default_helo(
+    SharedOptions {
+        ses: SesOptions {
+            configuration_set: reader.get("SES_CONFIGURATION_SET", values::line),
+            suppression_list: reader
+                .get("SES_SUPPRESSION_LIST", str::parse)
+                .unwrap_or(SuppressionList::Account),
+        },
+        helo: smtp::default_helo(
             public_host.into_iter().chain(mail_from.as_ref().map(|from| from.email.domain())),
         ),
         return_path: reader.get("RETURN_PATH", bare_address),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bad_option_of_any_transport_is_named() {
+        for (option, value) in [("rate", "fast"), ("connections", "0"), ("name", "")] {
+            let url = format!("smtp://mail.test?{option}={value}");
+            let mut reader = Reader::new([("COUNTERFOIL_SMTP_URL".into(), url)]);
+            read(&mut reader);
+            assert!(reader.finish().unwrap_err().to_string().contains(&format!("`{option}`")));
+        }
     }
 }

@@ -6,17 +6,13 @@ use lettre::message::header::{HeaderName, HeaderValue};
 use lettre::transport::smtp::authentication::Credentials;
 use lettre::transport::smtp::extension::ClientId;
 use native_tls::Certificate;
-use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::{Defaults, MOST_CONNECTIONS, TransportEntry};
-
+use super::server::{SmtpServer, Tls, is_loopback};
 use crate::mail::reports::Provider;
-use crate::mail::transports::TransportChoice;
-use crate::mail::transports::smtp::{SmtpServer, Tls, is_loopback};
-use crate::settings::values;
+use crate::mail::transports::options::{UrlOptions, decoded};
+use crate::mail::transports::{FORMS, ParsedEntry, SharedOptions};
 
-const FORMS: &str = "must be an smtp:// or smtps:// URL, with any user:password@ percent-encoded";
 const OPTIONS: [&str; 8] =
     ["name", "tls", "ca", "helo", "rate", "connections", "provider", "header"];
 /// With these, a header would change who gets the email or how it is read.
@@ -32,16 +28,23 @@ const RESERVED_HEADERS: [&str; 9] = [
     "content-transfer-encoding",
 ];
 
-pub(super) fn parse(text: &str, defaults: &Defaults) -> Result<TransportEntry, String> {
+pub(crate) fn read(text: &str, shared: &SharedOptions) -> Option<Result<ParsedEntry, String>> {
     let url = Url::parse(text).ok().filter(|url| {
         matches!(url.scheme(), "smtp" | "smtps")
             && matches!(url.path(), "" | "/")
             && url.fragment().is_none()
-    });
-    let url = url.ok_or(FORMS)?;
+    })?;
+    Some(parse(&url, shared).map(|(server, options)| ParsedEntry {
+        usual_name: server.host.clone(),
+        config: Box::new(server),
+        options,
+    }))
+}
+
+fn parse(url: &Url, shared: &SharedOptions) -> Result<(SmtpServer, UrlOptions), String> {
     let host = url.host_str().filter(|host| !host.is_empty()).ok_or(FORMS)?;
     let host = host.trim_matches(['[', ']']).to_ascii_lowercase();
-    let options = Options::of(&url)?;
+    let options = UrlOptions::of(url, &OPTIONS)?;
 
     let is_required = options.one("tls", |value| match value {
         "required" | "off" => Ok(value == "required"),
@@ -63,77 +66,23 @@ pub(super) fn parse(text: &str, defaults: &Defaults) -> Result<TransportEntry, S
     let greeting = |value: &str| {
         helo(value).ok_or_else(|| "must be a full domain name or an IP address".to_owned())
     };
-    let connections = options.one("connections", values::number(1..=MOST_CONNECTIONS))?;
-    Ok(TransportEntry {
-        name: options.one("name", name)?.unwrap_or_else(|| host.clone()),
-        rate: options.one("rate", values::limit)?.or(defaults.rate),
-        connections: connections.unwrap_or(defaults.connections),
-        is_capped: connections.is_some(),
-        choice: TransportChoice::Smtp(Box::new(SmtpServer {
-            port: url.port().unwrap_or(usual_port),
-            tls,
-            authorities,
-            credentials,
-            helo: options.one("helo", greeting)?.unwrap_or_else(|| defaults.helo.clone()),
-            provider: options.one("provider", str::parse)?.or_else(|| Provider::of_host(&host)),
-            headers: options.all("header", header)?,
-            return_path: defaults.return_path.clone(),
-            host,
-        })),
-    })
+    let server = SmtpServer {
+        port: url.port().unwrap_or(usual_port),
+        tls,
+        authorities,
+        credentials,
+        helo: options.one("helo", greeting)?.unwrap_or_else(|| shared.helo.clone()),
+        provider: options.one("provider", str::parse)?.or_else(|| Provider::of_host(&host)),
+        headers: options.all("header", header)?,
+        return_path: shared.return_path.clone(),
+        host,
+    };
+    Ok((server, options))
 }
 
 /// The first of `hosts` that a server would accept in a greeting.
-pub(super) fn default_helo<'a>(hosts: impl IntoIterator<Item = &'a str>) -> ClientId {
+pub(crate) fn default_helo<'a>(hosts: impl IntoIterator<Item = &'a str>) -> ClientId {
     hosts.into_iter().find_map(helo).unwrap_or(ClientId::Ipv4(Ipv4Addr::LOCALHOST))
-}
-
-struct Options(Vec<(String, String)>);
-
-impl Options {
-    /// Not read as a form, where `+` would be a space.
-    fn of(url: &Url) -> Result<Self, String> {
-        let pairs = url.query().unwrap_or_default().split('&').filter(|pair| !pair.is_empty());
-        let known = |pair: &str| {
-            let (key, value) = pair.split_once('=').filter(|(key, _)| OPTIONS.contains(key))?;
-            Some((key.to_owned(), decoded(value)))
-        };
-        let complaint = || format!("has an unknown option; the options are {}", OPTIONS.join(", "));
-        pairs.map(known).collect::<Option<_>>().map(Self).ok_or_else(complaint)
-    }
-
-    fn all<T>(
-        &self,
-        key: &str,
-        parse: impl Fn(&str) -> Result<T, String>,
-    ) -> Result<Vec<T>, String> {
-        let given = self.0.iter().filter(|(name, _)| name == key);
-        given
-            .map(|(_, value)| parse(value).map_err(|cause| format!("option `{key}` {cause}")))
-            .collect()
-    }
-
-    fn one<T>(
-        &self,
-        key: &str,
-        parse: impl Fn(&str) -> Result<T, String>,
-    ) -> Result<Option<T>, String> {
-        let mut given = self.all(key, parse)?;
-        if given.len() > 1 { Err(format!("has the option `{key}` twice")) } else { Ok(given.pop()) }
-    }
-}
-
-fn decoded(text: &str) -> String {
-    percent_decode_str(text).decode_utf8_lossy().into_owned()
-}
-
-fn name(text: &str) -> Result<String, String> {
-    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
-    if (1..=64).contains(&text.len()) && text.bytes().all(is_allowed) {
-        Ok(text.to_owned())
-    } else {
-        Err("must be 1 to 64 letters, digits, dots, hyphens or underscores".into())
-    }
 }
 
 /// RFC 5321 allows a full domain name or an address literal, and Postfix can insist on it.
@@ -178,14 +127,13 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::mail::transports::ses::{SesOptions, SuppressionList};
 
     fn server(text: &str) -> Result<SmtpServer, String> {
-        let defaults =
-            Defaults { rate: None, connections: 16, helo: default_helo([]), return_path: None };
-        match parse(text, &defaults)?.choice {
-            TransportChoice::Smtp(server) => Ok(*server),
-            TransportChoice::Ses(_) => unreachable!("a URL is never SES"),
-        }
+        let ses = SesOptions { configuration_set: None, suppression_list: SuppressionList::Off };
+        let shared = SharedOptions { helo: default_helo([]), return_path: None, ses };
+        read(text, &shared).ok_or(FORMS)??;
+        parse(&text.parse().unwrap(), &shared).map(|(server, _)| server)
     }
 
     #[test]
@@ -211,10 +159,7 @@ mod tests {
             ("ca=/dev/null", "PEM"),
             ("helo=bare", "full domain name"),
             ("helo=a.test%0D%0AQUIT", "full domain name"),
-            ("rate=fast", "`rate`"),
-            ("connections=0", "`connections`"),
             ("provider=pigeon", "postmark"),
-            ("name=", "`name`"),
             ("header=Bcc:x@y.test", "recipient"),
             ("header=X-A:b%0D%0ABcc:x@y.test", "one line"),
             ("header=X-A", "Name:value"),
