@@ -11,7 +11,7 @@ use crate::client::Client;
 const MARK: &str = "  <- the one you asked about";
 
 #[derive(Clone, Copy)]
-enum Subject<'a> {
+enum Whose<'a> {
     User(&'a str),
     Address(&'a str),
 }
@@ -22,10 +22,10 @@ pub async fn run(query: &str, as_json: bool) -> Result<()> {
     let reference = found["reference"].as_str();
     let (mut users, mut addresses) = (Vec::new(), Vec::new());
     for user_id in texts(&found["user_ids"]) {
-        users.push(whole_timeline(&client, Subject::User(user_id), reference).await?);
+        users.push(whole_timeline(&client, Whose::User(user_id), reference).await?);
     }
     for address in texts(&found["addresses"]) {
-        addresses.push(whole_timeline(&client, Subject::Address(address), reference).await?);
+        addresses.push(whole_timeline(&client, Whose::Address(address), reference).await?);
     }
     let events = match reference {
         Some(id) => {
@@ -67,15 +67,15 @@ async fn is_blocked(client: &Client, email: &Value) -> Result<bool> {
 
 async fn whole_timeline(
     client: &Client,
-    subject: Subject<'_>,
+    subject: Whose<'_>,
     reference: Option<&str>,
 ) -> Result<Value> {
     let read = async |after: Option<&str>| -> Result<Value> {
         let query = [("limit", Some("500")), ("after", after), ("reference", reference)];
         let query: Vec<_> = query.into_iter().filter_map(|(name, it)| Some((name, it?))).collect();
         match subject {
-            Subject::User(user_id) => client.get(&["users", user_id, "timeline"], &query).await,
-            Subject::Address(email) => {
+            Whose::User(user_id) => client.get(&["users", user_id, "timeline"], &query).await,
+            Whose::Address(email) => {
                 client
                     .post_with_query(&["addresses", "timeline"], &query, &json!({ "email": email }))
                     .await

@@ -16,14 +16,14 @@ use serde_json::Value;
 const EX_DATAERR: i32 = 65;
 const EX_TEMPFAIL: i32 = 75;
 
-enum Failure {
+enum PostFailure {
     /// The message itself is at fault.
     Lasting(Error),
     /// Wrong settings too, so that no bounce is lost before they are mended.
     Passing(Error),
 }
 
-impl<E: Into<Error>> From<E> for Failure {
+impl<E: Into<Error>> From<E> for PostFailure {
     fn from(error: E) -> Self {
         Self::Passing(error.into())
     }
@@ -33,26 +33,26 @@ impl<E: Into<Error>> From<E> for Failure {
 pub fn run() -> i32 {
     let (status, error) = match read_and_post() {
         Ok(()) => return 0,
-        Err(Failure::Lasting(error)) => (EX_DATAERR, error),
-        Err(Failure::Passing(error)) => (EX_TEMPFAIL, error),
+        Err(PostFailure::Lasting(error)) => (EX_DATAERR, error),
+        Err(PostFailure::Passing(error)) => (EX_TEMPFAIL, error),
     };
     eprintln!("{error:#}");
     status
 }
 
-fn read_and_post() -> Result<(), Failure> {
+fn read_and_post() -> Result<(), PostFailure> {
     let mut message = Vec::new();
     let mut input = io::stdin().take(MOST_REPORT_BYTES as u64 + 1);
     input.read_to_end(&mut message).context("standard input cannot be read")?;
     if message.len() > MOST_REPORT_BYTES {
-        return Err(Failure::Lasting(anyhow!("The message is over 1 MiB.")));
+        return Err(PostFailure::Lasting(anyhow!("The message is over 1 MiB.")));
     }
     crate::dotenv::load()?;
     tokio::runtime::Runtime::new()?.block_on(post(message))
 }
 
 /// Once only: the mail server has a queue for trying again.
-async fn post(message: Vec<u8>) -> Result<(), Failure> {
+async fn post(message: Vec<u8>) -> Result<(), PostFailure> {
     let (_, needs::ApiClient { url, key }) = Settings::load(settings::environment())?;
     let place = format!("{url} (COUNTERFOIL_PUBLIC_URL)");
     let http = reqwest::Client::builder().redirect(Policy::none()).timeout(Duration::from_secs(30));
@@ -77,7 +77,7 @@ async fn post(message: Vec<u8>) -> Result<(), Failure> {
                 .into())
         }
         // A proxy's 400 says nothing about the message.
-        _ if answer["code"] == "invalid_request" => Err(Failure::Lasting(refused())),
+        _ if answer["code"] == "invalid_request" => Err(PostFailure::Lasting(refused())),
         _ => Err(refused().into()),
     }
 }

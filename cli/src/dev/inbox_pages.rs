@@ -16,13 +16,13 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::inbox::{Inbox, Message};
-use super::layout::{Reply, parse, render};
+use super::layout::{PageReply, parse, render};
 
 const LONGEST_WAIT: Duration = Duration::from_mins(1);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Filter {
+struct InboxFilter {
     receipt_id: Option<String>,
     to: Option<String>,
     /// Only messages with a higher `id`.
@@ -32,8 +32,8 @@ struct Filter {
     wait: Option<String>,
 }
 
-pub async fn messages(State(inbox): State<Arc<Inbox>>, RawQuery(query): RawQuery) -> Reply {
-    let filter: Filter = parse(query)?;
+pub async fn messages(State(inbox): State<Arc<Inbox>>, RawQuery(query): RawQuery) -> PageReply {
+    let filter: InboxFilter = parse(query)?;
     let wait = filter.wait.as_deref().map_or(Ok(Duration::ZERO), humantime::parse_duration).ok();
     let wait = wait.filter(|&wait| wait <= LONGEST_WAIT);
     let wait = wait
@@ -53,15 +53,15 @@ pub async fn messages(State(inbox): State<Arc<Inbox>>, RawQuery(query): RawQuery
 }
 
 #[derive(Deserialize)]
-struct Choice {
+struct ShownEmail {
     id: Option<u64>,
 }
 
 pub async fn page(
     State((app, inbox)): State<(Arc<App>, Arc<Inbox>)>,
     RawQuery(query): RawQuery,
-) -> Reply {
-    let choice: Choice = parse(query)?;
+) -> PageReply {
+    let choice: ShownEmail = parse(query)?;
     let found = inbox.find(|_| true, Duration::ZERO).await;
     let messages: Vec<&Message> = found.iter().map(Arc::as_ref).collect();
     let shown = messages.iter().find(|message| Some(message.id) == choice.id).or(messages.first());

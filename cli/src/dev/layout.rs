@@ -6,15 +6,15 @@ use counterfoil_shared::mail::templates::readable_address;
 use minijinja::{Environment, Value};
 use serde::de::DeserializeOwned;
 
-pub type Refusal = (StatusCode, String);
-pub type Reply = Result<Response, Refusal>;
+pub type PageError = (StatusCode, String);
+pub type PageReply = Result<Response, PageError>;
 
-pub fn parse<T: DeserializeOwned>(query: Option<String>) -> Result<T, Refusal> {
+pub fn parse<T: DeserializeOwned>(query: Option<String>) -> Result<T, PageError> {
     serde_urlencoded::from_str(&query.unwrap_or_default())
         .map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()))
 }
 
-pub fn render(page: &str, values: Value) -> Reply {
+pub fn render(page: &str, values: Value) -> PageReply {
     let mut environment = Environment::new();
     environment.add_filter("readable_address", readable_address);
     environment
@@ -24,6 +24,6 @@ pub fn render(page: &str, values: Value) -> Reply {
         .into_response())
 }
 
-fn template_fault(error: minijinja::Error) -> Refusal {
+fn template_fault(error: minijinja::Error) -> PageError {
     (StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
 }

@@ -12,11 +12,11 @@ use minijinja::context;
 use minijinja::value::Serde;
 use serde::Deserialize;
 
-use super::layout::{Refusal, Reply, parse, render};
+use super::layout::{PageError, PageReply, parse, render};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Choice {
+struct PreviewChoice {
     show: String,
     locale: String,
     brand: String,
@@ -24,8 +24,8 @@ struct Choice {
     variables: String,
 }
 
-impl Choice {
-    fn read(app: &App, query: Option<String>) -> Result<Self, Refusal> {
+impl PreviewChoice {
+    fn read(app: &App, query: Option<String>) -> Result<Self, PageError> {
         let mut choice: Self = parse(query)?;
         if choice.show.is_empty() {
             choice.show = app.templates.samples().emails.remove(0);
@@ -36,7 +36,7 @@ impl Choice {
         Ok(choice)
     }
 
-    fn preview(&self, app: &App) -> Result<Preview, Refusal> {
+    fn preview(&self, app: &App) -> Result<Preview, PageError> {
         let pairs = self.variables.lines().filter_map(|line| line.split_once('='));
         let preview = app.templates.preview(&PreviewRequest {
             title: &self.show,
@@ -51,11 +51,11 @@ impl Choice {
     }
 }
 
-pub async fn page(State(app): State<Arc<App>>, RawQuery(query): RawQuery) -> Reply {
+pub async fn page(State(app): State<Arc<App>>, RawQuery(query): RawQuery) -> PageReply {
     let fault = app.templates.reload().err();
-    let choice = Choice::read(&app, query)?;
+    let choice = PreviewChoice::read(&app, query)?;
     let (samples, preview) = (app.templates.samples(), choice.preview(&app)?);
-    let Choice { show, locale, brand, variables } = choice;
+    let PreviewChoice { show, locale, brand, variables } = choice;
     let values = context! {
         samples => Serde(samples), preview => Serde(preview), show, locale, brand, variables, fault,
     };
@@ -63,8 +63,8 @@ pub async fn page(State(app): State<Arc<App>>, RawQuery(query): RawQuery) -> Rep
 }
 
 /// Without the frame around it, for a narrow window or an accessibility checker.
-pub async fn alone(State(app): State<Arc<App>>, RawQuery(query): RawQuery) -> Reply {
-    let Preview { email, page, .. } = Choice::read(&app, query)?.preview(&app)?;
+pub async fn alone(State(app): State<Arc<App>>, RawQuery(query): RawQuery) -> PageReply {
+    let Preview { email, page, .. } = PreviewChoice::read(&app, query)?.preview(&app)?;
     let html = email.map(|email| email.html).or(page).unwrap_or_default();
     Ok(([(CONTENT_SECURITY_POLICY, "script-src 'none'; form-action 'none'")], Html(html))
         .into_response())

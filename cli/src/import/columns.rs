@@ -99,13 +99,13 @@ impl fmt::Display for Field {
 
 /// One `--column`.
 #[derive(Clone)]
-pub struct Choice {
+pub struct ColumnChoice {
     field: Field,
     /// A title or a number. Empty if the field is not to be read.
     column: String,
 }
 
-impl FromStr for Choice {
+impl FromStr for ColumnChoice {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -120,7 +120,7 @@ impl FromStr for Choice {
     }
 }
 
-impl Choice {
+impl ColumnChoice {
     fn place_in(&self, titles: &[String]) -> Result<usize> {
         let Self { field, column } = self;
         let exact = titles.iter().position(|title| title == column);
@@ -143,7 +143,7 @@ pub struct Columns {
 
 impl Columns {
     /// How much a record looks like the header.
-    pub fn count_known(record: &ByteRecord, choices: &[Choice]) -> usize {
+    pub fn count_known(record: &ByteRecord, choices: &[ColumnChoice]) -> usize {
         let is_known = |title: &&String| {
             Field::ALL.iter().any(|field| field.rank_of(title).is_some())
                 || choices.iter().any(|it| !title.is_empty() && plain(&it.column) == plain(title))
@@ -151,7 +151,7 @@ impl Columns {
         titles_in(record).iter().filter(is_known).count()
     }
 
-    pub fn named_by(header: &ByteRecord, choices: &[Choice]) -> Result<Self> {
+    pub fn named_by(header: &ByteRecord, choices: &[ColumnChoice]) -> Result<Self> {
         let titles = titles_in(header);
         let mut places = chosen(&titles, choices)?;
         // Where phones are confirmed too, as in Supabase, `confirmed_at` may speak of either.
@@ -179,7 +179,7 @@ impl Columns {
         Self { width: titles.len(), titles, places, has_header: true }.complete()
     }
 
-    pub fn numbered(width: usize, choices: &[Choice]) -> Result<Self> {
+    pub fn numbered(width: usize, choices: &[ColumnChoice]) -> Result<Self> {
         let titles: Vec<_> = (1..=width).map(|number| number.to_string()).collect();
         Self { places: chosen(&titles, choices)?, titles, width, has_header: false }.complete()
     }
@@ -192,12 +192,12 @@ impl Columns {
             && is_hash_or_empty(&first[3])
     }
 
-    pub fn of_firebase(choices: &[Choice]) -> Result<Self> {
+    pub fn of_firebase(choices: &[ColumnChoice]) -> Result<Self> {
         let usual =
             [(Field::UserId, 1), (Field::Email, 2), (Field::Verified, 3), (Field::Suspended, 27)];
         let usual =
             usual.into_iter().filter(|(field, _)| choices.iter().all(|it| it.field != *field));
-        let usual = usual.map(|(field, number)| Choice { field, column: number.to_string() });
+        let usual = usual.map(|(field, number)| ColumnChoice { field, column: number.to_string() });
         let columns =
             Self::numbered(28, &usual.chain(choices.iter().cloned()).collect::<Vec<_>>())?;
         // The last cell is JSON, whose commas some versions leave without quotes.
@@ -271,7 +271,7 @@ impl Columns {
     }
 }
 
-fn chosen(titles: &[String], choices: &[Choice]) -> Result<BTreeMap<Field, usize>> {
+fn chosen(titles: &[String], choices: &[ColumnChoice]) -> Result<BTreeMap<Field, usize>> {
     let mut places = BTreeMap::new();
     for choice in choices.iter().filter(|choice| !choice.column.is_empty()) {
         let earlier = places.insert(choice.field, choice.place_in(titles)?);
@@ -284,7 +284,7 @@ fn titles_in(record: &ByteRecord) -> Vec<String> {
     record.iter().map(|title| String::from_utf8_lossy(title).trim().to_owned()).collect()
 }
 
-/// So that `User ID`, `userId` and `user_id` are one title.
+/// So that `ReadUser ID`, `userId` and `user_id` are one title.
 fn plain(title: &str) -> String {
     title.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -17,7 +17,7 @@ const MOST_KEYS: usize = 500;
 
 /// What Firebase and Cognito wrap their users in.
 #[derive(Deserialize)]
-struct Page<'a> {
+struct UserPage<'a> {
     #[serde(borrow, alias = "Users")]
     users: Vec<&'a RawValue>,
 }
@@ -63,7 +63,7 @@ fn find_users(text: &str) -> Result<Vec<(u64, Range<usize>)>> {
     for value in Deserializer::from_str(text).into_iter::<&RawValue>() {
         let value = value.context("the JSON is broken")?;
         let users = serde_json::from_str(value.get())
-            .or_else(|_| serde_json::from_str(value.get()).map(|page: Page| page.users))
+            .or_else(|_| serde_json::from_str(value.get()).map(|page: UserPage| page.users))
             .unwrap_or_else(|_| vec![value]);
         for user in users {
             let start = user.get().as_ptr().addr() - text.as_ptr().addr();

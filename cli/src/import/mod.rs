@@ -19,8 +19,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::client::Client;
-use rows::{Layout, Row, Rows};
-use tally::{RowResult, Tally};
+use rows::{FileRow, Layout, Rows};
+use tally::{ImportTally, RowResult};
 
 const MOST_ROWS: usize = 1000;
 /// Verifying locks each account, which takes the service longer than creating one.
@@ -43,7 +43,7 @@ pub struct Arguments {
 }
 
 #[derive(Deserialize)]
-struct Answer {
+struct BatchAnswer {
     results: Vec<RowResult>,
 }
 
@@ -51,7 +51,7 @@ struct Import {
     /// `None` in a dry run.
     client: Option<Client>,
     verify_existing: bool,
-    tally: Tally,
+    tally: ImportTally,
 }
 
 pub async fn run(arguments: Arguments) -> Result<()> {
@@ -68,7 +68,7 @@ pub async fn run(arguments: Arguments) -> Result<()> {
         rows.columns.remarks().iter().for_each(|remark| eprintln!("{remark}"));
     });
     let client = (!dry_run).then(Client::from_environment).transpose()?;
-    let mut import = Import { client, verify_existing, tally: Tally::new(progress) };
+    let mut import = Import { client, verify_existing, tally: ImportTally::new(progress) };
 
     let outcome = import.load(rows).await;
     import.tally.print(dry_run, verify_existing);
@@ -99,17 +99,17 @@ impl Import {
         }
     }
 
-    async fn send(&mut self, batch: Vec<Row>) -> Result<()> {
+    async fn send(&mut self, batch: Vec<FileRow>) -> Result<()> {
         let users: Vec<&Value> =
             batch.iter().flat_map(|row| &row.user).map(|user| &user.row).collect();
         let mut results = Vec::new();
         if let Some(client) = &self.client {
             let body = json!({ "users": users, "verify_existing": self.verify_existing });
-            results = client.post::<Answer>(&["users", "batch"], &body).await?.results;
+            results = client.post::<BatchAnswer>(&["users", "batch"], &body).await?.results;
             ensure!(results.len() == users.len(), "the service did not answer for every row");
         }
         let mut results = results.into_iter();
-        for Row { line, user } in batch {
+        for FileRow { line, user } in batch {
             match user {
                 Ok(user) => self.tally.count(line, &user, results.next()),
                 Err(refusal) => self.tally.refuse(line, refusal),

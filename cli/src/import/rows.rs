@@ -6,10 +6,10 @@ use anyhow::{Result, bail, ensure};
 use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::columns::{Choice, Columns};
+use super::columns::{ColumnChoice, Columns};
 use super::csv_records::Records;
 use super::times::DateOrder;
-use super::user::{Refusal, User};
+use super::user::{ReadUser, RowFault};
 use super::{json_records, mongodb};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
@@ -25,7 +25,7 @@ pub struct Layout {
     /// suspended_at, suspended_until, locked_until, lockable and active. With nothing after the =,
     /// a field is not read.
     #[arg(long = "column", value_name = "FIELD=TITLE")]
-    pub columns: Vec<Choice>,
+    pub columns: Vec<ColumnChoice>,
     /// The first row is a user, so --column must give numbers
     #[arg(long)]
     pub no_header: bool,
@@ -34,15 +34,15 @@ pub struct Layout {
     pub date_order: Option<DateOrder>,
 }
 
-pub struct Row {
+pub struct FileRow {
     pub line: u64,
-    pub user: Result<User, Refusal>,
+    pub user: Result<ReadUser, RowFault>,
 }
 
-type Table = Box<dyn Iterator<Item = Result<(u64, ByteRecord)>>>;
+type RecordStream = Box<dyn Iterator<Item = Result<(u64, ByteRecord)>>>;
 
 pub struct Rows {
-    table: Table,
+    table: RecordStream,
     date_order: Option<DateOrder>,
     pub columns: Columns,
     /// The line of the header, if anything but blank lines is above it.
@@ -67,7 +67,7 @@ impl Rows {
             if json_records::is_json(&head) { None } else { Some(Start::find(&head, layout)?) };
         let text = Cursor::new(head).chain(text);
         let mut header_below_notes = None;
-        let (columns, table): (_, Table) = match start {
+        let (columns, table): (_, RecordStream) = match start {
             None => {
                 let (keys, records) = json_records::read(text)?;
                 (Columns::named_by(&keys, &layout.columns)?, Box::new(records))
@@ -91,16 +91,16 @@ impl Rows {
         Ok(Self { table, date_order: layout.date_order, columns, header_below_notes })
     }
 
-    pub fn next(&mut self) -> Result<Option<Row>> {
-        let read = |(line, record)| Row {
+    pub fn next(&mut self) -> Result<Option<FileRow>> {
+        let read = |(line, record)| FileRow {
             line,
-            user: User::read(&self.columns, &mongodb::unwrapped(record), self.date_order),
+            user: ReadUser::read(&self.columns, &mongodb::unwrapped(record), self.date_order),
         };
         Ok(self.table.next().transpose()?.map(read))
     }
 }
 
-fn records(text: impl Read + 'static, separator: u8) -> Table {
+fn records(text: impl Read + 'static, separator: u8) -> RecordStream {
     let mut records = Records::new(text, separator);
     Box::new(std::iter::from_fn(move || records.next().transpose()))
 }

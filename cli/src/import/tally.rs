@@ -3,24 +3,24 @@
 use indicatif::ProgressBar;
 use serde::Deserialize;
 
-use super::user::{Refusal, User};
+use super::user::{ReadUser, RowFault};
 
 #[derive(Deserialize)]
 pub struct RowResult {
-    result: Outcome,
+    result: RowOutcome,
     detail: Option<String>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Outcome {
+enum RowOutcome {
     Created,
     Exists,
     Verified,
     Refused,
 }
 
-pub struct Tally {
+pub struct ImportTally {
     progress: ProgressBar,
     new: New,
     existing: u64,
@@ -41,7 +41,7 @@ struct New {
     locked_briefly: u64,
 }
 
-impl Tally {
+impl ImportTally {
     pub fn new(progress: ProgressBar) -> Self {
         Self {
             progress,
@@ -55,7 +55,7 @@ impl Tally {
     }
 
     /// A dry run has no `answer`.
-    pub fn count(&mut self, line: u64, user: &User, answer: Option<RowResult>) {
+    pub fn count(&mut self, line: u64, user: &ReadUser, answer: Option<RowResult>) {
         if user.keeps_apostrophe {
             self.tell(
                 line,
@@ -63,33 +63,33 @@ impl Tally {
             );
         }
         let (outcome, detail) =
-            answer.map_or((Outcome::Created, None), |it| (it.result, it.detail));
+            answer.map_or((RowOutcome::Created, None), |it| (it.result, it.detail));
         let is_verified = u64::from(!user.row["verified_at"].is_null());
         match outcome {
-            Outcome::Created => {
+            RowOutcome::Created => {
                 self.new.all += 1;
                 self.new.verified += is_verified;
                 self.new.suspended += u64::from(user.row["suspended"] == true);
                 self.new.banned_for_a_time += u64::from(user.is_banned_for_a_time);
                 self.new.locked_briefly += u64::from(user.is_locked_briefly);
             }
-            Outcome::Exists => {
+            RowOutcome::Exists => {
                 self.existing += 1;
                 self.existing_called_verified += is_verified;
             }
-            Outcome::Verified => self.newly_verified += 1,
-            Outcome::Refused => self.refused += 1,
+            RowOutcome::Verified => self.newly_verified += 1,
+            RowOutcome::Refused => self.refused += 1,
         }
         if let Some(detail) = detail {
             self.tell(line, &detail);
         }
     }
 
-    pub fn refuse(&mut self, line: u64, refusal: Refusal) {
+    pub fn refuse(&mut self, line: u64, refusal: RowFault) {
         self.refused += 1;
         match refusal {
-            Refusal::Other(cause) => self.tell(line, &cause),
-            Refusal::AmbiguousDate { field, text } => {
+            RowFault::Other(cause) => self.tell(line, &cause),
+            RowFault::AmbiguousDate { field, text } => {
                 self.ambiguous_dates += 1;
                 if self.ambiguous_dates == 1 {
                     let cause = format!(

@@ -12,12 +12,12 @@ use serde_json::json;
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Notifications {
-    records: Vec<Record>,
+    records: Vec<SnsRecord>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Record {
+struct SnsRecord {
     sns: Notification,
 }
 
@@ -34,7 +34,7 @@ fn main() -> ExitCode {
         let db = database.pool()?;
         serve_events(&settings, async |notifications: Notifications, _| {
             let mut applied = 0;
-            for Record { sns } in notifications.records {
+            for SnsRecord { sns } in notifications.records {
                 applied +=
                     usize::from(report::receive(&db, &topic, &sns.topic_arn, &sns.message).await?);
             }

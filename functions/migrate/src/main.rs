@@ -17,15 +17,15 @@ use serde_json::{Value, json};
 /// A misspelt field is refused, or the operator would take a plain migration for the safeguard.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Options {
+struct Invocation {
     after_restore: bool,
 }
 
 fn main() -> ExitCode {
     run(take_events(async |event: Value, _| {
         let outcome = match cloudformation::Request::deserialize(&event) {
-            Ok(request) => request.answer(migrate(Options::default())).await,
-            Err(_) => match Option::<Options>::deserialize(&event) {
+            Ok(request) => request.answer(migrate(Invocation::default())).await,
+            Err(_) => match Option::<Invocation>::deserialize(&event) {
                 Ok(options) => migrate(options.unwrap_or_default()).await,
                 Err(_) => Err(r#"the event must be {} or {"after_restore": true}"#.into()),
             },
@@ -42,7 +42,7 @@ fn main() -> ExitCode {
 
 /// The settings are read here and not at start, where a bad one would leave CloudFormation waiting
 /// for an answer. It fails the deploy instead, as does a broken template.
-async fn migrate(options: Options) -> Result<Value, Error> {
+async fn migrate(options: Invocation) -> Result<Value, Error> {
     let (settings, database) = Settings::load::<DatabaseSettings>(settings::environment())?;
     settings.templates()?;
     database.pool()?;

@@ -6,7 +6,7 @@ use counterfoil_rules::limits::Limit;
 
 use super::reader::Reader;
 use super::values;
-use crate::mail::transports::ses::{SesOptions, SuppressionList};
+use crate::mail::transports::ses::{SesOptions, SesSuppression};
 use crate::mail::transports::{self, ParsedEntry, SharedOptions, TransportConfig, smtp};
 
 const MOST_TRANSPORTS: usize = 8;
@@ -112,7 +112,7 @@ fn read_shared(reader: &mut Reader) -> SharedOptions {
             configuration_set: reader.get("SES_CONFIGURATION_SET", values::line),
             suppression_list: reader
                 .get("SES_SUPPRESSION_LIST", str::parse)
-                .unwrap_or(SuppressionList::Account),
+                .unwrap_or(SesSuppression::Account),
         },
         helo: smtp::default_helo(
             public_host.into_iter().chain(mail_from.as_ref().map(|from| from.email.domain())),

@@ -25,13 +25,13 @@ async fn find(
     value: &str,
 ) -> Result<Option<UserView>, DbError> {
     #[derive(Deserialize)]
-    struct Row {
+    struct UserRow {
         user: User,
         pending_email: Option<Address>,
         undo_until: Option<Timestamp>,
     }
     let [change, undo] = [flows.address_change(), flows.undo()].map(|flow| flow.name.as_str());
-    let row: Option<Row> = db
+    let row: Option<UserRow> = db
         .rows(&format!("{WITH_PENDING_EMAIL} WHERE {condition}"), &[&value, &change, &undo])
         .await?
         .pop();

@@ -15,18 +15,18 @@ const LINES: usize = 4096;
 const GATHER_FOR: Duration = Duration::from_millis(1);
 const LAST_LINES_WITHIN: Duration = Duration::from_secs(1);
 
-enum Entry {
+enum LogEntry {
     Line(Vec<u8>),
     End,
 }
 
 #[derive(Clone)]
-pub(super) struct LogQueue(SyncSender<Entry>);
+pub(super) struct LogQueue(SyncSender<LogEntry>);
 
 /// Keep it until the process ends. Dropping it gives the queued lines a moment to be written.
 #[must_use]
 pub struct LogGuard {
-    queue: SyncSender<Entry>,
+    queue: SyncSender<LogEntry>,
     ended: Receiver<()>,
 }
 
@@ -39,7 +39,7 @@ pub(super) fn start(mut output: impl Write + Send + 'static) -> (LogQueue, LogGu
                 entries.recv()
             })
         };
-        while let Ok(Entry::Line(line)) = next() {
+        while let Ok(LogEntry::Line(line)) = next() {
             if output.write_all(&line).is_err() {
                 count(Counter::LogLinesDropped);
             }
@@ -52,7 +52,7 @@ pub(super) fn start(mut output: impl Write + Send + 'static) -> (LogQueue, LogGu
 impl Write for LogQueue {
     /// The subscriber writes each line in one call.
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        if self.0.try_send(Entry::Line(line.to_vec())).is_err() {
+        if self.0.try_send(LogEntry::Line(line.to_vec())).is_err() {
             count(Counter::LogLinesDropped);
         }
         Ok(line.len())
@@ -66,7 +66,7 @@ impl Write for LogQueue {
 impl Drop for LogGuard {
     fn drop(&mut self) {
         // With a full queue there is no end mark, and the wait simply runs out.
-        self.queue.try_send(Entry::End).ok();
+        self.queue.try_send(LogEntry::End).ok();
         self.ended.recv_timeout(LAST_LINES_WITHIN).ok();
     }
 }

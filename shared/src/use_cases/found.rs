@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 /// What one look for background work turned up.
-pub(crate) struct Found<Job> {
+pub(crate) struct FoundWork<Job> {
     pub jobs: Vec<Job>,
     /// Whether looking again at once could find more.
     pub more: bool,

@@ -34,7 +34,7 @@ pub(crate) struct BadRow {
     pub detail: String,
 }
 
-pub(crate) type Row = Result<NewUser, BadRow>;
+pub(crate) type ImportRow = Result<NewUser, BadRow>;
 
 named_enum! {
     pub enum ImportResult {
@@ -56,7 +56,7 @@ pub(crate) struct ImportedRow {
 pub(crate) async fn import(
     app: &App,
     caller: Caller<'_>,
-    rows: &[Row],
+    rows: &[ImportRow],
     verify_existing: bool,
 ) -> Result<Answer<Vec<ImportedRow>>, Error> {
     let mut verified = vec![false; rows.len()];
@@ -93,7 +93,7 @@ async fn is_answered(app: &App, caller: Caller<'_>) -> Result<bool, Error> {
 
 /// Whether the row verified a user who exists. It goes through the account's own rule, which also
 /// ends a change of address that a stranger may have begun.
-async fn verify(app: &App, caller: Caller<'_>, row: &Row) -> Result<bool, Error> {
+async fn verify(app: &App, caller: Caller<'_>, row: &ImportRow) -> Result<bool, Error> {
     let Ok(NewUser { user_id, email, verified_at: Some(verified_at), .. }) = row else {
         return Ok(false);
     };
@@ -117,7 +117,7 @@ impl NewUser {
     }
 }
 
-fn report(rows: &[Row], verified: &[bool], stored: Vec<Imported>) -> Vec<ImportedRow> {
+fn report(rows: &[ImportRow], verified: &[bool], stored: Vec<Imported>) -> Vec<ImportedRow> {
     let mut stored = stored.into_iter();
     let refused = |user_id, code, detail: &str| ImportedRow {
         user_id,

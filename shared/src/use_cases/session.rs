@@ -59,12 +59,12 @@ pub(super) async fn transact<S: Selector, T>(
         let (count, open) = app.batches.open(&app.db, opening, alone.swap(true, Relaxed)).await;
         is_counted.fetch_or(count.is_some(), Relaxed);
         if let Err(refusal) = app.limiter.refuse_if_over(client, count) {
-            if let Ok((_, share)) = open {
-                share.finish(None).await.ok();
+            if let Ok((_, seat)) = open {
+                seat.finish(None).await.ok();
             }
             return Ok(Err(refusal));
         }
-        let (mut opened, share) = open?;
+        let (mut opened, seat) = open?;
         let within_quota = app.limiter.refuse_if_over(quota, opened.count);
         let (decided, changes) = {
             let facts = S::facts(&mut opened);
@@ -73,7 +73,7 @@ pub(super) async fn transact<S: Selector, T>(
             let changes = decided.is_ok().then(|| session.into_changes());
             (decided, changes)
         };
-        share.finish(changes).await?;
+        seat.finish(changes).await?;
         Ok(decided)
     };
     db::with_retries(attempt).await?

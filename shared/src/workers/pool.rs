@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::store::db::DbError;
 use crate::telemetry::metrics;
-use crate::use_cases::found::Found;
+use crate::use_cases::found::FoundWork;
 
 /// How soon work is noticed that another process queued, or whose retry has come due.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(250);
@@ -24,7 +24,7 @@ pub(super) async fn keep_busy<Job, Finding, Working>(
     find: impl Fn(usize) -> Finding,
     work: impl Fn(Job) -> Working,
 ) where
-    Finding: Future<Output = Result<Found<Job>, DbError>>,
+    Finding: Future<Output = Result<FoundWork<Job>, DbError>>,
     Working: Future<Output = ()> + Send + 'static,
 {
     let mut running = JoinSet::new();
@@ -37,7 +37,7 @@ pub(super) async fn keep_busy<Job, Finding, Working>(
         let found = find(running.len()).await.unwrap_or_else(|error| {
             metrics::count_worker_failure(worker);
             tracing::warn!(worker, cause = %error, "cannot look for work");
-            Found { jobs: Vec::new(), more: true, pause: AFTER_A_FAILURE }
+            FoundWork { jobs: Vec::new(), more: true, pause: AFTER_A_FAILURE }
         });
         running.extend(found.jobs.into_iter().map(&work));
         stop.run_until_cancelled(rest(found.more, found.pause, &mut running, waker)).await;

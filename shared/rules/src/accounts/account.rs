@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::changes::{AddressClaim, FormerAddress};
+use super::changes::{AddressClaim, LeftAddress};
 use super::decision::Circumstances;
 use super::{Changes, Subject};
 use crate::addresses::Address;
@@ -134,7 +134,7 @@ impl<'a> Account<'a> {
     /// Notes that the present address was the user's until now, and whether they had proved it.
     fn give_up_address(&mut self) {
         let now = self.now();
-        self.subject.changes.former_addresses.push(FormerAddress {
+        self.subject.changes.former_addresses.push(LeftAddress {
             user_id: self.user.user_id.clone(),
             normalized_email: self.user.normalized_email.clone(),
             left_at: now,

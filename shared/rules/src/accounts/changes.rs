@@ -34,7 +34,7 @@ changes! {
     addressees: StoredAddressee,
     released: AddressClaim,
     claimed: AddressClaim,
-    former_addresses: FormerAddress,
+    former_addresses: LeftAddress,
     ended: Ended,
     wrong_tries: WrongTry,
     opened: OpenedLink,
@@ -62,7 +62,7 @@ pub struct AddressClaim {
 }
 
 #[derive(Serialize)]
-pub struct FormerAddress {
+pub struct LeftAddress {
     pub user_id: UserId,
     pub normalized_email: String,
     pub left_at: Timestamp,

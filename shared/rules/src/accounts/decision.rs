@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::codes;
 use super::history::EarlierEmail;
 use super::subject::Sending;
-use super::{History, Subject};
+use super::{MailHistory, Subject};
 use crate::addresses::Address;
 use crate::context::Context;
 use crate::flows::{Carries, Effect, Flow, Kind, OnResend};
@@ -32,7 +32,7 @@ pub struct Ask<'a> {
     pub language: String,
     /// Anybody can ask for a resend, which repeats the last email whatever that carried.
     pub is_resend: bool,
-    pub history: &'a History,
+    pub history: &'a MailHistory,
 }
 
 /// What is known of whoever is behind the address.
@@ -44,7 +44,7 @@ pub struct Circumstances {
     pub taken_by_another: bool,
 }
 
-struct Verdict {
+struct Weighing {
     decision: Decision,
     /// Until the rule that applied no longer would.
     wait: Option<Duration>,
@@ -58,7 +58,7 @@ pub fn decide(subject: &mut Subject, who: Circumstances, ask: Ask) -> Receipt {
     let (flow, policy) = (ask.flow, subject.context.policy);
     let replaced = replaced_by(subject, &ask);
     let unsent = unsent_among(&replaced, &ask);
-    let Verdict { decision, wait, due_at, facts } = weigh(subject, who, &ask, &unsent);
+    let Weighing { decision, wait, due_at, facts } = weigh(subject, who, &ask, &unsent);
     let options = Options {
         send_after: due_at.filter(|&due_at| due_at > subject.context.now),
         took_a_place: decision == Decision::Queued && !unsent.is_empty(),
@@ -127,7 +127,7 @@ fn unsent_among<'a>(replaced: &HashSet<Uuid>, ask: &Ask<'a>) -> Vec<&'a EarlierE
 }
 
 /// The first rule that applies.
-fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, unsent: &[&EarlierEmail]) -> Verdict {
+fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, unsent: &[&EarlierEmail]) -> Weighing {
     let (Context { now, policy, .. }, flow, history) = (subject.context, ask.flow, ask.history);
     let lost = history.lost();
     let usable: Vec<&Token> = subject
@@ -192,7 +192,7 @@ fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, unsent: &[&EarlierEma
     } else {
         (Decision::Queued, None)
     };
-    Verdict { decision, wait, due_at: due_at.filter(|_| decision == Decision::Queued), facts }
+    Weighing { decision, wait, due_at: due_at.filter(|_| decision == Decision::Queued), facts }
 }
 
 /// A wrong entry would lock its owner out, so what a verified person needs passes some.

@@ -19,7 +19,7 @@ use crate::suppressions::SuppressionReason;
 const BOUNCE_REST: Duration = Duration::from_hours(24);
 
 #[derive(Default, Deserialize)]
-pub struct History {
+pub struct MailHistory {
     /// Without complaints about other brands.
     pub(super) suppressions: Vec<Open<SuppressionReason>>,
     #[serde(deserialize_with = "Option::deserialize")]
@@ -74,7 +74,7 @@ impl EarlierEmail {
     }
 }
 
-impl History {
+impl MailHistory {
     pub(super) fn has(&self, reason: SuppressionReason) -> bool {
         self.suppressions.contains(&reason.into())
     }

@@ -5,19 +5,19 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::circuit::Admission;
-use super::fairness::{Lane, Queues, Share};
+use super::fairness::{Lane, Queues, SlotClass};
 use super::sending::{Job, Ready, SendingRules};
 use super::{Delivery, Ledger, Pace};
 
 /// One transport as this sender finds it. They come in the order of `SendingRules::transports`.
-pub struct Outlet {
+pub struct TransportRoom {
     /// How many sends it may have under way. Zero for a moment after it let no connection in.
     pub slots: usize,
-    pub busy: Vec<Share>,
+    pub busy: Vec<SlotClass>,
     pub pace: Option<Pace>,
 }
 
-impl Outlet {
+impl TransportRoom {
     fn has_room(&self, now: Timestamp) -> bool {
         self.busy.len() < self.slots && self.pace.as_ref().is_none_or(|pace| pace.has_room(now))
     }
@@ -44,7 +44,7 @@ pub enum Obstacle {
 /// `turn` counts the emails that this sender has leased before.
 pub fn dispatch(
     deliveries: Vec<Delivery>,
-    outlets: &mut [Outlet],
+    rooms: &mut [TransportRoom],
     turn: u64,
     ledger: &mut Ledger,
     rules: SendingRules,
@@ -56,7 +56,7 @@ pub fn dispatch(
     let mut queues = Queues::new(ready);
 
     while let Some(mut email) = next(&mut queues, turn + done.jobs.len() as u64, ledger, rules) {
-        let Some(chosen) = route(&email.delivery, outlets, ledger, rules) else {
+        let Some(chosen) = route(&email.delivery, rooms, ledger, rules) else {
             if rules.pause_of_all(ledger).is_some() {
                 ledger.tells_of_pause |= email.delivery.lane == Lane::First;
             } else {
@@ -65,20 +65,19 @@ pub fn dispatch(
             }
             continue;
         };
-        let (name, outlet) = (rules.transports[chosen], &mut outlets[chosen]);
-        let share = email.delivery.share();
-        if !share.fits(&outlet.busy, outlet.slots) {
+        let (name, room) = (rules.transports[chosen], &mut rooms[chosen]);
+        let slot_class = email.delivery.slot_class();
+        if !slot_class.fits(&room.busy, room.slots) {
             continue;
         }
-        let Some(at) = outlet.pace.as_mut().map_or(Some(now), |pace| pace.reserve(now)) else {
+        let Some(at) = room.pace.as_mut().map_or(Some(now), |pace| pace.reserve(now)) else {
             // Mail for another transport must not wait for this one's pace.
-            if preferred(outlets, ledger, rules) == Some(chosen) {
-                done.obstacle =
-                    outlets[chosen].pace.as_ref().map(|it| Obstacle::Pace(it.wait(now)));
+            if preferred(rooms, ledger, rules) == Some(chosen) {
+                done.obstacle = rooms[chosen].pace.as_ref().map(|it| Obstacle::Pace(it.wait(now)));
             }
             continue;
         };
-        outlet.busy.push(share);
+        room.busy.push(slot_class);
         let is_probe = ledger.circuits.is_paused(name);
         if is_probe {
             ledger.circuits.change(name, |circuit| circuit.begin_probe(at, rules.send_timeout));
@@ -86,12 +85,12 @@ pub fn dispatch(
         done.jobs.push(email.lease(ledger, chosen, at, is_probe, rules));
     }
 
-    let paced = rules.transports.iter().zip(&*outlets);
+    let paced = rules.transports.iter().zip(&*rooms);
     ledger.slots = paced
         .filter_map(|(&name, it)| Some((name.to_owned(), it.pace.as_ref()?.next_slot)))
         .collect();
     done.has_cleared |= ledger.tells_of_pause;
-    done.preferred = preferred(outlets, ledger, rules);
+    done.preferred = preferred(rooms, ledger, rules);
     done.obstacle = rules.pause_of_all(ledger).map(Obstacle::AllPaused).or(done.obstacle);
     done
 }
@@ -116,7 +115,7 @@ fn next(
 /// The first transport that is not paused and has not failed this email, or else one that has.
 fn route(
     delivery: &Delivery,
-    outlets: &[Outlet],
+    rooms: &[TransportRoom],
     ledger: &Ledger,
     rules: SendingRules,
 ) -> Option<usize> {
@@ -124,17 +123,17 @@ fn route(
     let usable =
         names.filter(|(_, name)| rules.may_use(name, ledger) && !delivery.is_blocked_by(name));
     // Mail waits for a working transport's turn, but not for the turn to probe a paused one.
-    let is_shut = |outlet: &Outlet, name| {
-        outlet.slots == 0 || (ledger.circuits.is_paused(name) && !outlet.has_room(ledger.now))
+    let is_shut = |room: &TransportRoom, name| {
+        room.slots == 0 || (ledger.circuits.is_paused(name) && !room.has_room(ledger.now))
     };
     let best = usable
-        .min_by_key(|&(place, name)| (is_shut(&outlets[place], name), delivery.has_passed(name)));
+        .min_by_key(|&(place, name)| (is_shut(&rooms[place], name), delivery.has_passed(name)));
     best.map(|(place, _)| place)
 }
 
-fn preferred(outlets: &[Outlet], ledger: &Ledger, rules: SendingRules) -> Option<usize> {
-    let mut transports = rules.transports.iter().zip(outlets);
-    transports.position(|(name, outlet)| outlet.slots > 0 && !ledger.circuits.is_paused(name))
+fn preferred(rooms: &[TransportRoom], ledger: &Ledger, rules: SendingRules) -> Option<usize> {
+    let mut transports = rules.transports.iter().zip(rooms);
+    transports.position(|(name, room)| room.slots > 0 && !ledger.circuits.is_paused(name))
 }
 
 impl SendingRules<'_> {

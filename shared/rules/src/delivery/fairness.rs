@@ -29,13 +29,13 @@ named_enum! {
 
 /// The part of a transport's connections that a send counts against.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Share {
+pub enum SlotClass {
     FirstTries,
     Retries,
     SlowDomain(String),
 }
 
-impl Share {
+impl SlotClass {
     /// How many of `slots` one slow domain may take.
     pub fn of_a_slow_domain(slots: usize) -> usize {
         (slots / 4).max(1)
@@ -43,9 +43,9 @@ impl Share {
 
     /// A quarter of the slots is kept for first tries to domains that answer promptly.
     pub(super) fn fits(&self, busy: &[Self], slots: usize) -> bool {
-        let stuck = busy.iter().filter(|share| **share != Self::FirstTries).count();
+        let stuck = busy.iter().filter(|slot_class| **slot_class != Self::FirstTries).count();
         let has_spare = stuck < (slots * 3 / 4).max(1);
-        let alike = busy.iter().filter(|share| *share == self).count();
+        let alike = busy.iter().filter(|slot_class| *slot_class == self).count();
         busy.len() < slots
             && match self {
                 Self::FirstTries => true,
@@ -56,11 +56,11 @@ impl Share {
 }
 
 impl Delivery {
-    pub(super) fn share(&self) -> Share {
+    pub(super) fn slot_class(&self) -> SlotClass {
         match self.lane {
-            Lane::First | Lane::Paused => Share::FirstTries,
-            Lane::Retry => Share::Retries,
-            Lane::Held => Share::SlowDomain(self.domain()),
+            Lane::First | Lane::Paused => SlotClass::FirstTries,
+            Lane::Retry => SlotClass::Retries,
+            Lane::Held => SlotClass::SlowDomain(self.domain()),
         }
     }
 }
@@ -95,7 +95,7 @@ impl<T: AsRef<Delivery>> Queues<T> {
         self.0.retain(|queue| !queue.is_empty());
         let has_waited = |place: &usize| {
             let head = self.0[*place][0].as_ref();
-            head.share() != Share::FirstTries || head.due_at + GIVES_WAY_FOR <= now
+            head.slot_class() != SlotClass::FirstTries || head.due_at + GIVES_WAY_FOR <= now
         };
         let others: Vec<usize> = (1..self.0.len()).filter(has_waited).collect();
         let place = if (turn + 1).is_multiple_of(OTHERS_TURN_IN) && !others.is_empty() {

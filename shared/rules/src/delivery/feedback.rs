@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use super::DeliveryState::*;
-use super::refusal::{Cause, Reply, Step};
+use super::refusal::{ReplyCause, ServerReply, Step};
 use super::tries::Try;
 use super::{Delivery, DeliveryReason, Ledger, ReportKind, TryOutcome};
 use crate::addresses::Address;
@@ -30,25 +30,27 @@ named_enum! {
 
 impl Fate {
     /// Of an email that was given up after this reply.
-    pub fn after(reply: &Reply, step: Step) -> Self {
+    pub fn after(reply: &ServerReply, step: Step) -> Self {
         match reply.cause(reply.step_named().unwrap_or(step)) {
-            Cause::NoMailbox => Self::NoMailbox,
-            Cause::MailboxFull => Self::MailboxFull,
-            Cause::MailboxClosed => Self::MailboxClosed,
-            Cause::Policy | Cause::SenderSetup | Cause::SenderLimit => Self::Blocked,
-            Cause::MailboxBusy | Cause::TooManyConnections | Cause::Passing => Self::Expired,
-            Cause::ServerFault | Cause::Unexplained => Self::Failed,
+            ReplyCause::NoMailbox => Self::NoMailbox,
+            ReplyCause::MailboxFull => Self::MailboxFull,
+            ReplyCause::MailboxClosed => Self::MailboxClosed,
+            ReplyCause::Policy | ReplyCause::SenderSetup | ReplyCause::SenderLimit => Self::Blocked,
+            ReplyCause::MailboxBusy | ReplyCause::TooManyConnections | ReplyCause::Passing => {
+                Self::Expired
+            }
+            ReplyCause::ServerFault | ReplyCause::Unexplained => Self::Failed,
         }
     }
 
     /// Providers call a policy block a hard bounce too, so a reply that they quote decides.
-    pub fn of_hard_bounce(reply: &Reply) -> Self {
-        let says_nothing = !reply.has_codes() && reply.cause(Step::Rcpt) == Cause::Unexplained;
+    pub fn of_hard_bounce(reply: &ServerReply) -> Self {
+        let says_nothing = !reply.has_codes() && reply.cause(Step::Rcpt) == ReplyCause::Unexplained;
         if says_nothing { Self::NoMailbox } else { Self::after(reply, Step::Rcpt) }
     }
 
     /// The provider doubts that the mailbox is missing, and doubt is enough.
-    pub fn of_soft_bounce(reply: &Reply) -> Self {
+    pub fn of_soft_bounce(reply: &ServerReply) -> Self {
         match Self::after(reply, Step::Rcpt) {
             Self::NoMailbox => Self::Failed,
             other => other,

@@ -1,6 +1,6 @@
 //! What a transport says about one try.
 
-use super::refusal::{Refusal, Step, Verdict};
+use super::refusal::{Blame, SmtpRefusal, Step};
 use super::{DeliveryReason, TryOutcome};
 
 /// A reason is a class, never the provider's text, which quotes addresses.
@@ -34,14 +34,14 @@ pub enum Suspect {
 }
 
 impl SendResult {
-    pub fn of_refusal(step: Step, Refusal { verdict, reason }: Refusal) -> Self {
+    pub fn of_refusal(step: Step, SmtpRefusal { verdict, reason }: SmtpRefusal) -> Self {
         let reason = DeliveryReason::named(reason);
         match verdict {
-            Verdict::NoMailbox => Self::Bounced(reason),
-            Verdict::RecipientRefused => Self::Rejected(reason),
-            Verdict::RecipientBusy => Self::Deferred(reason),
-            Verdict::Blocked => Self::Blocked(reason),
-            Verdict::ConnectionLimit | Verdict::TransportFault => {
+            Blame::NoMailbox => Self::Bounced(reason),
+            Blame::RecipientRefused => Self::Rejected(reason),
+            Blame::RecipientBusy => Self::Deferred(reason),
+            Blame::Blocked => Self::Blocked(reason),
+            Blame::ConnectionLimit | Blame::TransportFault => {
                 Self::Faulted(reason, Suspect::at(step))
             }
         }

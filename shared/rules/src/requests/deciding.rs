@@ -2,7 +2,7 @@
 
 use super::{EmailRequest, Target, UserKey};
 use crate::accounts::decision::{Ask, Circumstances, decide};
-use crate::accounts::{Account, History, Parties};
+use crate::accounts::{Account, MailHistory, Parties};
 use crate::addresses::Address;
 use crate::context::Context;
 use crate::receipts::Receipt;
@@ -13,7 +13,7 @@ pub struct RecipientFacts {
     pub holder: Option<Holder>,
     /// Who holds the address of a user who does not exist yet.
     pub first_address_holder: Option<Holder>,
-    pub history: History,
+    pub history: MailHistory,
 }
 
 /// Why a request that is well formed gets no receipt.

@@ -43,8 +43,8 @@ struct UserBatch {
 
 /// Stops at the first row too many.
 fn rows_as_text<'de, D: Deserializer<'de>>(json: D) -> Result<Vec<Box<RawValue>>, D::Error> {
-    struct Rows;
-    impl<'de> Visitor<'de> for Rows {
+    struct RowsVisitor;
+    impl<'de> Visitor<'de> for RowsVisitor {
         type Value = Vec<Box<RawValue>>;
 
         fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -62,7 +62,7 @@ fn rows_as_text<'de, D: Deserializer<'de>>(json: D) -> Result<Vec<Box<RawValue>>
             Ok(rows)
         }
     }
-    json.deserialize_seq(Rows)
+    json.deserialize_seq(RowsVisitor)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -107,7 +107,7 @@ fn tree(row: &RawValue) -> Option<Value> {
     Some(row.get()).filter(|text| text.len() <= MOST_ROW_BYTES)?.parse().ok()
 }
 
-fn judge(row: &RawValue) -> import::Row {
+fn judge(row: &RawValue) -> import::ImportRow {
     let value = tree(row).ok_or_else(|| BadRow {
         user_id: None,
         code: ErrorCode::InvalidRequest,

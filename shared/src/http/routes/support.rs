@@ -8,7 +8,7 @@ use crate::http::toolkit::{Access, Call, Problem, Reply, Route, ok};
 use crate::store::users;
 use crate::use_cases::app::App;
 use crate::use_cases::doctor::{self, DoctorReport};
-use crate::use_cases::explain::Subject;
+use crate::use_cases::explain::TimelineSubject;
 use crate::use_cases::explain::search::{self, Found};
 use crate::use_cases::explain::stats::{self, Stats};
 use crate::use_cases::explain::timeline::{self, History, Wanted};
@@ -73,7 +73,7 @@ async fn user_timeline(app: &App, call: &mut Call) -> Reply {
     let user = users::by_id(&app.db, app.flows(), &user_id)
         .await?
         .ok_or_else(|| Problem::not_found("user"))?;
-    let history = timeline::read(app, Subject::User(&user), wanted).await?;
+    let history = timeline::read(app, TimelineSubject::User(&user), wanted).await?;
     ok(&Timeline { user, history })
 }
 
@@ -82,7 +82,7 @@ async fn address_timeline(app: &App, call: &mut Call) -> Reply {
     call.hold_to_floor(app);
     let email = addressed.address(&app.db).await?;
     let history =
-        timeline::read(app, Subject::Addressed(&addressed, email.as_ref()), wanted).await?;
+        timeline::read(app, TimelineSubject::Addressed(&addressed, email.as_ref()), wanted).await?;
     ok(&AddressTimeline { email, history })
 }
 

@@ -17,7 +17,7 @@ use crate::http::toolkit::{
 use crate::use_cases::app::App;
 use crate::use_cases::error::ErrorCode;
 use crate::use_cases::idempotency::Answer;
-use crate::use_cases::present::{Credential, Presentation, Refusal, Verdict};
+use crate::use_cases::present::{Credential, Presentation, Rejection, Verdict};
 
 pub(crate) fn public_routes() -> Vec<Route> {
     vec![
@@ -55,7 +55,7 @@ struct ConsumeRequest {
 async fn consume(app: &App, call: &mut Call) -> Reply {
     let ConsumeRequest { token, email, code } = call.json()?;
     let verdict = match read_credential(token, code, None, email)? {
-        Err(reason) => Answer::first(Err(Refusal::of_nobody(reason, call.id))),
+        Err(reason) => Answer::first(Err(Rejection::of_nobody(reason, call.id))),
         Ok(credential) => {
             let idempotency = call.idempotency(&credential)?;
             let caller =
@@ -171,7 +171,7 @@ async fn present_for_application(
     }
     let verdict =
         match read_credential(request.token, request.code, request.user_id, request.email)? {
-            Err(reason) => Answer::first(Err(Refusal::of_nobody(reason, call.id))),
+            Err(reason) => Answer::first(Err(Rejection::of_nobody(reason, call.id))),
             Ok(credential) => {
                 let asked = Redemption(&flow.name, &credential, &request.binding, &scope);
                 let idempotency =
@@ -266,7 +266,7 @@ pub(super) fn accept_verdict(call: &mut Call, answer: Answer<Verdict>) -> Verdic
 }
 
 /// One body for every cause.
-fn invalid_token(refusal: &Refusal) -> Problem {
+fn invalid_token(refusal: &Rejection) -> Problem {
     let mut problem = Problem::new(ErrorCode::InvalidToken, "The link or code is not valid");
     problem.particulars.correlation_id = Some(refusal.correlation_id);
     problem

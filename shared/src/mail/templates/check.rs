@@ -7,7 +7,7 @@ use minijinja::Value;
 use uuid::Uuid;
 
 use super::engine::{EMAIL_PARTS, SUBJECT};
-use super::folder::{OwnFile, Role};
+use super::folder::{FileRole, OwnFile};
 use super::page::Page;
 use super::samples::{self, AnyVariable, CODE, TOKEN};
 use super::wording::Wording;
@@ -42,18 +42,18 @@ impl Theme {
     pub(super) fn check(&self) -> Result<Vec<String>, String> {
         let mut warnings = Vec::new();
         for file in &self.files {
-            if file.role != Role::Phrases {
+            if file.role != FileRole::Phrases {
                 self.environment.get_template(&file.path).map_err(|it| engine::describe(&it))?;
             }
         }
         for file in &self.files {
             match &file.role {
-                Role::Included | Role::Phrases => {}
-                Role::Layout(name) => self.check_layout(file, name)?,
-                Role::Email { flow, part } => {
+                FileRole::Included | FileRole::Phrases => {}
+                FileRole::Layout(name) => self.check_layout(file, name)?,
+                FileRole::Email { flow, part } => {
                     self.check_email(file, &file.path, self.setup.flows.named(flow)?, part)?
                 }
-                Role::Page { flow, name } => {
+                FileRole::Page { flow, name } => {
                     warnings.extend(self.check_page(file, &file.path, flow.as_ref(), name)?)
                 }
             }
@@ -137,7 +137,7 @@ impl Theme {
             let typed = flow.filter(|flow| flow.policy.confirm == Confirm::Typed);
             if let Some(flow) = typed.filter(|_| page.lacks_its_field(&html)) {
                 let roles = [Some(flow.name.clone()), None]
-                    .map(|flow| Role::Page { flow, name: page.template() });
+                    .map(|flow| FileRole::Page { flow, name: page.template() });
                 let tag =
                     if file.place.locale.is_empty() { &language.tag } else { &file.place.locale };
                 let used = self.find(&[tag, ""], &roles);

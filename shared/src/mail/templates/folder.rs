@@ -21,7 +21,7 @@ pub(super) struct OwnFile {
     /// As the operator spelt it, for messages and includes.
     pub path: String,
     pub place: Place,
-    pub role: Role,
+    pub role: FileRole,
     pub source: String,
 }
 
@@ -33,7 +33,7 @@ pub(super) struct Place {
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Role {
+pub(super) enum FileRole {
     Email { flow: FlowName, part: &'static str },
     Page { flow: Option<FlowName>, name: &'static str },
     Layout(&'static str),
@@ -45,7 +45,9 @@ pub(super) fn read(root: &Path, setup: &Setup) -> Result<Vec<OwnFile>, String> {
     let mut folder = Folder { root, setup, files: Vec::new() };
     folder.read_brand("", None)?;
     let files = folder.files;
-    for (index, file) in files.iter().enumerate().filter(|(_, file)| file.role != Role::Included) {
+    for (index, file) in
+        files.iter().enumerate().filter(|(_, file)| file.role != FileRole::Included)
+    {
         let is_the_same = |other: &&OwnFile| other.place == file.place && other.role == file.role;
         if let Some(earlier) = files[..index].iter().find(is_the_same) {
             return Err(format!("{} and {} replace the same template", earlier.path, file.path));
@@ -77,7 +79,7 @@ impl Folder<'_> {
                             name.strip_suffix(".json").and_then(language_tag).ok_or_else(|| {
                                 format!("{path} must be named by a language tag, as in pt-BR.json")
                             })?;
-                        self.read_file(path, place(locale), Role::Phrases)?;
+                        self.read_file(path, place(locale), FileRole::Phrases)?;
                     }
                 }
                 (true, _) => {
@@ -108,7 +110,7 @@ impl Folder<'_> {
             Some(_) if !place.locale.is_empty() => {
                 return Err(format!("{path} is a layout, which serves every language: move it up"));
             }
-            Some(layout) => Some(Role::Layout(layout)),
+            Some(layout) => Some(FileRole::Layout(layout)),
             None => self.role_of(&name.to_ascii_lowercase()),
         };
         let role = role.ok_or_else(|| {
@@ -117,24 +119,24 @@ impl Folder<'_> {
         self.read_file(path, place, role)
     }
 
-    fn role_of(&self, name: &str) -> Option<Role> {
+    fn role_of(&self, name: &str) -> Option<FileRole> {
         if name.starts_with('_') {
-            return Some(Role::Included);
+            return Some(FileRole::Included);
         }
         let page = |flow, name| {
-            PAGES.into_iter().find(|&page| page == name).map(|name| Role::Page { flow, name })
+            PAGES.into_iter().find(|&page| page == name).map(|name| FileRole::Page { flow, name })
         };
         page(None, name).or_else(|| {
             let (flow, rest) = name.split_once('.')?;
             let flow = self.setup.flows.find(flow)?.name.clone();
             match EMAIL_PARTS.into_iter().find(|&part| part == rest) {
-                Some(part) => Some(Role::Email { flow, part }),
+                Some(part) => Some(FileRole::Email { flow, part }),
                 None => page(Some(flow), rest),
             }
         })
     }
 
-    fn read_file(&mut self, path: String, place: Place, role: Role) -> Result<(), String> {
+    fn read_file(&mut self, path: String, place: Place, role: FileRole) -> Result<(), String> {
         let text = fs::read_to_string(self.root.join(&path))
             .map_err(|error| format!("{path} cannot be read: {error}"))?;
         let source = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");

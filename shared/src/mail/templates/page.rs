@@ -10,7 +10,7 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use super::engine::PAGES;
-use super::folder::Role;
+use super::folder::FileRole;
 use super::language::Language;
 use super::theme::{Rendered, Theme};
 
@@ -130,7 +130,7 @@ impl Theme {
         reference: Uuid,
     ) -> Rendered<String> {
         let (name, flow) = (page.template(), page.flow().map(FlowName::as_str));
-        let roles = [page.flow().cloned(), None].map(|flow| Role::Page { flow, name });
+        let roles = [page.flow().cloned(), None].map(|flow| FileRole::Page { flow, name });
         let has_the_page = |tag: &&str| {
             self.languages.spoken(tag, flow).is_some() || self.find(&[tag], &roles).is_some()
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use minijinja::value::{Serde, merge_maps};
 use minijinja::{Environment, Error, UndefinedBehavior, Value, context};
 
-use super::folder::{OwnFile, Role};
+use super::folder::{FileRole, OwnFile};
 use super::language::{self, Language, Languages};
 use super::phrases::PhraseFile;
 use super::{Brand, Setup, engine, locale};
@@ -41,7 +41,7 @@ impl Theme {
         files.retain(|file| file.place.brand.is_none() || file.place.brand == brand.name);
         files.sort_by_key(|file| file.place.brand.is_none());
         let (phrases, templates): (Vec<_>, Vec<_>) =
-            files.iter().partition(|file| file.role == Role::Phrases);
+            files.iter().partition(|file| file.role == FileRole::Phrases);
         let phrases = phrases.into_iter().map(|file| {
             let phrases = read_phrases(file, setup).map_err(|why| format!("{}: {why}", file.path));
             let mut phrases = phrases?;
@@ -76,7 +76,7 @@ impl Theme {
 
     /// The brand's own before any other. Among each, by `tags` and what each falls back to. An empty
     /// tag stands for the files outside the languages' folders.
-    pub(super) fn find(&self, tags: &[&str], roles: &[Role]) -> Option<&OwnFile> {
+    pub(super) fn find(&self, tags: &[&str], roles: &[FileRole]) -> Option<&OwnFile> {
         if self.files.is_empty() {
             return None;
         }

@@ -7,7 +7,7 @@ use minijinja::value::{Serde, merge_maps};
 use minijinja::{Value, context};
 
 use super::engine::EMAIL_PARTS;
-use super::folder::{OwnFile, Role};
+use super::folder::{FileRole, OwnFile};
 use super::language::Language;
 use super::samples::AnyVariable;
 use super::{Theme, locale, samples};
@@ -59,7 +59,7 @@ impl Theme {
     }
 
     fn parts(&self, flow: &FlowName, tags: &[&str]) -> [Option<&OwnFile>; 3] {
-        EMAIL_PARTS.map(|part| self.find(tags, &[Role::Email { flow: flow.clone(), part }]))
+        EMAIL_PARTS.map(|part| self.find(tags, &[FileRole::Email { flow: flow.clone(), part }]))
     }
 
     /// The email templates outside the languages' folders that have words of their own, each with
@@ -68,7 +68,7 @@ impl Theme {
         let default = locale::narrowest_first(self.languages.default_tag());
         let mut found = BTreeSet::new();
         for file in self.files.iter().filter(|file| file.place.locale.is_empty()) {
-            let Role::Email { flow, part } = &file.role else { continue };
+            let FileRole::Email { flow, part } = &file.role else { continue };
             let words = |template: &str, tag: &str| self.words_of(template, flow, part, tag);
             let usual = words(&file.path, &default[0]);
             if usual.is_subset(&words(&format!("counterfoil/email.{part}"), &default[0])) {

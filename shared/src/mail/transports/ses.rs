@@ -25,7 +25,7 @@ use tokio::time::Instant;
 
 use super::untracked::untracked;
 use super::{
-    Asked, Attempt, ParsedEntry, SenderWording, SharedOptions, Transport, TransportConfig,
+    Asked, ParsedEntry, SendOutcome, SenderWording, SharedOptions, Transport, TransportConfig,
 };
 use crate::mail::email::{Email, encoded_words};
 use crate::mail::provider_codes::snake_case;
@@ -38,7 +38,7 @@ const FIRST_RATE_AWAITED_FOR: Duration = Duration::from_secs(2);
 
 named_enum! {
     /// Whether SES's own suppression list applies to what Counterfoil sends.
-    pub enum SuppressionList {
+    pub enum SesSuppression {
         Account = "account",
         Off = "off",
     }
@@ -47,7 +47,7 @@ named_enum! {
 #[derive(Clone)]
 pub(crate) struct SesOptions {
     pub configuration_set: Option<String>,
-    pub suppression_list: SuppressionList,
+    pub suppression_list: SesSuppression,
 }
 
 #[derive(Clone)]
@@ -226,10 +226,12 @@ impl Ses {
 }
 
 impl Transport for Ses {
-    fn send<'a>(&'a self, email: &'a Email, handed_over: &'a Notify) -> BoxFuture<'a, Attempt> {
+    fn send<'a>(&'a self, email: &'a Email, handed_over: &'a Notify) -> BoxFuture<'a, SendOutcome> {
         // The request is the message, and connecting has a short timeout of its own.
         handed_over.notify_one();
-        Box::pin(async { Attempt { result: self.send_email(email).await, domain_was_slow: false } })
+        Box::pin(async {
+            SendOutcome { result: self.send_email(email).await, domain_was_slow: false }
+        })
     }
 
     fn rate(&self) -> BoxFuture<'_, Option<Limit>> {
@@ -251,8 +253,8 @@ impl Transport for Ses {
     fn lift_suppression<'a>(&'a self, address: &'a Address) -> Asked<'a, ()> {
         Box::pin(async move {
             match self.options.suppression_list {
-                SuppressionList::Account => self.unsuppress(address).await,
-                SuppressionList::Off => Ok(()),
+                SesSuppression::Account => self.unsuppress(address).await,
+                SesSuppression::Off => Ok(()),
             }
         })
     }

@@ -20,14 +20,14 @@ pub(crate) struct Batches(Batcher<Member>);
 
 struct Member {
     opening: Opening,
-    share: oneshot::Sender<Joined>,
+    seat: oneshot::Sender<Joined>,
 }
 
 /// The count of the request's client, if it was made, stands whatever became of the transaction.
-type Joined = (Option<Count>, Result<(Opened, Share), DbError>);
+type Joined = (Option<Count>, Result<(Opened, Seat), DbError>);
 
 /// A request's part in an open transaction. Dropping it writes nothing.
-pub(crate) struct Share {
+pub(crate) struct Seat {
     saving: oneshot::Sender<Changes>,
     outcome: oneshot::Receiver<Result<(), DbError>>,
 }
@@ -39,11 +39,11 @@ impl Default for Batches {
 }
 
 impl Batches {
-    /// After `DbError::Crowded`, here or from the share, nothing was written, and the request
+    /// After `DbError::Crowded`, here or from the seat, nothing was written, and the request
     /// should go again `alone`.
     pub(crate) async fn open(&self, db: &Db, opening: Opening, alone: bool) -> Joined {
-        let (share, shared) = oneshot::channel();
-        let (member, db) = (Member { opening, share }, db.clone());
+        let (seat, shared) = oneshot::channel();
+        let (member, db) = (Member { opening, seat }, db.clone());
         if alone {
             tokio::spawn(run(db, vec![member]));
         } else {
@@ -53,7 +53,7 @@ impl Batches {
     }
 }
 
-impl Share {
+impl Seat {
     /// Returns once the transaction has ended, so that a Lambda never freezes with it open.
     pub async fn finish(self, changes: Option<Changes>) -> Result<(), DbError> {
         match changes {
@@ -66,8 +66,8 @@ impl Share {
 
 /// A member that has given up no longer listens, so failures to send are ignored.
 async fn run(db: Db, members: Vec<Member>) {
-    let (openings, shares): (Vec<_>, Vec<_>) =
-        members.into_iter().map(|member| (member.opening, member.share)).collect();
+    let (openings, seats): (Vec<_>, Vec<_>) =
+        members.into_iter().map(|member| (member.opening, member.seat)).collect();
     // One request's locked row or bad luck must not fail the others.
     let blame = |error| match error {
         DbError::Locked | DbError::Conflict | DbError::Untranslatable | DbError::Unexpected(_)
@@ -78,23 +78,23 @@ async fn run(db: Db, members: Vec<Member>) {
         other => other,
     };
     let (counts, open) = super::open(&db, &openings).await;
-    let shares = shares.into_iter().zip(counts);
+    let seats = seats.into_iter().zip(counts);
     let (transaction, opened) = match open.map_err(blame) {
         Ok(open) => open,
         Err(error) => {
-            return shares.for_each(|(share, count)| drop(share.send((count, Err(error.clone())))));
+            return seats.for_each(|(seat, count)| drop(seat.send((count, Err(error.clone())))));
         }
     };
 
     let (mut taken, mut savings, mut outcomes) = (HashSet::new(), Vec::new(), Vec::new());
-    for ((share, count), mut opened) in shares.zip(opened) {
+    for ((seat, count), mut opened) in seats.zip(opened) {
         // A transaction never waits for itself, so the second to want a lock has to leave it.
         if !opened.locks.drain(..).all(|lock| taken.insert(lock)) {
-            drop(share.send((count, Err(DbError::Crowded))));
+            drop(seat.send((count, Err(DbError::Crowded))));
             continue;
         }
         let ((saving, saved), (ended, outcome)) = (oneshot::channel(), oneshot::channel());
-        drop(share.send((count, Ok((opened, Share { saving, outcome })))));
+        drop(seat.send((count, Ok((opened, Seat { saving, outcome })))));
         savings.push(saved);
         outcomes.push(ended);
     }

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use counterfoil_rules::accounts::History;
+use counterfoil_rules::accounts::MailHistory;
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::flows::{Flow, FlowName, Kind};
 use counterfoil_rules::keys::Digest;
@@ -92,7 +92,7 @@ impl Selector for ForReceipt {
     }
 }
 
-/// Which `History` to read.
+/// Which `MailHistory` to read.
 #[derive(Serialize)]
 pub(crate) struct Asking<'a> {
     #[serde(skip)]
@@ -203,7 +203,7 @@ impl<'a> ForResend<'a> {
 }
 
 pub(crate) struct ResendFacts {
-    pub history: History,
+    pub history: MailHistory,
     pub last_options: Options,
 }
 

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use super::DbError;
 
 pub(crate) struct Batcher<Item> {
-    queue: watch::Sender<Queue<Item>>,
+    queue: watch::Sender<Gathered<Item>>,
     overlap: Option<Overlap>,
 }
 
@@ -25,7 +25,7 @@ pub(crate) struct Overlap {
     pub longest_wait: Duration,
 }
 
-struct Queue<Item> {
+struct Gathered<Item> {
     waiting: Vec<Item>,
     under_way: usize,
 }
@@ -35,7 +35,7 @@ pub(crate) type Submitted<Item, Answer> = (Item, oneshot::Sender<Result<Answer, 
 
 impl<Item: Send + Sync + 'static> Batcher<Item> {
     pub fn new(overlap: Option<Overlap>) -> Self {
-        Self { queue: watch::Sender::new(Queue { waiting: Vec::new(), under_way: 0 }), overlap }
+        Self { queue: watch::Sender::new(Gathered { waiting: Vec::new(), under_way: 0 }), overlap }
     }
 
     /// The first item of a batch gives the `run` for all of it.
@@ -54,7 +54,7 @@ impl<Item: Send + Sync + 'static> Batcher<Item> {
         }
         let (queue, overlap) = (self.queue.clone(), self.overlap);
         tokio::spawn(async move {
-            let may_start = |queue: &Queue<Item>| match overlap {
+            let may_start = |queue: &Gathered<Item>| match overlap {
                 Some(overlap) => queue.waiting.len() >= overlap.enough.min(queue.under_way),
                 None => queue.under_way == 0,
             };

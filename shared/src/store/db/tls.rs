@@ -10,7 +10,7 @@ use postgres_native_tls::TlsStream;
 use tokio_postgres::Socket;
 use tokio_postgres::tls::{MakeTlsConnect, TlsConnect};
 
-type Failure = Box<dyn Error + Send + Sync>;
+type TlsError = Box<dyn Error + Send + Sync>;
 
 #[derive(Clone)]
 pub(in crate::store) struct LazyTls {
@@ -33,17 +33,17 @@ impl LazyTls {
 impl MakeTlsConnect<Socket> for LazyTls {
     type Stream = TlsStream<Socket>;
     type TlsConnect = Self;
-    type Error = Failure;
+    type Error = TlsError;
 
-    fn make_tls_connect(&mut self, host: &str) -> Result<Self, Failure> {
+    fn make_tls_connect(&mut self, host: &str) -> Result<Self, TlsError> {
         Ok(Self { host: host.into(), ..self.clone() })
     }
 }
 
 impl TlsConnect<Socket> for LazyTls {
     type Stream = TlsStream<Socket>;
-    type Error = Failure;
-    type Future = BoxFuture<'static, Result<Self::Stream, Failure>>;
+    type Error = TlsError;
+    type Future = BoxFuture<'static, Result<Self::Stream, TlsError>>;
 
     fn connect(self, socket: Socket) -> Self::Future {
         Box::pin(async move {

@@ -7,16 +7,16 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use counterfoil_rules::delivery::{
-    ANSWER_TIMEOUTS, Finished, Job, LEASE_TIMEOUTS, Obstacle, Outlet, Pace, SLOW_FOR, SendResult,
-    SendingRules, Share, dispatch,
+    ANSWER_TIMEOUTS, Finished, Job, LEASE_TIMEOUTS, Obstacle, Pace, SLOW_FOR, SendResult,
+    SendingRules, SlotClass, TransportRoom, dispatch,
 };
 use futures_util::future::join_all;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
-use super::channel::{Channel, Slot};
+use super::metered::{MeteredTransport, Slot};
 use crate::mail::email::{Email, Origin};
-use crate::mail::transports::{Attempt, KEPT_IDLE};
+use crate::mail::transports::{KEPT_IDLE, SendOutcome};
 use crate::store::db::{Batcher, DbError, Submitted};
 use crate::store::deliveries::{self, Claim, Selection};
 use crate::telemetry::logs::millis_since;
@@ -28,7 +28,7 @@ const RECORD_AGAIN_AFTER: Duration = Duration::from_millis(300);
 pub struct Sender {
     pub(crate) app: Arc<App>,
     origin: Origin,
-    channels: Vec<Channel>,
+    transports: Vec<MeteredTransport>,
     /// The transport that new mail went to at the last claim.
     preferred: AtomicUsize,
     leased: AtomicU64,
@@ -52,17 +52,17 @@ pub(crate) struct Round {
 
 impl Sender {
     pub async fn new(app: Arc<App>, origin: Origin) -> Self {
-        let (settings, mut channels) = (&app.settings.transports, Vec::new());
+        let (settings, mut transports) = (&app.settings.transports, Vec::new());
         for entry in &settings.entries {
             if entry.config.exposes_its_login() {
                 let advice = "the SMTP login crosses the network unencrypted; remove tls=off";
                 tracing::warn!(transport = entry.name, "{advice}");
             }
-            channels.push(Channel::connect(entry, settings.send_timeout).await);
+            transports.push(MeteredTransport::connect(entry, settings.send_timeout).await);
         }
         let (preferred, leased) = Default::default();
 
-        Self { app, origin, channels, preferred, leased, recording: Batcher::new(None) }
+        Self { app, origin, transports, preferred, leased, recording: Batcher::new(None) }
     }
 
     fn lease(&self) -> Duration {
@@ -75,29 +75,29 @@ impl Sender {
     }
 
     pub(crate) fn close_idle(&self, idle_for: Duration) {
-        self.channels.iter().for_each(|channel| channel.transport.close_idle(idle_for));
+        self.transports.iter().for_each(|metered| metered.transport.close_idle(idle_for));
     }
 
     /// Leases as many of the emails that are due as there is room for. One caller at a time.
     pub(crate) async fn claim(&self) -> Result<Round, DbError> {
         self.close_idle(KEPT_IDLE);
         let Some(claim) = self.room() else { return Ok(Round::default()) };
-        let rates = join_all(self.channels.iter().map(Channel::rate)).await;
+        let rates = join_all(self.transports.iter().map(MeteredTransport::rate)).await;
         let names = self.app.settings.transports.names();
         let selection = Selection::Due { claim: &claim, transports: &names };
         let paced = rates.iter().any(Option::is_some);
         let (done, has_moved) =
             deliveries::transact(&self.app.db, selection, paced, |opened, ledger| {
-                let outlet = |(place, channel): (usize, &Channel)| {
+                let room = |(place, metered): (usize, &MeteredTransport)| {
                     let stored = ledger.slots.get(names[place]).copied();
                     let pace = rates[place]
                         .map(|rate| Pace::new(rate, stored.unwrap_or_default(), ledger.now));
-                    Outlet { slots: channel.slots(), busy: channel.busy(), pace }
+                    TransportRoom { slots: metered.slots(), busy: metered.busy(), pace }
                 };
-                let mut outlets: Vec<_> = self.channels.iter().enumerate().map(outlet).collect();
+                let mut rooms: Vec<_> = self.transports.iter().enumerate().map(room).collect();
                 let turn = self.leased.load(Relaxed);
                 (
-                    dispatch(opened.deliveries, &mut outlets, turn, ledger, self.rules(&names)),
+                    dispatch(opened.deliveries, &mut rooms, turn, ledger, self.rules(&names)),
                     opened.has_moved,
                 )
             })
@@ -106,7 +106,7 @@ impl Sender {
         self.preferred.store(done.preferred.unwrap_or_default(), Relaxed);
         self.leased.fetch_add(done.jobs.len() as u64, Relaxed);
         let occupy = |job: Job| Leased {
-            slot: self.channels[job.transport].occupy(job.share.clone()),
+            slot: self.transports[job.transport].occupy(job.slot_class.clone()),
             turn: Instant::now() + job.wait,
             job,
         };
@@ -119,14 +119,14 @@ impl Sender {
 
     /// `None` if no transport has any. While only a spare one has, a few are looked at for it.
     fn room(&self) -> Option<Claim> {
-        let preferred = &self.channels[self.preferred.load(Relaxed)];
-        let slow_domain = |share| match share {
-            Share::SlowDomain(domain) => Some(domain),
-            Share::FirstTries | Share::Retries => None,
+        let preferred = &self.transports[self.preferred.load(Relaxed)];
+        let slow_domain = |slot_class| match slot_class {
+            SlotClass::SlowDomain(domain) => Some(domain),
+            SlotClass::FirstTries | SlotClass::Retries => None,
         };
-        self.channels.iter().any(|channel| channel.free_slots() > 0).then(|| Claim {
+        self.transports.iter().any(|metered| metered.free_slots() > 0).then(|| Claim {
             most: preferred.free_slots().max(1),
-            domain_share: Share::of_a_slow_domain(preferred.slots()),
+            domain_share: SlotClass::of_a_slow_domain(preferred.slots()),
             busy_domains: preferred.busy().into_iter().filter_map(slow_domain).collect(),
             slow_seconds: SLOW_FOR.as_secs_f64(),
         })
@@ -148,9 +148,9 @@ impl Sender {
         if !job.wait.is_zero() {
             tokio::time::sleep_until(turn).await;
         }
-        let transport = &self.channels[job.transport].transport;
+        let transport = &self.transports[job.transport].transport;
         let handed_over = Notify::new();
-        let Attempt { result, domain_was_slow } = tokio::select! {
+        let SendOutcome { result, domain_was_slow } = tokio::select! {
             attempt = transport.send(&email, &handed_over) => attempt,
             never = self.stand_by(job, &mut slot, &handed_over) => match never {},
         };
@@ -183,7 +183,7 @@ impl Sender {
     async fn stand_by(&self, job: &Job, slot: &mut Slot, handed_over: &Notify) -> Infallible {
         let (timeout, receipt_id) =
             (self.app.settings.transports.send_timeout, job.delivery.receipt_id);
-        let transport = &self.channels[job.transport].transport;
+        let transport = &self.transports[job.transport].transport;
         let slow_domain = transport.waits_for_recipients().then(|| job.delivery.email.domain());
         handed_over.notified().await;
         sleep(timeout / 5).await;

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::Subject;
+use super::TimelineSubject;
 use crate::store::addressed::Addressed;
 use crate::store::db::DbError;
 use crate::store::events;
@@ -75,7 +75,7 @@ pub(crate) async fn of_user(
     limit: i64,
 ) -> Result<UserExport, DbError> {
     let (db, is_first_page) = (&app.db, after.is_none());
-    let mut page = page(app, Subject::User(&user), after, limit).await?;
+    let mut page = page(app, TimelineSubject::User(&user), after, limit).await?;
     let former_addresses = export::former_addresses(db, &user.user_id).await?;
     for former in &former_addresses {
         let entries = suppressions::of_address(db, &former.email).await?.into_iter();
@@ -96,13 +96,14 @@ pub(crate) async fn of_addressed(
     limit: i64,
 ) -> Result<AddressExport, DbError> {
     let email = addressed.address(&app.db).await?;
-    let page = page(app, Subject::Addressed(addressed, email.as_ref()), after, limit).await?;
+    let page =
+        page(app, TimelineSubject::Addressed(addressed, email.as_ref()), after, limit).await?;
     Ok(AddressExport { email, page })
 }
 
 async fn page(
     app: &App,
-    subject: Subject<'_>,
+    subject: TimelineSubject<'_>,
     after: Option<Cursor>,
     limit: i64,
 ) -> Result<ExportPage, DbError> {

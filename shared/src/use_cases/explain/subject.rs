@@ -10,13 +10,13 @@ use crate::use_cases::app::App;
 
 /// Whom a timeline is about.
 #[derive(Clone, Copy)]
-pub(crate) enum Subject<'a> {
+pub(crate) enum TimelineSubject<'a> {
     User(&'a UserView),
     /// With the address that mail goes to, if that is known.
     Addressed(&'a Addressed, Option<&'a Address>),
 }
 
-impl<'a> Subject<'a> {
+impl<'a> TimelineSubject<'a> {
     pub(super) fn owner(self) -> Owner<'a> {
         match self {
             Self::User(user) => Owner::Whole(user.user_id.to_string()),

@@ -14,7 +14,7 @@ use uuid::Uuid;
 use super::decision::{Ask, decide};
 use super::history::EarlierEmail;
 use super::presentation::{Attempt, Presenter, Purpose, present};
-use super::{Account, Changes, Grant, History, Parties};
+use super::{Account, Changes, Grant, MailHistory, Parties};
 use crate::context::{Context, Entropy};
 use crate::delivery::DeliveryState;
 use crate::flows::{Flow, Method};
@@ -117,7 +117,7 @@ impl World {
         self.transact(|parties| change(parties.account.as_mut().unwrap()));
     }
 
-    fn history(&self, flow: &Flow) -> History {
+    fn history(&self, flow: &Flow) -> MailHistory {
         let sent = self.tokens.iter().filter(|token| token.flow == flow.name);
         let is_recent =
             |at: &Timestamp| flow.policy.limit.is_some_and(|it| *at + it.window > self.now);
@@ -134,7 +134,7 @@ impl World {
         };
         let bounce =
             self.suppressions.iter().find(|(reason, _)| *reason == SuppressionReason::Bounce);
-        History {
+        MailHistory {
             suppressions: self.suppressions.iter().map(|&(reason, _)| reason.into()).collect(),
             bounced_at: bounce.map(|&(_, at)| at),
             to_user: sent.clone().map(earlier).collect(),

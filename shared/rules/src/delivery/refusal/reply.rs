@@ -9,7 +9,7 @@ use super::{Step, phrases};
 const MOST_BYTES_READ: usize = 8 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
+pub enum ReplyCause {
     /// No such mailbox, or no such domain.
     NoMailbox,
     MailboxFull,
@@ -57,13 +57,13 @@ fn digits(word: &str, length: std::ops::RangeInclusive<usize>) -> Option<u16> {
     word.parse().ok().filter(|_| is_number)
 }
 
-pub struct Reply {
+pub struct ServerReply {
     code: Option<u16>,
     status: Option<Status>,
     words: String,
 }
 
-impl Reply {
+impl ServerReply {
     pub(super) fn new(code: u16, text: &str) -> Self {
         let status = text.split_whitespace().next().and_then(Status::parse);
         Self { code: Some(code), status, words: words_of(text) }
@@ -100,41 +100,41 @@ impl Reply {
         named.next().map(|&(_, step)| step)
     }
 
-    pub fn cause(&self, step: Step) -> Cause {
+    pub fn cause(&self, step: Step) -> ReplyCause {
         let is_temporary = self.code.is_some_and(|code| code < 500)
             || self.status.is_some_and(|status| status.0 != 5);
         match self.other_cause() {
             Some(cause) => cause,
-            None if is_temporary => Cause::Passing,
-            None if self.names_no_mailbox(step) => Cause::NoMailbox,
+            None if is_temporary => ReplyCause::Passing,
+            None if self.names_no_mailbox(step) => ReplyCause::NoMailbox,
             None => self.cause_by_codes(),
         }
     }
 
     /// Any of these rules out a missing mailbox. The narrower wordings come first.
-    fn other_cause(&self) -> Option<Cause> {
+    fn other_cause(&self) -> Option<ReplyCause> {
         let subject = self.status.map(|Status(_, subject, detail)| (subject, detail));
         let is_about_us = matches!(subject, Some((7, _))) && !self.says(phrases::MAILBOX);
         let may_pass = self.code.is_none_or(|code| code < 500);
         Some(match subject {
-            _ if self.says(phrases::TOO_MANY_CONNECTIONS) => Cause::TooManyConnections,
-            _ if self.says(phrases::MAILBOX_BUSY) => Cause::MailboxBusy,
-            _ if self.says(phrases::SENDING_QUOTA) => Cause::SenderLimit,
-            Some((4, 5)) => Cause::SenderLimit,
-            Some((2, 2)) => Cause::MailboxFull,
-            _ if is_about_us && self.says(phrases::MAILBOX_FULL) => Cause::SenderLimit,
-            _ if self.says(phrases::MAILBOX_FULL) => Cause::MailboxFull,
-            Some((1, 7 | 8)) => Cause::SenderSetup,
-            _ if self.says(phrases::SENDER_SETUP) => Cause::SenderSetup,
-            Some((2, 1)) if self.says(phrases::RATE) => Cause::MailboxBusy,
-            _ if self.says(phrases::RATE) => Cause::SenderLimit,
-            Some((3, 0..=2 | 5)) if may_pass => Cause::ServerFault,
-            _ if may_pass && self.says(phrases::SERVER_FAULT) => Cause::ServerFault,
-            _ if self.says(phrases::TRY_LATER) => Cause::Passing,
-            _ if self.says(phrases::POLICY) => Cause::Policy,
-            Some((2, 1 | 3)) => Cause::MailboxClosed,
-            _ if is_about_us && self.says(phrases::MAILBOX_CLOSED) => Cause::SenderSetup,
-            _ if self.says(phrases::MAILBOX_CLOSED) => Cause::MailboxClosed,
+            _ if self.says(phrases::TOO_MANY_CONNECTIONS) => ReplyCause::TooManyConnections,
+            _ if self.says(phrases::MAILBOX_BUSY) => ReplyCause::MailboxBusy,
+            _ if self.says(phrases::SENDING_QUOTA) => ReplyCause::SenderLimit,
+            Some((4, 5)) => ReplyCause::SenderLimit,
+            Some((2, 2)) => ReplyCause::MailboxFull,
+            _ if is_about_us && self.says(phrases::MAILBOX_FULL) => ReplyCause::SenderLimit,
+            _ if self.says(phrases::MAILBOX_FULL) => ReplyCause::MailboxFull,
+            Some((1, 7 | 8)) => ReplyCause::SenderSetup,
+            _ if self.says(phrases::SENDER_SETUP) => ReplyCause::SenderSetup,
+            Some((2, 1)) if self.says(phrases::RATE) => ReplyCause::MailboxBusy,
+            _ if self.says(phrases::RATE) => ReplyCause::SenderLimit,
+            Some((3, 0..=2 | 5)) if may_pass => ReplyCause::ServerFault,
+            _ if may_pass && self.says(phrases::SERVER_FAULT) => ReplyCause::ServerFault,
+            _ if self.says(phrases::TRY_LATER) => ReplyCause::Passing,
+            _ if self.says(phrases::POLICY) => ReplyCause::Policy,
+            Some((2, 1 | 3)) => ReplyCause::MailboxClosed,
+            _ if is_about_us && self.says(phrases::MAILBOX_CLOSED) => ReplyCause::SenderSetup,
+            _ if self.says(phrases::MAILBOX_CLOSED) => ReplyCause::MailboxClosed,
             _ => return None,
         })
     }
@@ -167,12 +167,12 @@ impl Reply {
         }
     }
 
-    fn cause_by_codes(&self) -> Cause {
+    fn cause_by_codes(&self) -> ReplyCause {
         match (self.code, self.status) {
             // A command that it does not know or expect, or a login that it wants.
-            (Some(500 | 502..=504 | 530 | 534 | 535 | 538), _) => Cause::SenderSetup,
-            (_, Some(Status(_, 7, _))) => Cause::Policy,
-            _ => Cause::Unexplained,
+            (Some(500 | 502..=504 | 530 | 534 | 535 | 538), _) => ReplyCause::SenderSetup,
+            (_, Some(Status(_, 7, _))) => ReplyCause::Policy,
+            _ => ReplyCause::Unexplained,
         }
     }
 

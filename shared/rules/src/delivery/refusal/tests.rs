@@ -2,18 +2,18 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
+use super::Blame::*;
 use super::Step::*;
-use super::Verdict::*;
 use super::*;
 
 const STEPS: &[Step] = &[Greeting, Helo, Login, Mail, Rcpt, Data, Message];
 
 #[track_caller]
-fn assert_verdicts(expected: Verdict, replies: &[(Step, &str)]) {
+fn assert_verdicts(expected: Blame, replies: &[(Step, &str)]) {
     for &(step, reply) in replies {
         let (code, text) = reply.split_once(' ').unwrap_or((reply, ""));
         assert_eq!(
-            Refusal::classify(step, code.parse().unwrap(), text).verdict,
+            SmtpRefusal::classify(step, code.parse().unwrap(), text).verdict,
             expected,
             "{reply}"
         );
@@ -157,21 +157,21 @@ fn a_reason_has_the_codes_and_no_text() {
         (Mail, "5.1.0 Sender unknown", "smtp_550"),
         (Login, "5.7.8 No", "smtp_login_failed"),
     ] {
-        assert_eq!(Refusal::classify(step, 550, text).reason, reason);
+        assert_eq!(SmtpRefusal::classify(step, 550, text).reason, reason);
     }
 }
 
 #[test]
 fn a_quoted_reply_outweighs_the_status_of_its_report() {
     for (text, status, cause) in [
-        ("smtp; 550 5.7.1 Go away", "5.1.1", Cause::Policy),
-        ("smtp; 550-5.1.1 Gone", "5.0.0", Cause::NoMailbox),
-        ("smtp; 550 5.0.0 Gone", "5.1.1 (bad mailbox)", Cause::NoMailbox),
-        ("host mx.b.com[192.0.2.1] said: 450 User unknown", "5.0.0", Cause::Passing),
-        ("", "5.1.2", Cause::NoMailbox),
-        ("Host not found", "4.4.3", Cause::Passing),
+        ("smtp; 550 5.7.1 Go away", "5.1.1", ReplyCause::Policy),
+        ("smtp; 550-5.1.1 Gone", "5.0.0", ReplyCause::NoMailbox),
+        ("smtp; 550 5.0.0 Gone", "5.1.1 (bad mailbox)", ReplyCause::NoMailbox),
+        ("host mx.b.com[192.0.2.1] said: 450 User unknown", "5.0.0", ReplyCause::Passing),
+        ("", "5.1.2", ReplyCause::NoMailbox),
+        ("Host not found", "4.4.3", ReplyCause::Passing),
     ] {
-        assert_eq!(Reply::quoted(text, Some(status)).cause(Rcpt), cause, "{text}");
+        assert_eq!(ServerReply::quoted(text, Some(status)).cause(Rcpt), cause, "{text}");
     }
 }
 
@@ -192,7 +192,7 @@ proptest! {
     fn only_a_permanent_reply_about_the_recipient_ends_an_email(
         step in select(STEPS), code in 400..600_u16, text in wording(),
     ) {
-        let Refusal { verdict, reason } = Refusal::classify(step, code, &text);
+        let SmtpRefusal { verdict, reason } = SmtpRefusal::classify(step, code, &text);
         if matches!(verdict, NoMailbox | RecipientRefused | Blocked) {
             prop_assert!(code >= 500 && matches!(step, Rcpt | Data | Message));
         }
@@ -208,14 +208,14 @@ proptest! {
             phrases::MAILBOX_FULL,
         ].concat()),
     ) {
-        prop_assert_ne!(Refusal::classify(Rcpt, 550, &format!("{text} x {other} x")).verdict, NoMailbox);
+        prop_assert_ne!(SmtpRefusal::classify(Rcpt, 550, &format!("{text} x {other} x")).verdict, NoMailbox);
     }
 
     #[test]
     fn the_quoted_address_never_sways_the_verdict(
         text in wording(), local in select(phrases::POLICY), code in 400..600_u16,
     ) {
-        let with = |local: &str| Refusal::classify(Rcpt, code, &format!("{text} <{local}@b.com>"));
+        let with = |local: &str| SmtpRefusal::classify(Rcpt, code, &format!("{text} <{local}@b.com>"));
         prop_assert_eq!(with(&local.replace(' ', "")), with("ann"));
     }
 }
@@ -229,11 +229,11 @@ fn fuzz_smtp_replies() {
     ];
     counterfoil_fuzz::text(&samples, |text| {
         assert!(!matches!(
-            Refusal::classify(Rcpt, 450, text).verdict,
+            SmtpRefusal::classify(Rcpt, 450, text).verdict,
             NoMailbox | RecipientRefused | Blocked
         ));
-        assert_ne!(Refusal::classify(Mail, 550, text).verdict, NoMailbox);
-        let reason = Refusal::classify(Rcpt, 550, text).reason;
+        assert_ne!(SmtpRefusal::classify(Mail, 550, text).verdict, NoMailbox);
+        let reason = SmtpRefusal::classify(Rcpt, 550, text).reason;
         let codes = reason.trim_start_matches("smtp_");
         assert!(
             codes.len() <= 14 && codes.bytes().all(|it| it.is_ascii_digit() || b"._".contains(&it))

@@ -140,25 +140,28 @@ impl World {
     }
 
     fn claim(&mut self) {
-        let outlet = |place| {
+        let room = |place| {
             let jobs = self.under_way.iter().filter(|job| job.transport == place);
-            Outlet { slots: SLOTS, busy: jobs.map(|job| job.share.clone()).collect(), pace: None }
+            TransportRoom {
+                slots: SLOTS,
+                busy: jobs.map(|job| job.slot_class.clone()).collect(),
+                pace: None,
+            }
         };
-        let (mut outlets, turn): (Vec<_>, _) =
-            ((0..self.transports.len()).map(outlet).collect(), self.leased);
-        let jobs = self
-            .transact(|all, ledger, rules| dispatch(all, &mut outlets, turn, ledger, rules))
-            .jobs;
+        let (mut rooms, turn): (Vec<_>, _) =
+            ((0..self.transports.len()).map(room).collect(), self.leased);
+        let jobs =
+            self.transact(|all, ledger, rules| dispatch(all, &mut rooms, turn, ledger, rules)).jobs;
         for (place, name) in self.transports.iter().enumerate() {
             let new: Vec<_> = jobs.iter().filter(|job| job.transport == place).collect();
             if self.circuits.get(*name).is_some_and(Circuit::is_paused) {
                 assert!(new.len() <= 1 && new.iter().all(|job| job.is_probe));
             }
             assert!(new.iter().all(|job| !job.delivery.is_blocked_by(name)));
-            let busy = &outlets[place].busy;
+            let busy = &rooms[place].busy;
             assert!(
                 busy.len() <= SLOTS
-                    && busy.iter().filter(|it| **it == Share::Retries).count() < SLOTS
+                    && busy.iter().filter(|it| **it == SlotClass::Retries).count() < SLOTS
             );
         }
         self.leased += jobs.len() as u64;

@@ -15,20 +15,20 @@ use crate::use_cases::trace;
 
 #[derive(Deserialize)]
 struct Unchecked {
-    flow: Field,
-    user_id: Field,
-    email: Field,
-    external_user_id: Field,
-    brand: Field,
-    client_ip: Field,
-    external: Field,
-    external_link: Field,
-    external_code: Field,
+    flow: RawField,
+    user_id: RawField,
+    email: RawField,
+    external_user_id: RawField,
+    brand: RawField,
+    client_ip: RawField,
+    external: RawField,
+    external_link: RawField,
+    external_code: RawField,
 }
 
-type Field = Option<Box<RawValue>>;
+type RawField = Option<Box<RawValue>>;
 
-fn text(field: Field) -> Option<String> {
+fn text(field: RawField) -> Option<String> {
     serde_json::from_str::<Scalar>(field?.get()).ok().map(String::from)
 }
 

@@ -1,5 +1,5 @@
 use counterfoil_rules::delivery::feedback::{DeliveryReport, Fate};
-use counterfoil_rules::delivery::refusal::{Reply, Step};
+use counterfoil_rules::delivery::refusal::{ServerReply, Step};
 
 use super::{Json, left_of_message_id, receipt_id, recipients};
 use crate::mail::reports::{Malformed, as_message_id};
@@ -35,7 +35,7 @@ fn failure(reason: &str, status: Json) -> Fate {
     // The code is a number, or a string for a late bounce.
     let code = status.get("code").as_written();
     let quoted = format!("{} {said}", code.trim_matches('"'));
-    let reply = Reply::quoted(&quoted, status.get("enhanced-code").string().as_deref());
+    let reply = ServerReply::quoted(&quoted, status.get("enhanced-code").string().as_deref());
     match reason {
         "bounce" | "hardfail" => Fate::of_hard_bounce(&reply),
         "generic" | "" => Fate::after(&reply, Step::Rcpt),

@@ -1,5 +1,5 @@
 use counterfoil_rules::delivery::feedback::{DeliveryReport, Fate};
-use counterfoil_rules::delivery::refusal::Reply;
+use counterfoil_rules::delivery::refusal::ServerReply;
 
 use super::{Json, recipients};
 use crate::mail::reports::{Malformed, as_message_id};
@@ -16,7 +16,7 @@ pub(super) fn read(event: Json) -> Result<Option<DeliveryReport>, Malformed> {
 }
 
 fn fate(kind: &str, event: Json) -> Option<Fate> {
-    let reply = || Reply::quoted(&event.get("Details").text(), None);
+    let reply = || ServerReply::quoted(&event.get("Details").text(), None);
     Some(match (kind, &*event.get("Type").text()) {
         ("Delivery", _) => Fate::Delivered,
         ("SpamComplaint", _) | ("Bounce", "SpamComplaint") => Fate::Complained,

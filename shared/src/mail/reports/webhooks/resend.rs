@@ -1,5 +1,5 @@
 use counterfoil_rules::delivery::feedback::{DeliveryReport, Fate};
-use counterfoil_rules::delivery::refusal::Reply;
+use counterfoil_rules::delivery::refusal::ServerReply;
 
 use super::{Json, receipt_id, recipients};
 use crate::mail::reports::{Malformed, as_message_id};
@@ -24,7 +24,7 @@ fn fate(kind: &str, bounce: Json) -> Option<Fate> {
     let diagnosis =
         bounce.get("diagnosticCode").items().into_iter().flatten().find_map(Json::string);
     let message = bounce.get("message").text();
-    let reply = || Reply::quoted(diagnosis.as_ref().unwrap_or(&message), None);
+    let reply = || ServerReply::quoted(diagnosis.as_ref().unwrap_or(&message), None);
     Some(match (kind, &*bounce.get("type").text(), &*bounce.get("subType").text()) {
         ("email.delivered", ..) => Fate::Delivered,
         ("email.delivery_delayed", ..) => Fate::Delayed,

@@ -1,5 +1,5 @@
 use counterfoil_rules::delivery::feedback::{DeliveryReport, Fate};
-use counterfoil_rules::delivery::refusal::Reply;
+use counterfoil_rules::delivery::refusal::ServerReply;
 
 use super::{Events, Json, left_of_message_id, receipt_id, recipients};
 use crate::mail::reports::{Malformed, as_message_id};
@@ -23,7 +23,7 @@ fn report(event: Json) -> Option<DeliveryReport> {
 
 fn fate(event: Json) -> Option<Fate> {
     let reason = event.get("reason").text();
-    let reply = || Reply::quoted(&reason, event.get("status").string().as_deref());
+    let reply = || ServerReply::quoted(&reason, event.get("status").string().as_deref());
     Some(match &*event.get("event").text() {
         "delivered" => Fate::Delivered,
         "deferred" => Fate::Delayed,

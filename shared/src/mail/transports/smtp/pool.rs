@@ -6,14 +6,14 @@ use std::time::Duration;
 use tokio::sync::RwLock;
 use tokio::time::Instant;
 
-use super::session::Session;
+use super::session::SmtpSession;
 
 /// A learnt limit rises by one this often, in case it was only passing.
 const RAISED_EVERY: Duration = Duration::from_secs(10);
 const SHUT_FOR: Duration = Duration::from_secs(1);
 
-pub(super) struct Connection {
-    pub smtp: Session,
+pub(super) struct SmtpConnection {
+    pub smtp: SmtpSession,
     /// A refusal leaves a transaction open, which `RSET` must end.
     pub is_in_transaction: bool,
     _counted: Arc<()>,
@@ -35,7 +35,7 @@ enum Allowance {
 
 #[derive(Default)]
 pub(super) struct Pool {
-    idle: Mutex<Vec<(Connection, Instant)>>,
+    idle: Mutex<Vec<(SmtpConnection, Instant)>>,
     /// Has one more reference than there are connections.
     counter: Arc<()>,
     /// Read while a connection is being opened.
@@ -46,15 +46,15 @@ pub(super) struct Pool {
 impl Pool {
     pub async fn open<E>(
         &self,
-        connect: impl Future<Output = Result<Session, E>>,
-    ) -> Result<Connection, E> {
+        connect: impl Future<Output = Result<SmtpSession, E>>,
+    ) -> Result<SmtpConnection, E> {
         let _opening = self.opening.read().await;
         let smtp = connect.await?;
         let mut allowance = locked(&self.allowance);
         if let Allowance::Shut { .. } = *allowance {
             *allowance = Allowance::Unlimited;
         }
-        Ok(Connection { smtp, is_in_transaction: true, _counted: Arc::clone(&self.counter) })
+        Ok(SmtpConnection { smtp, is_in_transaction: true, _counted: Arc::clone(&self.counter) })
     }
 
     /// After the server has refused a connection as one too many. Returns whether we hold others.
@@ -77,11 +77,11 @@ impl Pool {
         }
     }
 
-    pub fn take(&self) -> Option<Connection> {
+    pub fn take(&self) -> Option<SmtpConnection> {
         locked(&self.idle).pop().map(|(connection, _)| connection)
     }
 
-    pub fn keep(&self, connection: Connection) {
+    pub fn keep(&self, connection: SmtpConnection) {
         locked(&self.idle).push((connection, Instant::now()));
     }
 

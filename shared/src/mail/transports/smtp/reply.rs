@@ -8,13 +8,13 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 const MOST_BYTES: u64 = 64 * 1024;
 
 #[derive(Debug, PartialEq)]
-pub(super) struct Reply {
+pub(super) struct RawReply {
     pub code: u16,
     /// Its lines, without their codes.
     pub text: String,
 }
 
-impl Reply {
+impl RawReply {
     pub async fn read(stream: impl AsyncBufRead + Unpin) -> Result<Self, KnownReason> {
         let (mut bounded, mut lines) = (stream.take(MOST_BYTES), Vec::new());
         loop {
@@ -62,9 +62,9 @@ mod tests {
     use super::*;
 
     /// With how many bytes it took.
-    fn read(sent: &[u8]) -> (Result<Reply, KnownReason>, usize) {
+    fn read(sent: &[u8]) -> (Result<RawReply, KnownReason>, usize) {
         let mut rest = sent;
-        (Reply::read(&mut rest).now_or_never().unwrap(), sent.len() - rest.len())
+        (RawReply::read(&mut rest).now_or_never().unwrap(), sent.len() - rest.len())
     }
 
     #[test]
@@ -75,7 +75,7 @@ mod tests {
             (b"550 5.1.1 \xce\xde\r\n", 550, "5.1.1 \u{fffd}\u{fffd}"),
             (b"451-One\r\n451-\r\n451 Two\r\n250 The next\r\n", 451, "One\n\nTwo"),
         ] {
-            assert_eq!(read(sent).0, Ok(Reply { code, text: text.into() }));
+            assert_eq!(read(sent).0, Ok(RawReply { code, text: text.into() }));
         }
     }
 

@@ -13,11 +13,11 @@ use lettre::transport::smtp::extension::ClientId;
 use native_tls::{Certificate, Protocol};
 use tokio_native_tls::TlsConnector;
 
-use super::failure::Failure;
-use super::session::Session;
+use super::failure::SmtpFailure;
+use super::session::SmtpSession;
 use crate::mail::reports::Provider;
 
-const NO_TLS: Failure = Failure::Broken(Step::Helo, KnownReason::TlsFailed);
+const NO_TLS: SmtpFailure = SmtpFailure::Broken(Step::Helo, KnownReason::TlsFailed);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Tls {
@@ -49,13 +49,13 @@ impl SmtpServer {
     pub(super) async fn open_session(
         &self,
         kept: &OnceLock<TlsConnector>,
-    ) -> Result<Session, Failure> {
+    ) -> Result<SmtpSession, SmtpFailure> {
         let tls = || match kept.get() {
             Some(connector) => Ok(connector),
             None => self.tls_connector().map(|built| kept.get_or_init(|| built)),
         };
         let hello = Ehlo::new(self.helo.clone());
-        let mut session = Session::open(&self.host, self.port).await?;
+        let mut session = SmtpSession::open(&self.host, self.port).await?;
         if self.tls == Tls::FromTheStart {
             session = session.encrypted(tls()?, &self.host).await?;
         }
@@ -73,7 +73,7 @@ impl SmtpServer {
         Ok(session)
     }
 
-    fn tls_connector(&self) -> Result<TlsConnector, Failure> {
+    fn tls_connector(&self) -> Result<TlsConnector, SmtpFailure> {
         let mut builder = native_tls::TlsConnector::builder();
         builder.min_protocol_version(Some(Protocol::Tlsv12));
         for authority in &self.authorities {

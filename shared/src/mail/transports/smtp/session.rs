@@ -5,41 +5,45 @@ use std::fmt::Display;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use counterfoil_rules::delivery::KnownReason;
-use counterfoil_rules::delivery::refusal::{Refusal, Step};
+use counterfoil_rules::delivery::refusal::{SmtpRefusal, Step};
 use lettre::transport::smtp::authentication::{Credentials, DEFAULT_MECHANISMS, Mechanism};
 use lettre::transport::smtp::commands::Auth;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio_native_tls::TlsConnector;
 
-use super::failure::Failure;
-use super::reply::Reply;
+use super::failure::SmtpFailure;
+use super::reply::RawReply;
 
 /// `LOGIN` asks for the name, and then for the password.
 const MOST_CHALLENGES: usize = 2;
 
-trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+trait SmtpStream: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> SmtpStream for T {}
 
-pub(super) struct Session(BufReader<Box<dyn Stream>>);
+pub(super) struct SmtpSession(BufReader<Box<dyn SmtpStream>>);
 
-impl Session {
-    pub async fn open(host: &str, port: u16) -> Result<Self, Failure> {
+impl SmtpSession {
+    pub async fn open(host: &str, port: u16) -> Result<Self, SmtpFailure> {
         let stream = (TcpStream::connect((host, port)).await)
-            .map_err(|_| Failure::Broken(Step::Greeting, KnownReason::ConnectionFailed))?;
+            .map_err(|_| SmtpFailure::Broken(Step::Greeting, KnownReason::ConnectionFailed))?;
         Ok(Self(BufReader::new(Box::new(stream))))
     }
 
     /// What was read ahead in the clear is dropped, since anybody could have sent it.
-    pub async fn encrypted(self, tls: &TlsConnector, host: &str) -> Result<Self, Failure> {
+    pub async fn encrypted(self, tls: &TlsConnector, host: &str) -> Result<Self, SmtpFailure> {
         let stream = (tls.connect(host, self.0.into_inner()).await)
-            .map_err(|error| Failure::Broken(Step::Helo, tls_fault(&error)))?;
+            .map_err(|error| SmtpFailure::Broken(Step::Helo, tls_fault(&error)))?;
         Ok(Self(BufReader::new(Box::new(stream))))
     }
 
     /// `offer` is the server's answer to `EHLO`.
-    pub async fn log_in(&mut self, offer: &Reply, login: &Credentials) -> Result<(), Failure> {
-        const FAILED: Failure = Failure::Broken(Step::Login, KnownReason::SmtpLoginFailed);
+    pub async fn log_in(
+        &mut self,
+        offer: &RawReply,
+        login: &Credentials,
+    ) -> Result<(), SmtpFailure> {
+        const FAILED: SmtpFailure = SmtpFailure::Broken(Step::Login, KnownReason::SmtpLoginFailed);
         let offered = offer.extension("AUTH").unwrap_or_default();
         let is_offered =
             |it: &&Mechanism| offered.iter().any(|name| name.eq_ignore_ascii_case(&it.to_string()));
@@ -57,27 +61,33 @@ impl Session {
         Err(FAILED)
     }
 
-    pub async fn say(&mut self, step: Step, command: impl Display) -> Result<Reply, Failure> {
+    pub async fn say(
+        &mut self,
+        step: Step,
+        command: impl Display,
+    ) -> Result<RawReply, SmtpFailure> {
         self.write(step, command.to_string()).await?;
         self.hear(step).await
     }
 
-    pub async fn write(&mut self, step: Step, text: String) -> Result<(), Failure> {
-        let lost = |_| Failure::Broken(step, KnownReason::ConnectionLost);
+    pub async fn write(&mut self, step: Step, text: String) -> Result<(), SmtpFailure> {
+        let lost = |_| SmtpFailure::Broken(step, KnownReason::ConnectionLost);
         self.0.write_all(text.as_bytes()).await.map_err(lost)?;
         self.0.flush().await.map_err(lost)
     }
 
     /// The reply, if it lets the session go on from `step`.
-    pub async fn hear(&mut self, step: Step) -> Result<Reply, Failure> {
-        let reply = Reply::read(&mut self.0).await.map_err(|why| Failure::Broken(step, why))?;
+    pub async fn hear(&mut self, step: Step) -> Result<RawReply, SmtpFailure> {
+        let reply =
+            RawReply::read(&mut self.0).await.map_err(|why| SmtpFailure::Broken(step, why))?;
         match (step, reply.code / 100) {
-            (_, 4 | 5) => {
-                Err(Failure::Refused(step, Refusal::classify(step, reply.code, &reply.text)))
-            }
+            (_, 4 | 5) => Err(SmtpFailure::Refused(
+                step,
+                SmtpRefusal::classify(step, reply.code, &reply.text),
+            )),
             (Step::Data | Step::Login, 3) => Ok(reply),
             (Step::Data, _) | (_, 3) => {
-                Err(Failure::Broken(step, KnownReason::SmtpReplyUnreadable))
+                Err(SmtpFailure::Broken(step, KnownReason::SmtpReplyUnreadable))
             }
             _ => Ok(reply),
         }

@@ -127,10 +127,10 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::mail::transports::ses::{SesOptions, SuppressionList};
+    use crate::mail::transports::ses::{SesOptions, SesSuppression};
 
     fn server(text: &str) -> Result<SmtpServer, String> {
-        let ses = SesOptions { configuration_set: None, suppression_list: SuppressionList::Off };
+        let ses = SesOptions { configuration_set: None, suppression_list: SesSuppression::Off };
         let shared = SharedOptions { helo: default_helo([]), return_path: None, ses };
         read(text, &shared).ok_or(FORMS)??;
         parse(&text.parse().unwrap(), &shared).map(|(server, _)| server)

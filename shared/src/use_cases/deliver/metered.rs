@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use counterfoil_rules::delivery::Share;
+use counterfoil_rules::delivery::SlotClass;
 use counterfoil_rules::limits::Limit;
 
 use crate::mail::transports::Transport;
@@ -12,7 +12,7 @@ use crate::settings::transports::TransportEntry;
 /// For each connection that the settings give, or for each of the usual 16 if they give fewer.
 const MOST_STANDING_ASIDE: usize = 4;
 
-pub(super) struct Channel {
+pub(super) struct MeteredTransport {
     pub transport: Box<dyn Transport>,
     /// The outer `None` leaves it to the transport; the inner one is `off`.
     rate: Option<Option<Limit>>,
@@ -22,7 +22,7 @@ pub(super) struct Channel {
 
 #[derive(Default)]
 struct Load {
-    busy: Vec<Share>,
+    busy: Vec<SlotClass>,
     /// Sends that only wait for a late answer, on connections beside the usual ones.
     aside: usize,
     most_aside: usize,
@@ -32,10 +32,10 @@ struct Load {
 pub(super) struct Slot {
     load: Arc<Mutex<Load>>,
     /// `None` while it stands aside.
-    share: Option<Share>,
+    slot_class: Option<SlotClass>,
 }
 
-impl Channel {
+impl MeteredTransport {
     pub async fn connect(entry: &TransportEntry, timeout: Duration) -> Self {
         let TransportEntry { rate, connections, is_capped, .. } = *entry;
         let most_aside = if is_capped { 0 } else { MOST_STANDING_ASIDE * connections.max(16) };
@@ -59,15 +59,15 @@ impl Channel {
     }
 
     /// The sends that stand aside count too, where the server's own limit leaves them no other room.
-    pub fn busy(&self) -> Vec<Share> {
+    pub fn busy(&self) -> Vec<SlotClass> {
         let (load, room) =
             (locked(&self.load), self.servers_limit().saturating_sub(self.connections));
-        [load.busy.clone(), vec![Share::FirstTries; load.aside.saturating_sub(room)]].concat()
+        [load.busy.clone(), vec![SlotClass::FirstTries; load.aside.saturating_sub(room)]].concat()
     }
 
-    pub fn occupy(&self, share: Share) -> Slot {
-        locked(&self.load).busy.push(share.clone());
-        Slot { load: Arc::clone(&self.load), share: Some(share) }
+    pub fn occupy(&self, slot_class: SlotClass) -> Slot {
+        locked(&self.load).busy.push(slot_class.clone());
+        Slot { load: Arc::clone(&self.load), slot_class: Some(slot_class) }
     }
 
     fn servers_limit(&self) -> usize {
@@ -79,8 +79,8 @@ impl Slot {
     /// Lets another send have its place, unless too many have done so.
     pub fn stand_aside(&mut self) {
         let mut load = locked(&self.load);
-        if let Some(share) = self.share.take_if(|_| load.aside < load.most_aside) {
-            load.release(&share);
+        if let Some(slot_class) = self.slot_class.take_if(|_| load.aside < load.most_aside) {
+            load.release(&slot_class);
             load.aside += 1;
         }
     }
@@ -89,16 +89,16 @@ impl Slot {
 impl Drop for Slot {
     fn drop(&mut self) {
         let mut load = locked(&self.load);
-        match &self.share {
-            Some(share) => load.release(share),
+        match &self.slot_class {
+            Some(slot_class) => load.release(slot_class),
             None => load.aside -= 1,
         }
     }
 }
 
 impl Load {
-    fn release(&mut self, share: &Share) {
-        if let Some(place) = self.busy.iter().position(|busy| busy == share) {
+    fn release(&mut self, slot_class: &SlotClass) {
+        if let Some(place) = self.busy.iter().position(|busy| busy == slot_class) {
             self.busy.swap_remove(place);
         }
     }
