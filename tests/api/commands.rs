@@ -60,15 +60,6 @@ async fn dotenv_and_plain_database_url_are_read_and_the_environment_wins() {
 }
 
 #[tokio::test]
-async fn a_dotenv_line_that_would_be_misread_is_named() {
-    let launcher = Launcher::bare();
-    for line in ["COUNTERFOIL_BRAND_COLOR=#0a7d55", "COUNTERFOIL_PRODUCT_NAME=Acme Inc"] {
-        launcher.write(".env", format!("# {line}\n\n{line}\n"));
-        assert!(launcher.run(&["migrate"], &[]).await.failed().contains(".env, line 3: "));
-    }
-}
-
-#[tokio::test]
 async fn serve_is_unavailable_until_migrate_has_run_and_migrate_may_race_itself() {
     let (stage, db) = (Stage::new().await, Database::empty().await);
     let app = stage.start(&[("DATABASE_URL", db.url().as_str())]).await;

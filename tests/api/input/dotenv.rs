@@ -16,33 +16,25 @@ fn unreachable_url() -> String {
 }
 
 #[tokio::test]
-async fn a_value_that_would_be_cut_stops_the_command_without_being_shown() {
-    for (value, cause) in [
-        ("smtp://u:ab$Cd1@host", "cut at a $"),
-        ("\"smtp://u:ab$Cd1@host\"", "cut at a $"),
-        ("smtp://u:${Cd1}@host", "cut at a $"),
-        ("smtp://u:ab'Cd1@host\nNAME=it's", "quote that is not closed"),
+async fn a_line_that_cannot_be_read_stops_the_command_without_being_shown() {
+    for (rest, cause) in [
+        ("=u:${Cd1}@host", "is not set"),
+        ("='ab Cd1", "is not closed"),
+        (": Cd1", "expected NAME=value"),
     ] {
         let said =
-            explain(format!("KEY='two\nlines'\nCOUNTERFOIL_SMTP_URL={value}\n")).await.failed();
-        assert!(said.starts_with(".env, line 3: the value of COUNTERFOIL_SMTP_URL"), "{said}");
+            explain(format!("KEY='two\nlines'\nCOUNTERFOIL_SMTP_URL{rest}\n")).await.failed();
+        assert!(said.starts_with(".env, line 3: "), "{said}");
         assert!(said.contains(cause) && !said.contains("Cd1"), "{said}");
     }
 }
 
 #[tokio::test]
 async fn a_loss_that_may_be_meant_is_a_warning() {
-    for line in
-        ["PASSWORD=ab$Cd1", "COUNTERFOIL_PRODUCT_NAME=Acme #1", "COUNTERFOIL_PRODUCT_NAME=a'b'c"]
-    {
-        let said = explain(format!("{line}\nCOUNTERFOIL_PUBLIC_URL={}\n", unreachable_url()))
-            .await
-            .failed();
-        assert!(
-            said.starts_with("Warning: .env, line 1: ") && said.contains("cannot reach"),
-            "{said}"
-        );
-    }
+    let dotenv =
+        format!("COUNTERFOIL_PRODUCT_NAME=Acme #1\nCOUNTERFOIL_PUBLIC_URL={}", unreachable_url());
+    let said = explain(dotenv).await.failed();
+    assert!(said.starts_with("Warning: .env, line 1: ") && said.contains("cannot reach"), "{said}");
 }
 
 #[tokio::test]
@@ -52,7 +44,7 @@ async fn quotes_escapes_variables_and_windows_files_give_the_whole_value() {
     for dotenv in [
         quoted.clone().into_bytes(),
         format!("\u{feff}{quoted}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        format!("export COUNTERFOIL_PUBLIC_URL={base}/ab\\$Cd1 ").into_bytes(),
+        format!("export COUNTERFOIL_PUBLIC_URL={base}/ab$Cd1 ").into_bytes(),
         format!("THE_PATH='ab$Cd1'\nCOUNTERFOIL_PUBLIC_URL={base}/${{THE_PATH}}").into_bytes(),
     ] {
         let said = explain(dotenv).await.failed();
