@@ -8,7 +8,7 @@ use minijinja::{
     AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value, escape_formatter,
 };
 
-use super::untrusted;
+use super::untrusted::{self, escape};
 
 /// Instructions for one rendering. A built-in email takes a few hundred.
 const FUEL: u64 = 200_000;
@@ -103,11 +103,6 @@ fn resolve(own: &Sources, brand: Option<&str>, name: &str, asker: &str) -> Optio
     paths.into_iter().nth(next)
 }
 
-/// The engine's own also escapes `/`, which hides a link from spam filters and from people's tests.
-pub(super) fn escape(text: &str) -> String {
-    let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    escaped.replace('"', "&quot;").replace('\'', "&#39;")
-}
 
 /// Where a template failed, and in what way. It quotes no value, so it is fit for the log.
 pub(super) fn locate(error: &Error) -> String {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use counterfoil_rules::flows::FlowName;
 use jiff::Timestamp;
 
-use super::engine;
+use super::untrusted::escape;
 
 #[derive(Clone, Copy)]
 pub(crate) struct EmailFacts<'a> {
@@ -30,6 +30,6 @@ impl EmailFacts<'_> {
         // As the `escape` filter writes them.
         let rendered = rendered.replace("&#x2f;", "/").replace("&#x27;", "&#39;");
         let mut credentials = self.link.into_iter().chain(self.code);
-        credentials.any(|it| rendered.contains(it) || rendered.contains(&engine::escape(it)))
+        credentials.any(|it| rendered.contains(it) || rendered.contains(&escape(it)))
     }
 }

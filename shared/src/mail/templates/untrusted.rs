@@ -2,7 +2,6 @@
 
 use counterfoil_rules::text::without_invisible;
 
-use super::engine::escape;
 
 const LONGEST: usize = 80;
 /// The zero-width non-joiner. A browser drops the other invisible characters from a host name, so a
@@ -40,6 +39,12 @@ fn without_links(characters: &[char]) -> String {
         }
     }
     shown
+}
+
+/// The template engine's own also escapes `/`, which hides a link from spam filters and from people's tests.
+pub(super) fn escape(text: &str) -> String {
+    let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    escaped.replace('"', "&quot;").replace('\'', "&#39;")
 }
 
 /// Escaped, with each break in an element of its own. That splits a name even for a mail program
