@@ -158,8 +158,10 @@ BEGIN
     IF c ? 'records' THEN
         INSERT INTO counterfoil.idempotency_records (
             key_hash, key_id, fingerprint, outcome, receipt_id, expires_at)
-        SELECT key_hash, key_id, fingerprint, outcome, receipt_id, expires_at
-        FROM jsonb_populate_recordset(NULL::counterfoil.idempotency_records, c->'records')
+        SELECT key_hash, key_id, fingerprint, outcome, receipt_id,
+            clock_timestamp() + make_interval(secs => life_seconds)
+        FROM jsonb_to_recordset(c->'records') AS r(
+            key_hash bytea, key_id text, fingerprint bytea, outcome jsonb, receipt_id uuid, life_seconds float8)
         ON CONFLICT (key_hash) DO UPDATE SET
             key_id = excluded.key_id, fingerprint = excluded.fingerprint, outcome = excluded.outcome,
             receipt_id = excluded.receipt_id, expires_at = excluded.expires_at;

@@ -4,13 +4,11 @@ use std::time::Duration;
 
 use counterfoil_rules::accounts::IdempotencyRecord;
 use counterfoil_rules::keys::{Digest, Key, KeyRing};
-use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
 use super::error::Error;
-use crate::store::accounts::short_path::PendingRecord;
 use crate::store::db;
 
 /// A request that came with an `Idempotency-Key`.
@@ -60,7 +58,7 @@ impl Idempotency {
         keys: &KeyRing,
         outcome: &impl Serialize,
         receipt_id: Option<Uuid>,
-        now: Timestamp,
+
         life: Duration,
     ) -> IdempotencyRecord {
         let key = keys.current();
@@ -70,23 +68,6 @@ impl Idempotency {
             fingerprint: self.fingerprint(key),
             outcome: serde_json::json!(outcome),
             receipt_id,
-            expires_at: now + life,
-        }
-    }
-
-    /// For a statement that gives the record its time itself.
-    pub fn pending(
-        &self,
-        keys: &KeyRing,
-        outcome: &impl Serialize,
-        life: Duration,
-    ) -> PendingRecord {
-        let key = keys.current();
-        PendingRecord {
-            key_hash: self.key_hash,
-            key_id: key.id.clone(),
-            fingerprint: self.fingerprint(key),
-            outcome: serde_json::json!(outcome),
             life_seconds: life.as_secs_f64(),
         }
     }

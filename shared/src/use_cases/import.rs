@@ -13,7 +13,7 @@ use super::caller::Caller;
 use super::error::{Error, ErrorCode};
 use super::idempotency::Answer;
 use super::session::{Session, transact};
-use crate::store::accounts::ForUser;
+use crate::store::accounts::Selector;
 use crate::store::db::{self, DbError};
 use crate::store::users::{self, Imported};
 
@@ -98,7 +98,7 @@ async fn verify(app: &App, caller: Caller<'_>, row: &ImportRow) -> Result<bool, 
         return Ok(false);
     };
     let caller = Caller { idempotency: None, ..caller };
-    transact(app, caller, ForUser { user_id }, |session, ()| {
+    transact(app, caller, Selector::user(user_id), |session, _| {
         let account = session.parties.account.as_mut();
         let account = account.filter(|it| it.user.email.is(email) && !it.user.has_verified(email));
         let Some(account) = account else { return Ok(false) };

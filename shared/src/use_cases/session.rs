@@ -1,5 +1,6 @@
 //! One transaction on one account, in two round trips: lock and read, then write and commit.
 
+use std::mem::take;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -19,7 +20,7 @@ use super::error::Error;
 use super::idempotency::Idempotency;
 use crate::entropy::ENTROPY;
 use crate::store::accounts;
-use crate::store::accounts::{Opened, Opening, Selector, Unselected};
+use crate::store::accounts::{Opened, Opening, Selector};
 use crate::store::db::{self, DbError, Transaction};
 
 pub(super) struct Session<'a> {
@@ -36,14 +37,14 @@ pub(super) struct Session<'a> {
 }
 
 /// Runs `decide` under the account's locks, and commits what it changed unless it returns an
-/// error. It may run more than once, each time on fresh facts.
-pub(super) async fn transact<S: Selector, T>(
+/// error. It may run more than once, each time on fresh facts, from which the session has taken the parties.
+pub(super) async fn transact<T>(
     app: &App,
     caller: Caller<'_>,
-    selector: S,
-    decide: impl Fn(&mut Session, S::Facts) -> Result<T, Error>,
+    selector: Selector<'_>,
+    decide: impl Fn(&mut Session, Opened) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let (idempotency, quota) = (caller.idempotency, selector.quota());
+    let (idempotency, quota) = (caller.idempotency, selector.count);
     // With a key the request may be a replay, which no limit refuses.
     if let (Some(quota), None) = (&quota, idempotency) {
         app.limiter.refuse_if_known(quota)?;
@@ -67,9 +68,8 @@ pub(super) async fn transact<S: Selector, T>(
         let (mut opened, seat) = open?;
         let within_quota = app.limiter.refuse_if_over(quota, opened.count);
         let (decided, changes) = {
-            let facts = S::facts(&mut opened);
-            let mut session = Session::new(app, caller, opened);
-            let decided = within_quota.and_then(|()| decide(&mut session, facts));
+            let mut session = Session::new(app, caller, &mut opened);
+            let decided = within_quota.and_then(|()| decide(&mut session, opened));
             let changes = decided.is_ok().then(|| session.into_changes());
             (decided, changes)
         };
@@ -83,12 +83,12 @@ impl<'a> Session<'a> {
     /// For work on no one account, which runs statements of its own and then calls `commit`.
     pub async fn open(app: &'a App, caller: Caller<'a>) -> Result<(Transaction, Self), DbError> {
         let opening =
-            Opening::new(&Unselected {}, caller.idempotency.map(|it| it.key_hash), &app.keys);
+            Opening::new(&Selector::default(), caller.idempotency.map(|it| it.key_hash), &app.keys);
         let (transaction, mut opened) = accounts::open(&app.db, &[opening]).await.1?;
-        Ok((transaction, Self::new(app, caller, opened.remove(0))))
+        Ok((transaction, Self::new(app, caller, &mut opened[0])))
     }
 
-    fn new(app: &'a App, caller: Caller<'a>, opened: Opened) -> Self {
+    fn new(app: &'a App, caller: Caller<'a>, opened: &mut Opened) -> Self {
         let Caller { identity, correlation_id, idempotency, .. } = caller;
         tracing::debug!(request_id = %correlation_id, ?identity, "transaction");
         let context = Context {
@@ -101,14 +101,20 @@ impl<'a> Session<'a> {
         Self {
             context,
             parties: Parties {
-                account: opened.user.map(|user| Account::existing(context, user, opened.tokens)),
-                addressee: opened.addressee.map(|it| Addressee::new(context, it.stored, it.tokens)),
+                account: opened
+                    .user
+                    .take()
+                    .map(|user| Account::existing(context, user, take(&mut opened.tokens))),
+                addressee: opened
+                    .addressee
+                    .take()
+                    .map(|it| Addressee::new(context, it.stored, it.tokens)),
             },
             refusal_event: None,
             event_cap: None,
             app,
             idempotency,
-            earlier: opened.record,
+            earlier: opened.record.take(),
             record: None,
         }
     }
@@ -122,9 +128,9 @@ impl<'a> Session<'a> {
     /// `outcome` must hold no address or credential. A replay finds `receipt_id`'s receipt and token.
     pub fn remember(&mut self, outcome: &impl Serialize, receipt_id: Option<Uuid>, life: Duration) {
         let life = life.min(self.app.settings.access.idempotency_ttl);
-        self.record = self.idempotency.map(|idempotency| {
-            idempotency.record(&self.app.keys, outcome, receipt_id, self.context.now, life)
-        });
+        self.record = self
+            .idempotency
+            .map(|idempotency| idempotency.record(&self.app.keys, outcome, receipt_id, life));
     }
 
     pub async fn commit(self, transaction: Transaction) -> Result<(), DbError> {
@@ -136,7 +142,7 @@ impl<'a> Session<'a> {
         changes.events.extend(self.refusal_event);
         changes.records.extend(self.record);
         if let Some(quota) = self.event_cap {
-            let events = std::mem::take(&mut changes.events);
+            let events = take(&mut changes.events);
             changes.capped_events.push(CappedEvents { quota, events });
         }
         changes

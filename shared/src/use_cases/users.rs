@@ -9,7 +9,7 @@ use super::app::App;
 use super::caller::Caller;
 use super::error::Error;
 use super::session::transact;
-use crate::store::accounts::ForUpdate;
+use crate::store::accounts::Selector;
 
 pub(crate) struct Update {
     pub email: Option<Address>,
@@ -24,9 +24,9 @@ pub(crate) async fn put(
     user_id: &UserId,
     update: &Update,
 ) -> Result<(UserView, bool), Error> {
-    let selector = ForUpdate::new(user_id, update.email.as_ref());
-    transact(app, caller, selector, |session, holder| {
-        if let Some(holder) = holder.filter(|holder| holder.user_id != *user_id) {
+    let selector = Selector::update(user_id, update.email.as_ref());
+    transact(app, caller, selector, |session, opened| {
+        if let Some(holder) = opened.holder.filter(|holder| holder.user_id != *user_id) {
             return Err(Error::Unmet(Unmet::EmailTaken(holder)));
         }
         let created = session.parties.account.is_none();

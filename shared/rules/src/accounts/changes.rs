@@ -77,10 +77,8 @@ pub struct Ended {
     pub ended_at: Timestamp,
     pub newly_verified: bool,
     pub binding_hash: Option<Digest>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub granted_to: Option<UserId>,
     /// To bring the expiry forward.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub expires_at: Option<Timestamp>,
 }
 
@@ -141,23 +139,23 @@ pub struct QueuedEmail {
     /// What the link and the code are derived from, if there are any.
     pub nonce: Option<Digest>,
     pub created_at: Timestamp,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub due_at: Option<Timestamp>,
     pub expires_at: Timestamp,
     /// In seconds. The lowest is sent first.
     pub priority: u64,
     pub domain: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub brand: Option<String>,
 }
 
 /// An answer, kept so that a retry gets it again.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct IdempotencyRecord {
     pub key_hash: Digest,
     pub key_id: String,
     pub fingerprint: Digest,
     pub outcome: serde_json::Value,
     pub receipt_id: Option<Uuid>,
-    pub expires_at: Timestamp,
+    /// Counted from when it is written.
+    #[serde(skip_deserializing)]
+    pub life_seconds: f64,
 }

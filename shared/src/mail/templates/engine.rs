@@ -103,7 +103,6 @@ fn resolve(own: &Sources, brand: Option<&str>, name: &str, asker: &str) -> Optio
     paths.into_iter().nth(next)
 }
 
-
 /// Where a template failed, and in what way. It quotes no value, so it is fit for the log.
 pub(super) fn locate(error: &Error) -> String {
     let error = innermost(error);

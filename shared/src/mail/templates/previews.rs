@@ -153,7 +153,7 @@ mod tests {
             strict.get_template(&format!("counterfoil/{name}")).unwrap().render(context).unwrap()
         };
         for templates in [templates_of(Brand::default()), templates_of(full)] {
-            let (theme, flows) = (templates.default_theme(), &templates.setup.flows);
+            let (theme, flows) = (templates.theme_or_default(None), &templates.setup.flows);
             assert_eq!(templates.samples().locales.len(), 12);
             for locale in theme.languages.offered.iter().map(String::as_str) {
                 for flow in flows.iter() {
@@ -199,7 +199,7 @@ mod tests {
             format!("Subject: {}\n\n{}\n", email.subject, email.text)
         });
         insta::assert_snapshot!("text", texts.collect::<String>());
-        let theme = templates.default_theme();
+        let theme = templates.theme_or_default(None);
         let occasions = theme.sample_emails().into_iter().filter(|(.., it)| it.is_some());
         let texts = occasions.map(|(title, ..)| {
             let email = preview(&templates, &title, &[]);

@@ -2,7 +2,6 @@
 
 use counterfoil_rules::text::without_invisible;
 
-
 const LONGEST: usize = 80;
 /// The zero-width non-joiner. A browser drops the other invisible characters from a host name, so a
 /// link that a mail program made in spite of one of those would still work.

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use counterfoil_rules::accounts::IdempotencyRecord;
 use counterfoil_rules::flows::FlowName;
 use counterfoil_rules::keys::Digest;
 use counterfoil_rules::limits::Quota;
@@ -22,19 +23,9 @@ pub(crate) struct PlainLink {
     pub consumed_id: Uuid,
     pub verified_id: Uuid,
     #[serde(flatten)]
-    pub record: Option<PendingRecord>,
+    pub record: Option<IdempotencyRecord>,
     #[serde(skip)]
     pub client: Option<Quota>,
-}
-
-/// An idempotency record that is yet to be given its time.
-#[derive(Clone, Serialize)]
-pub(crate) struct PendingRecord {
-    pub key_hash: Digest,
-    pub key_id: String,
-    pub fingerprint: Digest,
-    pub outcome: serde_json::Value,
-    pub life_seconds: f64,
 }
 
 pub(crate) struct Tried {

@@ -30,7 +30,7 @@ impl Presentation<'_> {
             record: self
                 .caller
                 .idempotency
-                .map(|it| it.pending(&app.keys, &Remembered::Accepted, life)),
+                .map(|it| it.record(&app.keys, &Remembered::Accepted, None, life)),
             client: self.caller.uncounted,
         })
     }

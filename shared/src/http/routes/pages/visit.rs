@@ -47,9 +47,9 @@ impl<'a> Visit<'a> {
             Some(reference) => typed::recall(call, reference),
             None => given.get("email").filter(|_| is_posted).map(typed::cut),
         };
-        let theme = match link.flow {
-            Some(_) => app.templates.theme(link.brand),
-            None => app.templates.theme(given.get("brand").or_else(|| brand_at_host(app, call))),
+        let brand = match link.flow {
+            Some(_) => link.brand,
+            None => given.get("brand").or_else(|| brand_at_host(app, call)),
         };
         // Browsers send the first only to https and loopback, and the second everywhere else.
         let is_navigation = call.header_text(SEC_FETCH_MODE) == "navigate"
@@ -59,7 +59,7 @@ impl<'a> Visit<'a> {
             revisited,
             typed: typed.unwrap_or_default(),
             locale: revisited.and(given.get("locale")).map(str::to_owned),
-            theme: theme.unwrap_or_else(|| app.templates.default_theme()),
+            theme: app.templates.theme_or_default(brand),
             accepted: call.header_text(ACCEPT_LANGUAGE).to_owned(),
             reference: reference.unwrap_or(call.id),
             is_posted_by_a_browser: is_posted && is_navigation,
