@@ -17,17 +17,21 @@ pub struct Client {
     http: reqwest::Client,
     base: Url,
     key: String,
+    /// For messages.
+    pub place: String,
 }
 
 impl Client {
     pub fn from_environment() -> Result<Self> {
         let (_, needs::ApiClient { url, key }) = Settings::load(settings::environment())?;
+        let base: Url = url.parse()?;
         Ok(Self {
             http: reqwest::Client::builder()
                 .redirect(Policy::none())
                 .timeout(Duration::from_secs(30))
                 .build()?,
-            base: url.parse()?,
+            place: format!("{base} (COUNTERFOIL_PUBLIC_URL)"),
+            base,
             key: key.expose_secret().to_owned(),
         })
     }
@@ -58,7 +62,7 @@ impl Client {
         .await
     }
 
-    fn request(&self, method: Method, path: &[&str], query: &[(&str, &str)]) -> RequestBuilder {
+    pub fn request(&self, method: Method, path: &[&str], query: &[(&str, &str)]) -> RequestBuilder {
         let mut url = self.base.clone();
         url.path_segments_mut()
             .expect("PUBLIC_URL is a web URL")
@@ -84,7 +88,7 @@ impl Client {
                 sent = request().send().await;
             }
         }
-        let place = format!("{} (COUNTERFOIL_PUBLIC_URL)", self.base);
+        let place = &self.place;
         let response = sent
             .map_err(reqwest::Error::without_url)
             .with_context(|| format!("cannot reach {place}"))?;

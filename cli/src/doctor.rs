@@ -32,7 +32,7 @@ pub async fn run() -> Result<()> {
 }
 
 async fn examine_here() -> DoctorReport {
-    match Service::new(settings::environment(), Role::All) {
+    match Service::new(settings::environment(), Role::All, |_| {}) {
         Ok(service) => examine(&service.app).await,
         Err(faults) => {
             let remedy = "Set these in the environment or in .env. To check a running service instead, set COUNTERFOIL_PUBLIC_URL and COUNTERFOIL_API_KEY.";

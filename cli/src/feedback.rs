@@ -1,16 +1,14 @@
 //! `counterfoil feedback`: posts a bounce or abuse message that a mail server pipes in.
 
 use std::io::{self, Read};
-use std::time::Duration;
 
 use anyhow::{Context, Error, anyhow};
-use counterfoil_shared::settings::{self, Settings, needs};
 use counterfoil_shared::use_cases::report::MOST_REPORT_BYTES;
-use reqwest::StatusCode;
 use reqwest::header::CONTENT_TYPE;
-use reqwest::redirect::Policy;
-use secrecy::ExposeSecret;
+use reqwest::{Method, StatusCode};
 use serde_json::Value;
+
+use crate::client::Client;
 
 /// From `sysexits.h`. A mail server keeps the message after the second, and drops it after any other.
 const EX_DATAERR: i32 = 65;
@@ -53,11 +51,10 @@ fn read_and_post() -> Result<(), PostFailure> {
 
 /// Once only: the mail server has a queue for trying again.
 async fn post(message: Vec<u8>) -> Result<(), PostFailure> {
-    let (_, needs::ApiClient { url, key }) = Settings::load(settings::environment())?;
-    let place = format!("{url} (COUNTERFOIL_PUBLIC_URL)");
-    let http = reqwest::Client::builder().redirect(Policy::none()).timeout(Duration::from_secs(30));
-    let request = http.build()?.post(format!("{url}/v1/feedback/email"));
-    let request = request.bearer_auth(key.expose_secret()).header(CONTENT_TYPE, "message/rfc822");
+    let client = Client::from_environment()?;
+    let (place, request) =
+        (&client.place, client.request(Method::POST, &["feedback", "email"], &[]));
+    let request = request.header(CONTENT_TYPE, "message/rfc822");
     let response = (request.body(message).send().await)
         .map_err(reqwest::Error::without_url)
         .with_context(|| format!("cannot reach {place}"))?;

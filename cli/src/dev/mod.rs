@@ -45,7 +45,7 @@ pub async fn run(dir: &Path, role: Role, urls: Urls) -> Result<()> {
     let key = variables.complete(dir, &url, &database_url, mail_listener.local_addr()?)?;
     schema::migrate(&database_url.parse().map_err(anyhow::Error::msg)?, None).await?;
 
-    let mut service = Service::new(variables.all(), role)?;
+    let mut service = Service::new(variables.all(), role, |_| {})?;
     let inbox = Arc::new(Inbox::default());
     let observer = Arc::clone(&inbox);
     service.app.templates.observe(move |email, link, code| observer.expect(email, link, code));

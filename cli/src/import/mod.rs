@@ -74,7 +74,7 @@ pub async fn run(arguments: Arguments) -> Result<()> {
     import.tally.print(dry_run, verify_existing);
     outcome.context("The import stopped, and is safe to run again")?;
     ensure!(
-        import.tally.refused == 0,
+        import.tally.counts.refused == 0,
         "Mend the refused rows and run it again. Users that exist are left as they are."
     );
     Ok(())

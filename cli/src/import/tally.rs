@@ -22,18 +22,18 @@ enum RowOutcome {
 
 pub struct ImportTally {
     progress: ProgressBar,
-    new: New,
+    pub counts: Counts,
+}
+
+#[derive(Default)]
+pub struct Counts {
     existing: u64,
     /// Of `existing`, those whom the file calls verified.
     existing_called_verified: u64,
     newly_verified: u64,
     pub refused: u64,
     ambiguous_dates: u64,
-}
-
-/// The users that were created or, in a dry run, are well formed.
-#[derive(Default)]
-struct New {
+    /// From here on, of the users that were created or, in a dry run, are well formed.
     all: u64,
     verified: u64,
     suspended: u64,
@@ -43,15 +43,7 @@ struct New {
 
 impl ImportTally {
     pub fn new(progress: ProgressBar) -> Self {
-        Self {
-            progress,
-            new: New::default(),
-            existing: 0,
-            existing_called_verified: 0,
-            newly_verified: 0,
-            refused: 0,
-            ambiguous_dates: 0,
-        }
+        Self { progress, counts: Counts::default() }
     }
 
     /// A dry run has no `answer`.
@@ -67,18 +59,18 @@ impl ImportTally {
         let is_verified = u64::from(!user.row["verified_at"].is_null());
         match outcome {
             RowOutcome::Created => {
-                self.new.all += 1;
-                self.new.verified += is_verified;
-                self.new.suspended += u64::from(user.row["suspended"] == true);
-                self.new.banned_for_a_time += u64::from(user.is_banned_for_a_time);
-                self.new.locked_briefly += u64::from(user.is_locked_briefly);
+                self.counts.all += 1;
+                self.counts.verified += is_verified;
+                self.counts.suspended += u64::from(user.row["suspended"] == true);
+                self.counts.banned_for_a_time += u64::from(user.is_banned_for_a_time);
+                self.counts.locked_briefly += u64::from(user.is_locked_briefly);
             }
             RowOutcome::Exists => {
-                self.existing += 1;
-                self.existing_called_verified += is_verified;
+                self.counts.existing += 1;
+                self.counts.existing_called_verified += is_verified;
             }
-            RowOutcome::Verified => self.newly_verified += 1,
-            RowOutcome::Refused => self.refused += 1,
+            RowOutcome::Verified => self.counts.newly_verified += 1,
+            RowOutcome::Refused => self.counts.refused += 1,
         }
         if let Some(detail) = detail {
             self.tell(line, &detail);
@@ -86,12 +78,12 @@ impl ImportTally {
     }
 
     pub fn refuse(&mut self, line: u64, refusal: RowFault) {
-        self.refused += 1;
+        self.counts.refused += 1;
         match refusal {
             RowFault::Other(cause) => self.tell(line, &cause),
             RowFault::AmbiguousDate { field, text } => {
-                self.ambiguous_dates += 1;
-                if self.ambiguous_dates == 1 {
+                self.counts.ambiguous_dates += 1;
+                if self.counts.ambiguous_dates == 1 {
                     let cause = format!(
                         "`{field}` is {text:?}, which is ambiguous: the day or the month may come first. \
                          Add --date-order day-first or --date-order month-first"
@@ -104,8 +96,9 @@ impl ImportTally {
 
     pub fn print(&self, dry_run: bool, verify_existing: bool) {
         self.progress.finish_and_clear();
-        let Self { existing, newly_verified, refused, .. } = self;
-        let New { all, verified, suspended, banned_for_a_time, locked_briefly } = self.new;
+        let Counts { existing, newly_verified, refused, all, verified, suspended, .. } =
+            self.counts;
+        let Counts { banned_for_a_time, locked_briefly, .. } = self.counts;
         if dry_run {
             println!(
                 "{all} well formed, {refused} refused. Nothing was loaded, or compared with existing users."
@@ -131,10 +124,10 @@ impl ImportTally {
                 "Locks that end within a day: {locked_briefly}. Wrong passwords cause those, so they suspend nobody."
             );
         }
-        if self.ambiguous_dates > 1 {
-            eprintln!("{} rows in all were refused for such a date.", self.ambiguous_dates);
+        if self.counts.ambiguous_dates > 1 {
+            eprintln!("{} rows in all were refused for such a date.", self.counts.ambiguous_dates);
         }
-        if self.existing_called_verified > 0 && !verify_existing {
+        if self.counts.existing_called_verified > 0 && !verify_existing {
             eprintln!(
                 "If an earlier run left users unverified, run this again with --verify-existing."
             );

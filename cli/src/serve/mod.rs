@@ -32,42 +32,17 @@ pub enum Role {
 }
 
 pub async fn run(role: Role) -> Result<()> {
-    let chosen = Chosen::load(settings::environment(), role)?;
-    let _log = logs::init_lossy(chosen.settings.process.log_level, std::io::stdout());
-    doctor::warn_about(&chosen.settings);
-    let (service, stop) = (Service::of(chosen)?, on_stop_signal()?);
+    let mut _log = None;
+    let service = Service::new(settings::environment(), role, |settings| {
+        _log = Some(logs::init_lossy(settings.process.log_level, std::io::stdout()));
+        doctor::warn_about(settings);
+    })?;
+    let stop = on_stop_signal()?;
     let listener = bind(service.app.settings.process.listen)?;
     tracing::info!(address = %listener.local_addr()?, "listening");
     service.run(listener, stop).await;
     tracing::info!("stopped");
     Ok(())
-}
-
-/// The settings that a role needs. They say how to log, so they are read before anything that logs.
-struct Chosen {
-    role: Role,
-    settings: Settings,
-    core: needs::Core,
-    origin: Option<Origin>,
-}
-
-impl Chosen {
-    fn load(
-        variables: impl Iterator<Item = (String, String)>,
-        role: Role,
-    ) -> Result<Self, SettingsError> {
-        type Api = (needs::Core, (needs::ProductName, needs::ApiKeys));
-        let (settings, core, origin) = match role {
-            Role::All => Settings::load::<(Api, Origin)>(variables)
-                .map(|(settings, ((core, _), origin))| (settings, core, Some(origin))),
-            Role::Api => {
-                Settings::load::<Api>(variables).map(|(settings, (core, _))| (settings, core, None))
-            }
-            Role::Worker => Settings::load(variables)
-                .map(|(settings, (core, origin))| (settings, core, Some(origin))),
-        }?;
-        Ok(Self { role, settings, core, origin })
-    }
 }
 
 pub struct Service {
@@ -79,14 +54,23 @@ pub struct Service {
 }
 
 impl Service {
+    /// `on_settings` comes before anything that logs, since the settings say how to.
     pub fn new(
         variables: impl Iterator<Item = (String, String)>,
         role: Role,
+        on_settings: impl FnOnce(&Settings),
     ) -> Result<Self, SettingsError> {
-        Self::of(Chosen::load(variables, role)?)
-    }
-
-    fn of(Chosen { role, settings, core, origin }: Chosen) -> Result<Self, SettingsError> {
+        type Api = (needs::Core, (needs::ProductName, needs::ApiKeys));
+        let (settings, core, origin) = match role {
+            Role::All => Settings::load::<(Api, Origin)>(variables)
+                .map(|(settings, ((core, _), origin))| (settings, core, Some(origin))),
+            Role::Api => {
+                Settings::load::<Api>(variables).map(|(settings, (core, _))| (settings, core, None))
+            }
+            Role::Worker => Settings::load(variables)
+                .map(|(settings, (core, origin))| (settings, core, Some(origin))),
+        }?;
+        on_settings(&settings);
         let waker = Arc::new(Notify::new());
         let app = Arc::new(App::new(settings, core)?.with_waker(waker.clone()));
         let routes = if role == Role::Worker { http::worker_routes() } else { http::all_routes() };

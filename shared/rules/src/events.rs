@@ -50,6 +50,19 @@ pub struct Event {
 }
 
 impl Event {
+    pub fn about(
+        self,
+        user_id: Option<&UserId>,
+        flow: &FlowName,
+        receipt_id: Option<Uuid>,
+    ) -> Self {
+        Self { user_id: user_id.cloned(), flow: Some(flow.clone()), receipt_id, ..self }
+    }
+
+    pub fn because(self, reason: impl ToString) -> Self {
+        Self { reason: Some(reason.to_string()), ..self }
+    }
+
     pub fn new(id: Uuid, kind: EventType, created_at: Timestamp, correlation_id: Uuid) -> Self {
         Self {
             id,

@@ -21,7 +21,8 @@ pub(crate) async fn advance_feed(db: &Db) -> Result<i64, DbError> {
 pub(crate) async fn delete_some_idempotency_records(db: &Db) -> Result<u64, DbError> {
     let sql = "
         DELETE FROM counterfoil.idempotency_records
-        WHERE key_hash = ANY (ARRAY(SELECT key_hash FROM counterfoil.idempotency_records LIMIT $1))";
+        WHERE key_hash = ANY (ARRAY(SELECT key_hash FROM counterfoil.idempotency_records LIMIT $1))
+        RETURNING 1";
     db.execute(sql, &[&PAGE]).await
 }
 

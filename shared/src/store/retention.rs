@@ -35,7 +35,8 @@ pub(crate) async fn delete_perished(
 ) -> Result<u64, DbError> {
     let sql = format!(
         "DELETE FROM counterfoil.{table} WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM counterfoil.{table} WHERE {perished} LIMIT $2 FOR UPDATE SKIP LOCKED))"
+            SELECT ctid FROM counterfoil.{table} WHERE {perished} LIMIT $2 FOR UPDATE SKIP LOCKED))
+        RETURNING 1"
     );
     db.execute(&sql, &[&cutoff, &BATCH]).await
 }
@@ -77,7 +78,11 @@ pub(crate) async fn events_after(db: &Db, position: i64) -> Result<Vec<AgedEvent
 }
 
 pub(crate) async fn delete_events(db: &Db, positions: Vec<i64>) -> Result<u64, DbError> {
-    db.execute("DELETE FROM counterfoil.events WHERE position = ANY ($1)", &[&positions]).await
+    db.execute(
+        "DELETE FROM counterfoil.events WHERE position = ANY ($1) RETURNING 1",
+        &[&positions],
+    )
+    .await
 }
 
 /// Each with its cause.

@@ -73,7 +73,8 @@ pub(crate) async fn sweep(db: &Db, most: i64) -> Result<u64, DbError> {
             SELECT position FROM (
                 SELECT position, created_at FROM counterfoil.webhook_deliveries
                 ORDER BY position LIMIT $1) oldest
-            WHERE created_at < now() - {RETRIED_FOR}))"
+            WHERE created_at < now() - {RETRIED_FOR}))
+        RETURNING 1"
     );
     let swept = db.execute(&sql, &[&most]).await?;
     (0..swept).for_each(|_| metrics::count(Counter::WebhookAbandoned));

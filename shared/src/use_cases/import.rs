@@ -19,6 +19,8 @@ use crate::store::users::{self, Imported};
 
 /// Enough to share commits, and few enough to leave room for other requests.
 const VERIFIED_AT_ONCE: usize = 32;
+const KEPT_ADDRESS: &str = "this user exists with another address, which was kept";
+const TAKEN_ADDRESS: &str = "`email` belongs to another user";
 
 pub(crate) struct NewUser {
     pub user_id: UserId,
@@ -119,36 +121,25 @@ impl NewUser {
 
 fn report(rows: &[ImportRow], verified: &[bool], stored: Vec<Imported>) -> Vec<ImportedRow> {
     let mut stored = stored.into_iter();
-    let refused = |user_id, code, detail: &str| ImportedRow {
-        user_id,
-        result: ImportResult::Refused,
-        code: Some(code),
-        detail: Some(detail.into()),
-    };
-    let reports = rows.iter().zip(verified).map(|(row, &verified)| match row {
-        Err(BadRow { user_id, code, detail }) => refused(user_id.clone(), *code, detail),
-        Ok(NewUser { user_id, .. }) => {
-            let user_id = Some(user_id.clone());
-            match stored.next().expect("the function answers for each row that it is given") {
-                Imported::Created => {
-                    ImportedRow { user_id, result: ImportResult::Created, code: None, detail: None }
-                }
-                Imported::Exists => {
-                    let result =
-                        if verified { ImportResult::Verified } else { ImportResult::Exists };
-                    ImportedRow { user_id, result, code: None, detail: None }
-                }
-                Imported::ExistsElsewhere => ImportedRow {
-                    user_id,
-                    result: ImportResult::Exists,
-                    code: None,
-                    detail: Some("this user exists with another address, which was kept".into()),
-                },
-                Imported::EmailTaken => {
-                    refused(user_id, ErrorCode::EmailTaken, "`email` belongs to another user")
-                }
+    let reports = rows.iter().zip(verified).map(|(row, &verified)| {
+        use ImportResult::{Created, Exists, Refused, Verified};
+        let (user_id, (result, code, detail)) = match row {
+            Err(BadRow { user_id, code, detail }) => {
+                (user_id.as_ref(), (Refused, Some(*code), Some(detail.as_str())))
             }
-        }
+            Ok(user) => (
+                Some(&user.user_id),
+                match stored.next().expect("the function answers for each row") {
+                    Imported::Created => (Created, None, None),
+                    Imported::Exists => (if verified { Verified } else { Exists }, None, None),
+                    Imported::ExistsElsewhere => (Exists, None, Some(KEPT_ADDRESS)),
+                    Imported::EmailTaken => {
+                        (Refused, Some(ErrorCode::EmailTaken), Some(TAKEN_ADDRESS))
+                    }
+                },
+            ),
+        };
+        ImportedRow { user_id: user_id.cloned(), result, code, detail: detail.map(Into::into) }
     });
     reports.collect()
 }

@@ -5,7 +5,7 @@ use uuid::Uuid;
 use super::changes::OpenedLink;
 use super::subject::{Sending, Use};
 use super::{Account, Grant, Parties, Subject};
-use crate::events::{Event, EventType};
+use crate::events::EventType;
 use crate::flows::{Cause, Effect, Flow, Method};
 use crate::keys::Digest;
 use crate::receipts::snapshot::{Snapshot, UndoFacts, UndoRules};
@@ -26,12 +26,8 @@ pub(super) fn spend(
         token,
         Use { newly_verified: grant.newly_verified, binding, granted_to: user_id.clone() },
     );
-    owner.changes.events.push(Event {
-        user_id,
-        flow: Some(token.flow.clone()),
-        receipt_id: Some(token.receipt_id),
-        ..owner.context.event(EventType::VerificationConsumed)
-    });
+    let event = owner.context.event(EventType::VerificationConsumed);
+    owner.changes.events.push(event.about(user_id.as_ref(), &token.flow, Some(token.receipt_id)));
     note_arrival(owner, token);
 
     let is_rival = |other: &Token| other.flow == token.flow && other.competes_with(&token.options);

@@ -101,13 +101,12 @@ impl<'a> Subject<'a> {
 
     /// Records a decision about an email that was asked for. A queued one goes to the outbox.
     pub(super) fn file(&mut self, flow: &Flow, receipt: Receipt, mut sending: Sending) {
-        self.changes.events.push(Event {
-            user_id: receipt.user_id.clone(),
-            flow: Some(receipt.flow.clone()),
-            receipt_id: Some(receipt.receipt_id),
-            reason: Some(receipt.decision.to_string()),
-            ..self.context.event(EventType::VerificationRequested)
-        });
+        let event = self.context.event(EventType::VerificationRequested).because(&receipt.decision);
+        self.changes.events.push(event.about(
+            self.user_id.as_ref(),
+            &flow.name,
+            Some(receipt.receipt_id),
+        ));
         if receipt.decision == Decision::Queued {
             self.queue(flow, &receipt, &mut sending);
         }
@@ -188,12 +187,9 @@ impl<'a> Subject<'a> {
     /// Takes an unsent email out of the queue. The write fails if a sender has leased it meanwhile.
     pub(super) fn withdraw(&mut self, token: &Token) {
         self.changes.withdrawn.push(token.receipt_id);
-        self.changes.events.push(Event {
-            flow: Some(token.flow.clone()),
-            receipt_id: Some(token.receipt_id),
-            reason: Some(KnownReason::TokenSuperseded.to_string()),
-            ..self.context.event(EventType::DeliverySkipped)
-        });
+        let event =
+            self.context.event(EventType::DeliverySkipped).because(KnownReason::TokenSuperseded);
+        self.changes.events.push(event.about(None, &token.flow, Some(token.receipt_id)));
     }
 
     pub(super) fn mark_used(&mut self, token: &Token, used: Use) {

@@ -13,6 +13,7 @@ use crate::users::ExternalUserId;
 
 /// What is not used is left out. It takes no space, and adds nothing to a request's fingerprint.
 #[serde_with::skip_serializing_none]
+#[serde_with::apply(bool => #[serde(skip_serializing_if = "Not::not")])]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Options {
@@ -31,21 +32,16 @@ pub struct Options {
     /// A JSON object as text, since PostgreSQL's own JSON refuses some strings and rewrites numbers.
     pub data: Option<String>,
     pub ttl_seconds: Option<u64>,
-    #[serde(skip_serializing_if = "Not::not")]
     pub sign_up: bool,
-    #[serde(skip_serializing_if = "Not::not")]
     pub hand_over: bool,
     /// Whether the email is sent for another system, which has its own users and tokens.
-    #[serde(skip_serializing_if = "Not::not")]
     pub external: bool,
     pub external_user_id: Option<ExternalUserId>,
     pub sealed: Option<Sealed>,
     pub send_after: Option<Timestamp>,
     /// Whether it replaced an unsent email, which is counted towards `LIMIT` in its stead.
-    #[serde(skip_serializing_if = "Not::not")]
     pub took_a_place: bool,
     /// Whether the address was suppressed for a bounce when the email was asked for.
-    #[serde(skip_serializing_if = "Not::not")]
     pub after_a_bounce: bool,
 }
 

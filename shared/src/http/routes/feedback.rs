@@ -15,38 +15,26 @@ use crate::use_cases::report::{self, FeedbackCounts};
 const REPORTS_AT_ONCE: usize = 1000;
 
 pub(crate) fn routes() -> Vec<Route> {
-    use Access::Feedback;
-    let webhook = |route: Route, id, summary| {
-        route.described(id, summary).takes::<ProviderWebhook>().up_to(MOST_REPORT_BYTES)
+    let route = |path, id, summary| {
+        Route::post(path, Access::Feedback, webhook)
+            .described(id, summary)
+            .takes::<ProviderWebhook>()
+            .up_to(MOST_REPORT_BYTES)
     };
     let routes = [
-        Route::post("/v1/feedback", Feedback, neutral)
+        Route::post("/v1/feedback", Access::Feedback, neutral)
             .described("reportFeedback", "Say what became of an email")
             .takes::<FeedbackRequest>(),
-        webhook(
-            Route::post("/v1/feedback/postmark", Feedback, postmark),
-            "postmarkFeedback",
-            "Take Postmark's webhook",
-        ),
-        webhook(
-            Route::post("/v1/feedback/sendgrid", Feedback, sendgrid),
-            "sendgridFeedback",
-            "Take SendGrid's webhook",
-        ),
-        webhook(
-            Route::post("/v1/feedback/mailgun", Feedback, mailgun),
-            "mailgunFeedback",
-            "Take Mailgun's webhook",
-        ),
-        webhook(
-            Route::post("/v1/feedback/resend", Feedback, resend),
-            "resendFeedback",
-            "Take Resend's webhook",
-        ),
-        Route::post("/v1/feedback/email", Feedback, email).up_to(MOST_REPORT_BYTES).described(
-            "emailFeedback",
-            "Take a bounce or abuse message, sent as the body with any content type",
-        ),
+        route("/v1/feedback/postmark", "postmarkFeedback", "Take Postmark's webhook"),
+        route("/v1/feedback/sendgrid", "sendgridFeedback", "Take SendGrid's webhook"),
+        route("/v1/feedback/mailgun", "mailgunFeedback", "Take Mailgun's webhook"),
+        route("/v1/feedback/resend", "resendFeedback", "Take Resend's webhook"),
+        Route::post("/v1/feedback/email", Access::Feedback, email)
+            .up_to(MOST_REPORT_BYTES)
+            .described(
+                "emailFeedback",
+                "Take a bounce or abuse message, sent as the body with any content type",
+            ),
     ];
     routes.map(|route| route.answers::<FeedbackCounts>(&[200])).into()
 }
@@ -108,23 +96,9 @@ async fn neutral(app: &App, call: &mut Call) -> Reply {
     answer(call, &counts)
 }
 
-async fn postmark(app: &App, call: &mut Call) -> Reply {
-    webhook(app, call, Provider::Postmark).await
-}
-
-async fn sendgrid(app: &App, call: &mut Call) -> Reply {
-    webhook(app, call, Provider::Sendgrid).await
-}
-
-async fn mailgun(app: &App, call: &mut Call) -> Reply {
-    webhook(app, call, Provider::Mailgun).await
-}
-
-async fn resend(app: &App, call: &mut Call) -> Reply {
-    webhook(app, call, Provider::Resend).await
-}
-
-async fn webhook(app: &App, call: &mut Call, provider: Provider) -> Reply {
+async fn webhook(app: &App, call: &mut Call) -> Reply {
+    let name = call.route.trim_start_matches("/v1/feedback/");
+    let provider: Provider = name.parse().expect("each route ends with its provider");
     let mut events = reports::read_webhook(provider, call.raw_json()?).map_err(malformed)?;
     let mut counts = FeedbackCounts { applied: 0, ignored: 0 };
     loop {

@@ -33,7 +33,7 @@ pub(crate) struct Call {
     pub(super) body: Bytes,
     pub(super) floor: Option<Instant>,
     pub(super) replayed: bool,
-    route: &'static str,
+    pub route: &'static str,
     parts: Parts,
 }
 

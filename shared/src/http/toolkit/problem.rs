@@ -48,20 +48,16 @@ pub(crate) struct Problem {
     pub particulars: Box<Particulars>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, ToSchema)]
 pub(crate) struct Particulars {
     /// The `X-Request-Id` of the request that was first given this answer.
     #[schema(required = true, nullable = false)]
     pub correlation_id: Option<Uuid>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub user_id: Option<UserId>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub receipt_id: Option<Uuid>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub holder_user_id: Option<UserId>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub holder_state: Option<UserState>,
 }
 

@@ -1,10 +1,10 @@
 //! A connection on loan from the pool, and what becomes of it when work is given up.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use counterfoil_migrations::with_version;
 use deadpool::managed::Object;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 use tokio_postgres::{Client, Row};
 
 use super::DbError;
@@ -65,11 +65,6 @@ impl Connection {
     pub async fn query(&self, sql: &str, arguments: &[&dyn Argument]) -> Result<Vec<Row>, DbError> {
         let (sql, arguments) = (with_version(sql), argument::typed(arguments));
         self.within_time(self.client().query_typed(&sql, &arguments)).await
-    }
-
-    pub async fn execute(&self, sql: &str, arguments: &[&dyn Argument]) -> Result<u64, DbError> {
-        let (sql, arguments) = (with_version(sql), argument::typed(arguments));
-        self.within_time(self.client().execute_typed(&sql, &arguments)).await
     }
 
     pub async fn batch(&self, sql: &str) -> Result<(), DbError> {

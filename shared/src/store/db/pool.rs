@@ -1,8 +1,9 @@
 //! The pool's connections, each of which knows how long it has been idle.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use deadpool::managed::{Manager, Metrics, RecycleError, RecycleResult};
+use tokio::time::Instant;
 use tokio_postgres::{Client, Config, Error};
 use tokio_util::task::AbortOnDropHandle;
 

@@ -18,74 +18,45 @@ const WAIT_SECONDS: [f64; 12] =
 /// `increase()` cannot see the step that creates a series, so those that alerts watch start at 0.
 const WATCHED_WORKERS: [&str; 3] = ["sender", "notifier", "feedback"];
 
-pub(super) struct Labelled {
-    pub responses: Family<(Labels<1, &'static str>, Labels<1, u16>), Counter>,
-    pub request_time: Family<Labels<1, &'static str>, Histogram>,
-    pub decisions: Family<Labels<2>, Counter>,
-    pub presentations: Family<Labels<2>, Counter>,
-    pub deliveries: Family<Labels<2>, Counter>,
-    pub tries: Family<Labels<2>, Counter>,
-    pub try_time: Family<Labels<1>, Histogram>,
-    pub time_to_send: Family<Labels<2>, Histogram>,
-    pub worker_failures: Family<Labels<1>, Counter>,
+/// Each series once: its name, its labels, its buckets if it is a histogram, and its help.
+macro_rules! series {
+    ($($name:ident: $labels:ty => $metric:ident$(($buckets:expr))?, $help:literal;)+) => {
+        pub(super) struct Labelled {
+            $(pub $name: Family<$labels, $metric>,)+
+        }
+
+        impl Labelled {
+            fn new() -> Self {
+                Self { $($name: Family::new_with_constructor(|| series!(@new $metric $($buckets)?)),)+ }
+            }
+
+            pub fn register_in(&self, registry: &mut Registry) {
+                $(registry.register(stringify!($name), $help, self.$name.clone());)+
+            }
+        }
+    };
+    (@new Counter) => { Counter::default() };
+    (@new Histogram $buckets:expr) => { Histogram::new($buckets) };
+}
+
+series! {
+    responses: (Labels<1, &'static str>, Labels<1, u16>) => Counter, "HTTP answers, by route and status";
+    request_duration_seconds: Labels<1, &'static str> => Histogram(CALL_SECONDS),
+        "Time to answer a request, including any wait for RESPONSE_FLOOR";
+    decisions: Labels<2> => Counter, "Requests for an email, by flow and decision";
+    presentations: Labels<2> => Counter, "Links and codes presented, by flow and outcome";
+    deliveries: Labels<2> => Counter, "Steps in the delivery of an email, by flow and outcome";
+    tries: Labels<2> => Counter, "Tries to send, by transport and outcome";
+    try_duration_seconds: Labels<1> => Histogram(CALL_SECONDS), "Time that a transport took over one try";
+    time_to_send_seconds: Labels<2> => Histogram(WAIT_SECONDS),
+        "Time from the request for an email until a transport accepted it";
+    worker_failures: Labels<1> => Counter, "Rounds of background work that failed";
 }
 
 pub(super) static LABELLED: LazyLock<Labelled> = LazyLock::new(|| {
-    let worker_failures = Family::<Labels<1>, Counter>::default();
+    let labelled = Labelled::new();
     for worker in WATCHED_WORKERS {
-        worker_failures.get_or_create(&[("worker", worker.to_owned())]).inc_by(0);
+        labelled.worker_failures.get_or_create(&[("worker", worker.to_owned())]).inc_by(0);
     }
-    Labelled {
-        responses: Family::default(),
-        request_time: Family::new_with_constructor(|| Histogram::new(CALL_SECONDS)),
-        decisions: Family::default(),
-        presentations: Family::default(),
-        deliveries: Family::default(),
-        tries: Family::default(),
-        try_time: Family::new_with_constructor(|| Histogram::new(CALL_SECONDS)),
-        time_to_send: Family::new_with_constructor(|| Histogram::new(WAIT_SECONDS)),
-        worker_failures,
-    }
+    labelled
 });
-
-impl Labelled {
-    pub fn register_in(&self, registry: &mut Registry) {
-        registry.register("responses", "HTTP answers, by route and status", self.responses.clone());
-        registry.register(
-            "request_duration_seconds",
-            "Time to answer a request, including any wait for RESPONSE_FLOOR",
-            self.request_time.clone(),
-        );
-        registry.register(
-            "decisions",
-            "Requests for an email, by flow and decision",
-            self.decisions.clone(),
-        );
-        registry.register(
-            "presentations",
-            "Links and codes presented, by flow and outcome",
-            self.presentations.clone(),
-        );
-        registry.register(
-            "deliveries",
-            "Steps in the delivery of an email, by flow and outcome",
-            self.deliveries.clone(),
-        );
-        registry.register("tries", "Tries to send, by transport and outcome", self.tries.clone());
-        registry.register(
-            "try_duration_seconds",
-            "Time that a transport took over one try",
-            self.try_time.clone(),
-        );
-        registry.register(
-            "time_to_send_seconds",
-            "Time from the request for an email until a transport accepted it",
-            self.time_to_send.clone(),
-        );
-        registry.register(
-            "worker_failures",
-            "Rounds of background work that failed",
-            self.worker_failures.clone(),
-        );
-    }
-}

@@ -59,13 +59,9 @@ pub(super) fn rule(receipt: &Receipt) -> String {
 
 /// From the snapshot of the receipt that revoked it.
 pub(super) fn revocation(snapshot: Option<&PolicySnapshot>) -> &'static str {
-    match snapshot.and_then(PolicySnapshot::read) {
-        Some(Snapshot::Revocation { cause }) => cause_of_revocation(cause),
-        _ => "it was revoked",
-    }
-}
-
-fn cause_of_revocation(cause: Cause) -> &'static str {
+    let Some(Snapshot::Revocation { cause }) = snapshot.and_then(PolicySnapshot::read) else {
+        return "it was revoked";
+    };
     match cause {
         Cause::Requested => "the application revoked it",
         Cause::Suspended => "the user was suspended",
@@ -99,13 +95,9 @@ pub(super) fn refusal(name: &str) -> String {
     words.into()
 }
 
-pub(crate) fn provider(reason: Option<&DeliveryReason>) -> String {
-    provider_named(reason.map(ToString::to_string).as_deref())
-}
-
 /// The reason of a try or a delivery. One without a gloss is shown as it is.
-pub(super) fn provider_named(reason: Option<&str>) -> String {
-    let Some(reason) = reason else { return "no reason given".into() };
+pub(crate) fn provider(reason: Option<&DeliveryReason>) -> String {
+    let Some(reason) = &reason.map(ToString::to_string) else { return "no reason given".into() };
     match (super::glossary::reason(reason), reason.strip_prefix("smtp_")) {
         (Some(gloss), _) => format!("{gloss} ({reason})"),
         (None, Some(reply)) => {
@@ -138,7 +130,7 @@ mod tests {
             ("smtp_550", "the mail server answered 550"),
             ("from_a_later_release", "from_a_later_release"),
         ] {
-            assert_eq!(provider_named(Some(reason)), words);
+            assert_eq!(provider(Some(&DeliveryReason::named(reason.into()))), words);
         }
     }
 }
