@@ -22,6 +22,8 @@ pub mod redirects;
 pub mod requests;
 pub mod scalar;
 pub mod suppressions;
+#[cfg(test)]
+mod tests;
 pub mod text;
 pub mod tokens;
 pub mod traces;

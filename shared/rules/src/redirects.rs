@@ -188,6 +188,13 @@ mod tests {
             "https://app.example.com/auth/\n",
             "//app.example.com/auth",
             "javascript:alert(1)",
+            "https://evilapp.example.com/auth",
+            "https://sub.app.example.com/auth",
+            "https://\u{430}pp.example.com/auth",
+            "https://user:secret@app.example.com/auth",
+            "https://app.example.com/",
+            "/auth",
+            "acme://elsewhere",
         ] {
             assert!(allowed().check_redirect(url).is_err(), "{url}");
         }
@@ -235,6 +242,8 @@ mod tests {
             with_token("https://a.test/x?b=%20'+&c#/d?e", "T"),
             "https://a.test/x?b=%20'+&c&token=T#/d?e"
         );
+        assert_eq!(with_token("https://A.test:443/x/../{token}/y", "T"), "https://a.test/T/y");
+        assert_eq!(with_token("https://a.test/?t={token}&a", "T"), "https://a.test/?t=T&a");
         assert_eq!(with_token("https://a.test/#/reset/{token}", "T"), "https://a.test/#/reset/T");
         assert_eq!(with_parameter("acme://open#é", "id", "1"), "acme://open?id=1#%C3%A9");
     }

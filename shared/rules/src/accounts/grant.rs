@@ -13,6 +13,7 @@ pub enum Honoured {
     Repeat,
 }
 
+#[derive(Debug)]
 pub struct Grant {
     /// `None` for an address that stands for nobody.
     pub user_id: Option<UserId>,

@@ -17,8 +17,8 @@ use crate::tokens::External;
 use crate::users::{ExternalUserId, UserId};
 
 /// What the operator has let a request name.
-pub struct Allowed<'a> {
-    pub flows: &'a Flows,
+pub struct Allowed<'f, 'a> {
+    pub flows: &'f Flows,
     pub brands: &'a [String],
     pub redirects: &'a AllowedRedirects,
 }
@@ -101,7 +101,7 @@ fn first_of(
 }
 
 impl AuthEmailRequest {
-    pub fn check<'a>(self, allowed: &Allowed<'a>) -> Result<EmailRequest<'a>, FieldFault> {
+    pub fn check<'a>(self, allowed: &Allowed<'a, '_>) -> Result<EmailRequest<'a>, FieldFault> {
         let flow = allowed.flows.named(&self.flow).map_err(|cause| Invalid.of("flow", cause))?;
         self.check_fields_against(flow)?;
         let address = |field, text: &Option<String>| {

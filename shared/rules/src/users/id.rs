@@ -77,3 +77,20 @@ pub(super) fn schema(meaning: &str) -> RefOr<Schema> {
         .description(Some(format!("{meaning} An integer is accepted, and returned as a string.")))
         .into()
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn an_id_that_would_not_survive_a_path_or_a_log_is_refused() {
+        let long = "x".repeat(256);
+        let texts =
+            "|a@b|a/b|a\\b|a?b|a#b|a%b|a\nb|a\u{85}b|.|..|batch|lookup".split('|').chain([&*long]);
+        for id in texts.map(Value::from).chain([json!(1.5), json!(true), json!([1])]) {
+            assert!(UserId::deserialize(&id).is_err(), "{id}");
+        }
+    }
+}

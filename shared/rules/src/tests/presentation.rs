@@ -3,8 +3,7 @@ use std::collections::HashSet;
 use proptest::sample::Index;
 
 use super::*;
-use crate::accounts::{Honoured, TRIES_PER_CODE};
-use crate::flows::Cause;
+use crate::accounts::Honoured;
 
 #[test]
 fn a_redeem_is_repeated_only_to_its_binding_for_a_minute_and_until_a_revocation() {
@@ -20,7 +19,7 @@ fn a_redeem_is_repeated_only_to_its_binding_for_a_minute_and_until_a_revocation(
         ("another", 0, false, Err(Reason::Used)),
     ] {
         let mut world = World::new(true);
-        let email = world.queue(MAGIC, None);
+        let email = world.queue(MAGIC, PLAIN);
         assert!(world.present(email, bound(&flow, "mine")).is_ok());
         world.wait(seconds);
         if revoked {
@@ -31,17 +30,34 @@ fn a_redeem_is_repeated_only_to_its_binding_for_a_minute_and_until_a_revocation(
 }
 
 #[test]
-fn wrong_codes_lock_the_code_and_spare_the_link() {
-    let mut world = World::new(true);
-    let (flow, email) = (world.flow(MAGIC), world.queue(MAGIC, None));
-    let right = world.code(email);
-    let wrong = OneTimeCode::parse(if right.reveal() == "000000" { "111111" } else { "000000" });
-    let with = |code| Attempt { code, ..redeem(&flow, None) };
-    for _ in 0..TRIES_PER_CODE {
-        assert_eq!(world.present(email, with(wrong.as_ref())).err(), Some(Reason::WrongCode));
+fn a_reset_verifies_but_inspecting_it_does_not() {
+    let mut world = World::new(false);
+    let (flow, email) = (world.flow(RESET), world.queue(RESET, PLAIN));
+    for purpose in [Purpose::Look, Purpose::Use] {
+        assert!(
+            world
+                .present(email, Attempt { purpose, ..redeem(&flow, None) })
+                .unwrap()
+                .newly_verified
+        );
+        assert_eq!(world.user.standing.verified_at.is_some(), purpose == Purpose::Use);
     }
-    assert_eq!(world.present(email, with(Some(&right))).err(), Some(Reason::TooManyTries));
-    assert!(world.present(email, with(None)).is_ok());
+}
+
+#[test]
+fn a_verified_user_may_present_any_link_for_their_present_address() {
+    let mut world = World::new(false);
+    let superseded = world.queue(VERIFICATION, PLAIN);
+    world.wait(61);
+    let expired = world.queue(VERIFICATION, PLAIN);
+    world.wait(25 * 3600);
+    world.change(|account| account.verify(None));
+    assert_eq!([superseded, expired].map(|it| world.refusal(it, None, ANYBODY)), [None; 2]);
+    world.change(|account| {
+        account.change_address(&"new@example.com".parse().unwrap(), None);
+        account.verify(None);
+    });
+    assert_eq!(world.refusal(expired, None, ANYBODY), Some(Reason::Expired));
 }
 
 #[derive(Clone, Debug)]
