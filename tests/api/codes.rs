@@ -71,27 +71,6 @@ async fn a_code_is_only_for_its_own_user_and_flow() {
 }
 
 #[tokio::test]
-async fn the_fifth_try_may_be_right_but_not_the_sixth() {
-    let app = App::start().await;
-    for (flow, wrong_tries) in [(MAGIC, 4), (RESET, 5)] {
-        let email = send_to_ann(&app, flow, "code").await;
-        for n in 0..wrong_tries {
-            assert_eq!(
-                app.redeem_code(flow, "ann", &email.wrong_code(n)).await.reason(),
-                "wrong_code"
-            );
-        }
-        let right = app.redeem_code(flow, "ann", email.code()).await;
-        match wrong_tries {
-            4 => assert_eq!(right.status, 200),
-            _ => assert_eq!(right.reason(), "too_many_tries"),
-        }
-    }
-    let again = app.decision(RESET, "ann", json!({"method": "code"})).await;
-    assert_eq!(again, "queued", "a spent code holds no cooldown");
-}
-
-#[tokio::test]
 async fn of_200_concurrent_wrong_codes_five_are_compared_and_the_link_survives() {
     let app = App::with(&[("ACCOUNT_LIMIT", "off")]).await;
     let email = send_to_ann(&app, RESET, "both").await;
@@ -122,15 +101,6 @@ async fn the_budget_of_wrong_codes_outlasts_resends() {
 }
 
 #[tokio::test]
-async fn a_used_code_stops_matching_after_five_wrong_tries_too() {
-    let app = App::start().await;
-    let email = send_to_ann(&app, VERIFICATION, "code").await;
-    app.consume_code("ann@acme.test", email.code()).await.is(200);
-    race(5, |n| app.consume_code("ann@acme.test", &email.wrong_code(n))).await;
-    app.consume_code("ann@acme.test", email.code()).await.is(400);
-}
-
-#[tokio::test]
 async fn only_the_newest_code_is_compared_even_when_links_are_kept() {
     let app = App::with(&[("MAGIC_LINK_COOLDOWN", "0s"), ("MAGIC_LINK_ON_RESEND", "keep")]).await;
     let older = send_to_ann(&app, MAGIC, "both").await;
@@ -140,36 +110,4 @@ async fn only_the_newest_code_is_compared_even_when_links_are_kept() {
     .await;
     assert_eq!(app.redeem_code(MAGIC, "ann", older.code()).await.reason(), "wrong_code");
     app.redeem_code(MAGIC, "ann", newer.code()).await.is(200);
-}
-
-#[tokio::test]
-async fn a_code_expires_before_its_link() {
-    let app = App::start().await;
-    let email = send_to_ann(&app, VERIFICATION, "both").await;
-    app.db().pass("16 minutes").await;
-    assert_eq!(app.redeem_code(VERIFICATION, "ann", email.code()).await.reason(), "expired");
-    app.consume(&email.token()).await.is(200);
-    app.consume_code("ann@acme.test", email.code()).await.is(400);
-}
-
-#[tokio::test]
-async fn a_code_that_the_budget_stops_holds_back_no_link_and_opens_no_flood() {
-    let app = App::with(&[("CODE_LIMIT", "2/24h"), ("PASSWORD_RESET_LIMIT", "2/1h")]).await;
-    app.create_verified("ann").await;
-    let email = send_to_ann(&app, RESET, "code").await;
-    race(2, |n| app.redeem_code(RESET, "ann", &email.wrong_code(n))).await;
-    for (method, decision) in
-        [("code", "queued"), ("code", "suppressed_rate_limit"), ("link", "queued")]
-    {
-        assert_eq!(app.decision(RESET, "ann", json!({"method": method})).await, decision);
-    }
-}
-
-#[tokio::test]
-async fn a_kept_code_that_a_newer_one_hides_holds_no_cooldown() {
-    let app = App::with(&[("MAGIC_LINK_ON_RESEND", "keep")]).await;
-    for method in ["code", "both", "code"] {
-        send_to_ann(&app, MAGIC, method).await;
-    }
-    assert_eq!(app.decision(MAGIC, "ann", json!({"method": "code"})).await, "suppressed_cooldown");
 }

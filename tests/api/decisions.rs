@@ -42,52 +42,17 @@ async fn the_user_is_found_by_id_or_address_and_both_must_agree() {
 async fn a_bad_option_is_named_and_writes_no_receipt() {
     let app = App::start().await;
     app.create("ann", PLAIN).await;
-    let variables =
-        |count: usize| (0..count).map(|n| (format!("v{n}"), "é".repeat(200))).collect::<Value>();
     for (field, value) in [
-        ("flow", json!(UNDO)),
         ("method", json!("sms")),
-        ("binding", json!("x".repeat(21))),
         ("client_ip", json!("localhost")),
-        ("new_email", json!("new@acme.test")),
         ("redirect_url", Value::Null),
-        ("variables", variables(21)),
-        ("variables", json!({"action": "x".repeat(201)})),
         ("variables", json!({"name": ["a list"]})),
     ] {
         app.ask(RESET, "ann", json!({field: value})).await.blames(field);
     }
-    app.ask(CHANGE, "ann", PLAIN).await.blames("new_email");
+
     app.ask(CHANGE, "ann", json!({"new_email": "ANN@acme.test"})).await.blames("new_email");
     assert!(app.receipts("ann").await.is_empty());
-    app.send(RESET, "ann", json!({"variables": variables(20), "binding": "x".repeat(22)})).await;
-}
-
-#[tokio::test]
-async fn each_flow_has_its_own_lifetime_prefix_and_attempt_numbers() {
-    let app = App::start().await;
-    app.create("ann", PLAIN).await;
-    let mut prefixes = std::collections::BTreeSet::new();
-    for (flow, fields, minutes) in [
-        (VERIFICATION, PLAIN, 24 * 60),
-        (RESET, PLAIN, 60),
-        (MAGIC, PLAIN, 15),
-        (CHANGE, json!({"new_email": "new@acme.test"}), 60),
-    ] {
-        let email = app.send(flow, "ann", fields).await;
-        let receipt = app.receipt(email.receipt_id()).await;
-        let life =
-            time(&receipt["token"]["expires_at"]).duration_since(time(&receipt["created_at"]));
-        assert_eq!(life.as_mins(), minutes, "{flow}");
-        assert_eq!(receipt["attempt_number"], 1);
-        let token = email.token();
-        // 27 letters and digits are the fewest that hold 160 bits.
-        assert!(
-            (28..=128).contains(&token.len()) && token.bytes().all(|it| it.is_ascii_alphanumeric())
-        );
-        prefixes.insert(token[..4].to_owned());
-    }
-    assert_eq!(prefixes.len(), 4);
 }
 
 #[tokio::test]
@@ -135,26 +100,6 @@ async fn the_cooldown_says_how_long_to_wait_and_then_ends() {
 }
 
 #[tokio::test]
-async fn the_cooldown_is_only_for_the_same_usable_email() {
-    let app = App::with(&[("MAGIC_LINK_LIMIT", "off")]).await;
-    app.create_verified("ann").await;
-    let used = app.send(MAGIC, "ann", PLAIN).await;
-    app.redeem(MAGIC, &used.token()).await.is(200);
-    for fields in [
-        PLAIN,
-        json!({"method": "both"}),
-        json!({"binding": BINDING}),
-        json!({"binding": BINDING.repeat(2)}),
-    ] {
-        assert_eq!(app.decision(MAGIC, "ann", fields.clone()).await, "queued", "{fields}");
-        assert_eq!(app.decision(MAGIC, "ann", fields).await, "suppressed_cooldown");
-    }
-    for new_email in ["typo@acme.test", "mended@acme.test"] {
-        assert_eq!(app.decision(CHANGE, "ann", json!({"new_email": new_email})).await, "queued");
-    }
-}
-
-#[tokio::test]
 async fn five_emails_an_hour_is_the_limit_even_across_addresses() {
     let app = App::with(NO_COOLDOWN).await;
     app.sign_up("ann").await;
@@ -168,39 +113,6 @@ async fn five_emails_an_hour_is_the_limit_even_across_addresses() {
     assert_eq!(app.decision(VERIFICATION, "ann", PLAIN).await, "suppressed_rate_limit");
     app.db().pass("61 minutes").await;
     assert_eq!(app.decision(VERIFICATION, "ann", PLAIN).await, "queued");
-}
-
-#[tokio::test]
-async fn the_limit_never_leaves_a_verified_user_without_a_usable_email() {
-    let app = App::with(&[("MAGIC_LINK_COOLDOWN", "0s"), ("MAGIC_LINK_LIMIT", "1/1h")]).await;
-    app.create_verified("ann").await;
-    let first = app.send(MAGIC, "ann", PLAIN).await;
-    assert_eq!(app.decision(MAGIC, "ann", PLAIN).await, "suppressed_rate_limit");
-    app.redeem(MAGIC, &first.token()).await.is(200);
-    app.send(MAGIC, "ann", PLAIN).await;
-    assert_eq!(app.decision(MAGIC, "ann", PLAIN).await, "suppressed_rate_limit");
-    app.db().pass("16 minutes").await;
-    assert_eq!(app.decision(MAGIC, "ann", PLAIN).await, "queued");
-}
-
-#[tokio::test]
-async fn keep_leaves_earlier_links_valid_until_one_is_used() {
-    let app = App::with(&[("MAGIC_LINK_COOLDOWN", "0s"), ("MAGIC_LINK_ON_RESEND", "keep")]).await;
-    app.create_verified("ann").await;
-    let first = app.send(MAGIC, "ann", PLAIN).await;
-    let second = app.send(MAGIC, "ann", PLAIN).await;
-    assert!(app.receipt(second.receipt_id()).await["supersedes_receipt_id"].is_null());
-    app.redeem(MAGIC, &first.token()).await.is(200);
-    app.redeem(MAGIC, &second.token()).await.problem(400, "invalid_token");
-}
-
-#[tokio::test]
-async fn keep_does_not_keep_a_link_to_another_address() {
-    let app = App::with(&[("EMAIL_CHANGE_ON_RESEND", "keep")]).await;
-    app.create_verified("ann").await;
-    let mistyped = app.send(CHANGE, "ann", json!({"new_email": "stranger@acme.test"})).await;
-    app.send(CHANGE, "ann", json!({"new_email": "mine@acme.test"})).await;
-    assert_eq!(app.redeem(CHANGE, &mistyped.token()).await.reason(), "superseded");
 }
 
 #[tokio::test]

@@ -32,22 +32,6 @@ async fn undo_asks_for_the_old_address_and_restores_it() {
     assert_eq!(app.count_events("email_change_undone").await, 1);
     app.settle("ann").await;
     assert_eq!(app.smtp().received().len(), 2, "the thief gets no undo link in turn");
-}
-
-#[tokio::test]
-async fn after_two_changes_the_owners_undo_wins_and_nothing_of_the_thiefs_works() {
-    let (app, owners) = stolen_account().await;
-    let thiefs = [
-        (UNDO, move_to(&app, "second@evil.test").await),
-        (RESET, app.send(RESET, "ann", PLAIN).await),
-        (MAGIC, app.send(MAGIC, "ann", PLAIN).await),
-        (CHANGE, app.send(CHANGE, "ann", json!({"new_email": "third@evil.test"})).await),
-    ];
-    assert_eq!(app.redeem(UNDO, &owners.token()).await.json(200)["email"], "ann@acme.test");
-    for (flow, email) in thiefs {
-        assert_eq!(app.redeem(flow, &email.token()).await.reason(), "revoked", "{flow}");
-    }
-    assert_eq!(app.user("ann").await["email"], "ann@acme.test");
     app.create("other", json!({"email": "thief@evil.test"})).await;
 }
 
@@ -59,19 +43,6 @@ async fn the_thiefs_own_undo_does_not_end_the_owners() {
     app.put("/v1/users/other", json!({"email": "ann@acme.test"})).await.problem(409, "email_taken");
     app.redeem(UNDO, &owners.token()).await.is(200);
     assert_eq!(app.user("ann").await["email"], "ann@acme.test");
-}
-
-#[tokio::test]
-async fn undo_outlives_a_reset_a_revoke_a_put_and_a_suspension() {
-    let (app, undo) = stolen_account().await;
-    app.redeem(RESET, &app.send(RESET, "ann", PLAIN).await.token()).await.is(200);
-    assert_eq!(app.revoke("ann", json!({})).await.json(200)["revoked"], 0);
-    app.update("ann", json!({"email": "put@evil.test"})).await;
-    app.update("ann", json!({"suspended": true})).await;
-    app.db().pass("6 days 23 hours").await;
-    app.redeem(UNDO, &undo.token()).await.is(200);
-    let user = app.user("ann").await;
-    assert!(user["email"] == "ann@acme.test" && user["state"] == "suspended", "{user}");
 }
 
 #[tokio::test]

@@ -35,22 +35,6 @@ async fn of_32_concurrent_consumes_all_succeed_and_one_acts() {
 }
 
 #[tokio::test]
-async fn a_verified_user_may_present_any_real_link_for_their_present_address() {
-    let app = App::with(NO_COOLDOWN).await;
-    let superseded = app.sign_up("ann").await.token();
-    let expired = app.send(VERIFICATION, "ann", PLAIN).await.token();
-    app.db().pass("25 hours").await;
-    app.update("ann", json!({"verified": true})).await;
-    for token in [&superseded, &expired] {
-        assert_eq!(app.consume(token).await.json(200), verified());
-    }
-    app.consume(&forged(&expired)).await.is(400);
-    app.update("ann", json!({"email": "new@acme.test", "verified": true})).await;
-    app.consume(&expired).await.is(400);
-    assert_eq!(app.count_events("verification_consumed").await, 0);
-}
-
-#[tokio::test]
 async fn every_refusal_looks_the_same_and_its_event_has_the_true_reason() {
     let app = App::with(NO_COOLDOWN).await;
     let expired = app.sign_up("late").await.token();

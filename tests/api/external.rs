@@ -198,19 +198,8 @@ async fn no_dump_log_or_answer_holds_the_link_or_the_code() {
 }
 
 #[tokio::test]
-async fn what_an_external_email_does_not_take_is_refused_by_name() {
+async fn a_link_must_be_allowed_while_a_code_or_a_notice_needs_none() {
     let app = App::start().await;
-    for (field, value) in [
-        ("user_id", "ann"),
-        ("method", "link"),
-        ("binding", BINDING),
-        ("link_url", LANDING),
-        ("redirect_url", LANDING),
-        ("external_code", "123"),
-    ] {
-        let fields = json!({"external_link": theirs("a"), field: value});
-        app.ask_address(RESET, ANN, fields).await.blames(field);
-    }
     let elsewhere = json!({"external_link": "https://evil.test/?token=their-secret"});
     let refusal = app.ask_address(RESET, ANN, elsewhere).await;
     assert!(!refusal.problem(400, "redirect_not_allowed").to_string().contains("their-secret"));

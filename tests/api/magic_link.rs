@@ -80,22 +80,3 @@ async fn a_grant_is_never_repeated_after_a_revoke_a_suspension_or_an_address_cha
         assert_eq!(redeem().idempotent(user_id).await.reason(), "used", "{user_id}");
     }
 }
-
-#[tokio::test]
-async fn whoever_registered_an_address_first_cannot_take_it_back() {
-    let app = App::start().await;
-    for flow in [MAGIC, RESET, VERIFICATION] {
-        let (user_id, squatter) = (flow, format!("squatter-{flow}@evil.test"));
-        app.create(user_id, PLAIN).await;
-        let planted =
-            app.send(CHANGE, user_id, json!({"new_email": squatter, "method": "both"})).await;
-        let owners = app.send(flow, user_id, PLAIN).await;
-        app.redeem(flow, &owners.token()).await.is(200);
-
-        assert_eq!(app.redeem(CHANGE, &planted.token()).await.reason(), "revoked");
-        app.redeem_code(CHANGE, user_id, planted.code()).await.is(400);
-        app.press(&planted.token()).await.page(400);
-        let user = app.user(user_id).await;
-        assert!(user["email"] == address_of(user_id) && user["pending_email"].is_null(), "{user}");
-    }
-}

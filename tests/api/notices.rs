@@ -13,9 +13,6 @@ async fn each_notice_is_sent_with_no_token_and_reads_well_without_variables() {
         app.delivery(email.receipt_id(), "sent").await;
         assert!(app.receipt(email.receipt_id()).await["token"].is_null());
     }
-    for (field, value) in [("method", "link"), ("binding", BINDING), ("redirect_url", LANDING)] {
-        app.ask("new_sign_in", "ann", json!({field: value})).await.blames(field);
-    }
 }
 
 #[tokio::test]

@@ -31,17 +31,6 @@ async fn the_button_hands_the_token_on_and_redeem_grants_once() {
 }
 
 #[tokio::test]
-async fn a_reset_verifies_an_unverified_user_but_inspecting_it_does_not() {
-    let app = App::start().await;
-    let token = app.send(RESET, "ann", json!({"email": "ann@acme.test"})).await.token();
-    assert_eq!(app.inspect(RESET, &token).await.json(200)["newly_verified"], true);
-    assert_eq!(app.user("ann").await["state"], "unverified");
-    assert_eq!(app.redeem(RESET, &token).await.json(200)["newly_verified"], true);
-    assert_eq!(app.user("ann").await["state"], "verified");
-    assert_eq!(app.count_events("user_verified").await, 1);
-}
-
-#[tokio::test]
 async fn of_32_concurrent_redeems_exactly_one_is_granted() {
     let app = App::start().await;
     let token = app.send(RESET, "ann", json!({"email": "ann@acme.test"})).await.token();

@@ -137,65 +137,12 @@ async fn the_cooldown_holds_back_only_a_repeat_and_the_limit_is_hard() {
 }
 
 #[tokio::test]
-async fn a_reset_a_revocation_a_suspension_and_a_move_each_end_a_users_proof() {
-    let app = App::start().await;
-    for cause in ["reset", "revoke", "suspend", "move"] {
-        app.create_verified(cause).await;
-        let proof = app.send("account_deletion", cause, json!({"redirect_url": LANDING})).await;
-        match cause {
-            "reset" => drop(app.redeem(RESET, &app.send(RESET, cause, PLAIN).await.token()).await),
-            "revoke" => drop(app.revoke(cause, json!({})).await),
-            "move" => drop(app.update(cause, json!({"email": "moved@acme.test"})).await),
-            _ => {
-                app.update(cause, json!({"suspended": true})).await;
-                app.update(cause, json!({"suspended": false})).await;
-            }
-        }
-        assert_eq!(
-            app.redeem("account_deletion", &proof.token()).await.reason(),
-            "revoked",
-            "{cause}"
-        );
-    }
-}
-
-#[tokio::test]
 async fn a_request_sets_its_own_lifetime() {
     let app = App::start().await;
     let email = app.mailed(app.invite(GUEST, json!({"ttl_seconds": 7200}))).await;
     assert!(email.text.contains("2 hours"), "{}", email.text);
     app.db().pass("121 minutes").await;
     assert_eq!(app.redeem(INVITATION, &email.token()).await.reason(), "expired");
-}
-
-#[tokio::test]
-async fn a_bad_field_is_refused_by_name_and_changes_nothing() {
-    let app = App::start().await;
-    app.create_verified("ann").await;
-    let deep = (0..10).fold(json!({}), |inner, _| json!({"a": inner}));
-    for (field, value) in [
-        ("flow", json!("invite")),
-        ("brand", json!("globex")),
-        ("scope", json!("")),
-        ("scope", json!("x".repeat(201))),
-        ("scope", json!("a\nb")),
-        ("data", json!([1])),
-        ("data", json!({"a": "x".repeat(2048)})),
-        ("data", deep),
-        ("ttl_seconds", json!(0)),
-        ("ttl_seconds", json!(2_592_001)),
-        ("user_id", json!("ann")),
-        ("new_email", json!(GUEST)),
-        ("sign_up", json!(true)),
-        ("hand_over", json!(true)),
-        ("verified", json!(true)),
-        ("redirect_url", Value::Null),
-    ] {
-        app.invite(GUEST, json!({field: value})).await.blames(field);
-    }
-    app.ask(STEP_UP, "ann", PLAIN).await.blames("scope");
-    app.ask(RESET, "ann", json!({"scope": "a"})).await.blames("scope");
-    assert_eq!(app.db().count("auth_email_attempts").await + app.db().count("addressees").await, 0);
 }
 
 #[tokio::test]

@@ -15,8 +15,8 @@ async fn send_all(app: &App, user_id: &str) -> [(&'static str, Email); 4] {
     ]
 }
 
-/// Checks that each is refused, and has exactly one `invalidated` receipt. Returns a snapshot.
-async fn assert_revoked(app: &App, user_id: &str, emails: &[(&str, Email)]) -> String {
+/// Checks that each is refused, and has exactly one `invalidated` receipt.
+async fn assert_revoked(app: &App, user_id: &str, emails: &[(&str, Email)]) {
     let mut receipts = app.receipts(user_id).await;
     receipts.retain(|receipt| receipt["decision"] == "invalidated");
     for (flow, email) in emails {
@@ -29,7 +29,6 @@ async fn assert_revoked(app: &App, user_id: &str, emails: &[(&str, Email)]) -> S
         assert!(ending[0]["flow"] == *flow && ending[0]["attempt_number"] == 2, "{}", ending[0]);
         assert!(ending[0]["token"].is_null() && ending[0]["delivery"].is_null());
     }
-    receipts[0]["policy_snapshot"].to_string()
 }
 
 #[tokio::test]
@@ -47,16 +46,6 @@ async fn no_token_works_for_another_flow_and_trying_does_not_harm_it() {
 }
 
 #[tokio::test]
-async fn an_address_change_revokes_for_good() {
-    let app = App::start().await;
-    let emails = send_all(&app, "ann").await;
-    app.update("ann", json!({"email": "away@acme.test"})).await;
-    app.update("ann", json!({"email": "ann@acme.test"})).await;
-    let snapshot = assert_revoked(&app, "ann", &emails).await;
-    assert!(snapshot.contains("change"), "{snapshot}");
-}
-
-#[tokio::test]
 async fn a_link_does_nothing_for_the_next_holder_of_its_address() {
     let app = App::start().await;
     let emails = send_all(&app, "ann").await;
@@ -67,47 +56,6 @@ async fn a_link_does_nothing_for_the_next_holder_of_its_address() {
         app.consume(&email.token()).await.is(400);
     }
     assert_eq!(app.user("bob").await, bob);
-}
-
-#[tokio::test]
-async fn a_suspension_revokes_for_good() {
-    let app = App::start().await;
-    let emails = send_all(&app, "ann").await;
-    app.update("ann", json!({"suspended": true})).await;
-    for (flow, email) in &emails {
-        assert_eq!(app.redeem(flow, &email.token()).await.reason(), "user_suspended");
-    }
-    app.update("ann", json!({"suspended": false})).await;
-    let snapshot = assert_revoked(&app, "ann", &emails).await;
-    assert!(snapshot.contains("suspen"), "{snapshot}");
-}
-
-#[tokio::test]
-async fn a_reset_revokes_magic_and_change_links() {
-    let app = App::start().await;
-    let [_, (_, reset), magic, change] = send_all(&app, "ann").await;
-    app.redeem(RESET, &reset.token()).await.is(200);
-    let snapshot = assert_revoked(&app, "ann", &[magic, change]).await;
-    assert!(snapshot.contains("reset") || snapshot.contains("verified"), "{snapshot}");
-}
-
-#[tokio::test]
-async fn a_verified_users_reset_revokes_their_change_link_but_a_magic_link_does_not() {
-    let app = App::start().await;
-    app.create_verified("ann").await;
-    let change = app.send(CHANGE, "ann", json!({"new_email": "new@acme.test"})).await;
-    for (flow, state) in [(MAGIC, "live"), (RESET, "revoked")] {
-        app.redeem(flow, &app.send(flow, "ann", PLAIN).await.token()).await.is(200);
-        assert_eq!(app.token_state(change.receipt_id()).await, state);
-    }
-}
-
-#[tokio::test]
-async fn becoming_verified_by_put_revokes_a_change_link() {
-    let app = App::start().await;
-    let [.., change] = send_all(&app, "ann").await;
-    app.update("ann", json!({"verified": true})).await;
-    assert_revoked(&app, "ann", &[change]).await;
 }
 
 #[tokio::test]

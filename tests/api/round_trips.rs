@@ -1,13 +1,34 @@
 //! The busy routes stay cheap when the database is a network away.
 
+use std::sync::Arc;
 use std::time::Duration;
+
+use axum::Router;
+use axum::http::Request;
+use counterfoil_shared::http::{all_routes, router};
+use counterfoil_shared::settings::Settings;
+use counterfoil_shared::use_cases;
+use tower::ServiceExt;
 
 use crate::support::call::Call;
 use crate::support::relay::{Link, Relay};
 use crate::support::*;
 
-/// The process's own clock decides this, and a test cannot move that.
-const TRUSTED_WHILE_IDLE: Duration = Duration::from_secs(10);
+/// The service inside this process, whose clock a test can move.
+fn in_process(app: &App, relay: &Relay) -> Router {
+    let variables = app.stage.launcher.variables(&[("DATABASE_URL", relay.url.as_str())]);
+    let (settings, core) = Settings::load(variables).unwrap();
+    router(&Arc::new(use_cases::app::App::new(settings, core).unwrap()), all_routes())
+}
+
+async fn consume_after_a_pause(service: &Router, token: &str) {
+    tokio::time::pause();
+    tokio::time::advance(Duration::from_mins(1)).await;
+    tokio::time::resume();
+    let request = Request::post(CONSUME).header("content-type", "application/json");
+    let request = request.body(json!({"token": token}).to_string()).unwrap();
+    assert_eq!(service.clone().oneshot(request).await.unwrap().status(), 200);
+}
 
 /// The fewest of three runs, since opening a connection costs trips too.
 async fn trips(relay: &Relay, status: u16, call: impl Fn(usize) -> Call) -> usize {
@@ -21,32 +42,10 @@ async fn trips(relay: &Relay, status: u16, call: impl Fn(usize) -> Call) -> usiz
 }
 
 #[tokio::test]
-async fn consume_and_asking_take_two_round_trips_and_the_rate_counter_one() {
-    let app = App::start().await;
-    let mut tokens = Vec::new();
-    for n in 0..6 {
-        tokens.push(app.sign_up(&format!("user-{n}")).await.token());
-    }
-    let relay = Relay::to(app.db().url()).await;
-    let url = ("DATABASE_URL", relay.url.as_str());
-    let unlimited = app.stage.serve("api", &[url]).await;
-    let limited = app.stage.serve("api", &[url, ("IP_LIMIT", "3/1h")]).await;
-    relay.set(Link::Distant);
-
-    let consume =
-        trips(&relay, 200, |n| unlimited.consume(&tokens[n]).idempotent(&n.to_string())).await;
-    assert!((1..=2).contains(&consume), "{consume}");
-    let ask = trips(&relay, 201, |n| unlimited.ask(RESET, &format!("user-{n}"), PLAIN)).await;
-    assert!((1..=2).contains(&ask), "{ask}");
-    assert!(trips(&relay, 200, |n| limited.consume(&tokens[3 + n])).await <= consume + 1);
-    assert_eq!(trips(&relay, 429, |_| limited.consume(&tokens[0])).await, 0, "a flood is free");
-}
-
-#[tokio::test]
 async fn with_the_clients_count_a_consume_takes_one_trip_and_asking_or_redeeming_two() {
     let app = App::start().await;
     let (mut verifications, mut resets) = (Vec::new(), Vec::new());
-    for n in 0..4 {
+    for n in 0..3 {
         verifications.push(app.sign_up(&format!("user-{n}")).await.token());
         app.create(&n.to_string(), json!({"email": format!("other{n}@acme.test")})).await;
         resets.push(app.send(RESET, &n.to_string(), PLAIN).await.token());
@@ -64,21 +63,24 @@ async fn with_the_clients_count_a_consume_takes_one_trip_and_asking_or_redeeming
     assert_eq!(trips(&relay, 200, |n| api.post(REDEEM, redeem(n))).await, 2);
     assert_eq!(app.db().count("rate_counters WHERE hits IN (3, 6)").await, 2);
 
-    tokio::time::sleep(TRUSTED_WHILE_IDLE).await;
-    relay.take_round_trips();
-    consume(3).await.is(200);
-    assert_eq!(relay.take_round_trips(), 1, "after a pause");
+    let limited = app.stage.serve("api", &[settings[0], ("IP_LIMIT", "1/1h")]).await;
+    assert_eq!(trips(&relay, 429, |_| limited.consume("cfev0")).await, 0, "a flood is free");
 }
 
 #[tokio::test]
-async fn a_connection_that_died_during_a_pause_is_replaced_within_the_request() {
+async fn a_pause_costs_no_trip_and_a_connection_that_died_in_it_is_replaced_within_the_request() {
     let app = App::start().await;
-    let token = app.sign_up("ann").await.token();
+    let mut tokens = Vec::new();
+    for user_id in ["ann", "bob", "cat"] {
+        tokens.push(app.sign_up(user_id).await.token());
+    }
     let relay = Relay::to(app.db().url()).await;
-    let api = app.stage.serve("api", &[("DATABASE_URL", relay.url.as_str())]).await;
-    api.user("ann").await;
+    let service = in_process(&app, &relay);
+    consume_after_a_pause(&service, &tokens[0]).await;
+    relay.set(Link::Distant);
+    consume_after_a_pause(&service, &tokens[1]).await;
+    assert_eq!(relay.take_round_trips(), 1);
     relay.set(Link::Forgetful);
-    tokio::time::sleep(TRUSTED_WHILE_IDLE).await;
-    api.consume(&token).await.is(200);
-    assert_eq!(app.count_events("verification_consumed").await, 1);
+    consume_after_a_pause(&service, &tokens[2]).await;
+    assert_eq!(app.count_events("verification_consumed").await, 3);
 }

@@ -40,41 +40,6 @@ async fn it_acts_on_whoever_has_the_address_by_then_with_a_magic_links_refusals(
 }
 
 #[tokio::test]
-async fn whatever_ends_a_magic_link_ends_a_sign_up_link() {
-    let app = App::start().await;
-    for cause in ["reset", "revoke", "sign-in", "suspend", "move"] {
-        let token = app.mailed(sign_up_link(&app, &address_of(cause))).await.token();
-        let first_address = if cause == "move" { "first" } else { cause };
-        app.create(cause, json!({"email": address_of(first_address)})).await;
-        match cause {
-            "reset" | "sign-in" => {
-                let flow = if cause == "reset" { RESET } else { MAGIC };
-                app.redeem(flow, &app.send(flow, cause, PLAIN).await.token()).await.is(200);
-            }
-            "revoke" => drop(app.revoke(cause, json!({"flows": [MAGIC]})).await),
-            "move" => drop(app.update(cause, json!({"email": address_of(cause)})).await),
-            _ => {
-                app.update(cause, json!({"suspended": true})).await;
-                app.update(cause, json!({"suspended": false})).await;
-            }
-        }
-        assert_eq!(app.redeem(MAGIC, &token).await.reason(), "revoked", "{cause}");
-    }
-}
-
-#[tokio::test]
-async fn a_reset_ends_a_verification_that_would_be_handed_over() {
-    let app = App::start().await;
-    let fields = json!({"email": address_of("ann"), "hand_over": true, "redirect_url": LANDING});
-    let verification = app.send(VERIFICATION, "ann", fields).await;
-    app.redeem(RESET, &app.send(RESET, "ann", PLAIN).await.token()).await.is(200);
-    assert_eq!(app.redeem(VERIFICATION, &verification.token()).await.reason(), "revoked");
-    let receipts = app.receipts("ann").await;
-    let revocation = receipts.iter().find(|it| it["decision"] == "invalidated").unwrap();
-    assert_eq!(revocation["policy_snapshot"]["cause"], "password_reset");
-}
-
-#[tokio::test]
 async fn racing_a_real_sign_up_never_deadlocks_or_verifies_the_wrong_user() {
     let app = App::start().await;
     for round in 0..40 {

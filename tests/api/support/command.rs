@@ -54,13 +54,16 @@ impl Launcher {
             ("AWS_REGION", "us-east-1"),
         ]);
         command.env("AWS_ENDPOINT_URL", format!("http://{}", super::smtp::closed_port()));
-        for (name, value) in &self.settings {
-            command.env(format!("COUNTERFOIL_{name}"), value);
-        }
-        for (name, value) in settings {
-            command.env(format!("COUNTERFOIL_{name}"), value);
-        }
+        command.envs(self.variables(settings));
         command
+    }
+
+    /// With `more` in place of those of the same name.
+    pub fn variables(&self, more: Settings) -> BTreeMap<String, String> {
+        let own = self.settings.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        own.chain(more.iter().copied())
+            .map(|(name, value)| (format!("COUNTERFOIL_{name}"), value.into()))
+            .collect()
     }
 
     pub async fn run(&self, arguments: &[&str], settings: Settings<'_>) -> Outcome {
