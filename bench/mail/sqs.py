@@ -4,8 +4,8 @@ import hashlib
 import queue
 import uuid
 
-from tests.functions.stubs import Answer, Receiver, Request
 from tests.harness.api import Json
+from tests.harness.stubs import Answer, Receiver, Request
 
 
 class Sqs(Receiver):

@@ -9,7 +9,7 @@ from bench.lab import Lab
 from bench.mail.outbox import check_each_sent_once
 from bench.mail.smtp import smtp_sink
 from bench.usage import cpu_seconds
-from tests.functions.stubs import Receiver
+from tests.harness.stubs import Receiver
 from tests.harness.waiting import wait_for
 
 _WATCHED_SECONDS = 30

@@ -14,13 +14,13 @@ from playwright.sync_api import Page, expect
 
 from tests.browser.accessibility import check_accessibility
 from tests.browser.chromium import check_layout
-from tests.browser.relay import Relay, relay
 from tests.harness.api import Api, Json
 from tests.harness.api import expect as expect_status
 from tests.harness.binaries import ROOT
 from tests.harness.command import dev
 from tests.harness.ports import free_port
 from tests.harness.process import Process
+from tests.harness.relay import Relay, relay
 from tests.harness.settings import environment
 from tests.harness.waiting import PATIENCE
 

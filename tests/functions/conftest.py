@@ -7,9 +7,9 @@ import pytest
 from tests.functions.database import create_database
 from tests.functions.deployment import Deployment
 from tests.functions.ministack import TOKEN, MiniStack, run_ministack
-from tests.functions.stubs import Receiver, Ses
 from tests.harness.postgres import Postgres
 from tests.harness.settings import API_KEY, TOKEN_KEY
+from tests.harness.stubs import Receiver, Ses
 
 
 @pytest.fixture(scope="package")

@@ -9,7 +9,7 @@ import pytest
 from tests.functions.deployment import Deployment
 from tests.functions.events import sns_event
 from tests.functions.ses_reports import SentEmail
-from tests.functions.stubs import Answer, Request, Ses
+from tests.harness.stubs import Answer, Request, Ses
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ from tests.functions.deployment import Deployment
 from tests.functions.emulator import FunctionError
 from tests.functions.events import sample
 from tests.functions.ministack import token_in
-from tests.functions.stubs import Receiver
 from tests.harness.api import Json, expect
+from tests.harness.stubs import Receiver
 
 
 def health(functions: Deployment) -> int:

@@ -6,8 +6,8 @@ import pytest
 from standardwebhooks import Webhook
 
 from tests.functions.deployment import Deployment
-from tests.functions.stubs import Receiver
 from tests.harness.api import Json, expect
+from tests.harness.stubs import Receiver
 
 SECRET = "whsec_" + base64.b64encode(b"a webhook secret of 32 characters").decode()
 

@@ -13,11 +13,11 @@ import pytest
 
 from tests.functions.emulator import CARGO_BUILD, FUNCTIONS
 from tests.functions.ministack import MiniStack, token_in
-from tests.functions.stubs import Receiver
 from tests.harness.binaries import ROOT
 from tests.harness.command import DevServer, dev
 from tests.harness.environment import aws_environment
 from tests.harness.settings import environment
+from tests.harness.stubs import Receiver
 from tests.harness.waiting import PATIENCE
 
 

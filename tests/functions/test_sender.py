@@ -1,8 +1,8 @@
 """To the sender, a message is a signal to send whatever is most urgent."""
 
 from tests.functions.deployment import Deployment
-from tests.functions.stubs import Answer, Ses, accept
 from tests.harness.ports import free_port
+from tests.harness.stubs import Answer, Ses, accept
 from tests.harness.waiting import wait_for
 
 LANDING = "https://app.example.com/landing"

@@ -9,8 +9,8 @@ import pytest
 
 from tests.functions.deployment import Deployment
 from tests.functions.ministack import token_in
-from tests.functions.stubs import Answer, Request, Ses, accept
 from tests.harness.api import Json
+from tests.harness.stubs import Answer, Request, Ses, accept
 from tests.harness.waiting import PATIENCE
 
 

@@ -14,12 +14,12 @@ from playwright.sync_api import Page, expect
 
 from counterfoil import Counterfoil, InboxMessage
 from tests.browser.example_site import PASSWORD, new_address
-from tests.browser.relay import Relay, relay
 from tests.harness.api import Api, Json
 from tests.harness.binaries import ROOT
 from tests.harness.command import DevServer, dev, run
 from tests.harness.ports import free_port
 from tests.harness.process import Process
+from tests.harness.relay import Relay, relay
 from tests.harness.settings import environment
 from tests.harness.waiting import PATIENCE
 

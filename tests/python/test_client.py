@@ -17,8 +17,8 @@ from counterfoil import (
 )
 from counterfoil.types import Receipt
 from tests.browser.example_site import new_address
-from tests.browser.relay import relay
 from tests.harness.command import DevServer
+from tests.harness.relay import relay
 from tests.harness.waiting import PATIENCE, wait_for
 from tests.python.conftest import Connect
 

@@ -7,10 +7,10 @@ import pytest
 
 from tests.functions.database import Database, create_database
 from tests.functions.ministack import MiniStack, run_ministack
-from tests.functions.stubs import Receiver
 from tests.harness.api import Api, Json
 from tests.harness.binaries import binary
 from tests.harness.postgres import Postgres
+from tests.harness.stubs import Receiver
 from tests.stack.stack import Stack, copy_project, sam_deploy
 
 BRANDS = """

@@ -9,8 +9,8 @@ from standardwebhooks import Webhook
 from tests.functions.database import Database
 from tests.functions.ministack import TOKEN, token_in
 from tests.functions.ses_reports import SentEmail
-from tests.functions.stubs import Receiver
 from tests.harness.api import Api, Json, expect
+from tests.harness.stubs import Receiver
 from tests.harness.waiting import wait_for
 from tests.stack.stack import Stack
 
