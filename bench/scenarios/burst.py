@@ -8,7 +8,7 @@ from bench.calls import queue_emails
 from bench.figures import Figure
 from bench.lab import Lab
 from bench.mail.outbox import check_each_sent_once
-from bench.mail.ses import RATE, ses_stand_in
+from bench.mail.ses import RATE, StrictSes
 from tests.harness.environment import aws_environment
 from tests.harness.waiting import wait_for
 
@@ -20,7 +20,7 @@ def run(lab: Lab) -> Iterator[Figure]:
     queue_emails(lab, database, emails)
     # The first RATE may leave at once, and RATE more after each whole second.
     least = (emails - 1) // RATE
-    with ses_stand_in() as ses, ExitStack() as senders:
+    with StrictSes() as ses, ExitStack() as senders:
         started = time.monotonic()
         for _ in range(_SENDERS):
             senders.enter_context(lab.serve(database, "worker", aws_environment(ses.url)))

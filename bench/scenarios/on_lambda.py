@@ -13,7 +13,7 @@ from bench.distance import distant_port, distant_url, round_trip_ms
 from bench.figures import Figure, check, percentile
 from bench.instance import Instance
 from bench.lab import Lab
-from bench.mail.ses import RATE, ses_stand_in
+from bench.mail.ses import RATE, StrictSes
 from bench.mail.sqs import Sqs
 from tests.functions.events import queue_event
 from tests.harness.environment import aws_environment
@@ -42,7 +42,7 @@ def _consume(lab: Lab, database: Database, port: int) -> Iterator[Figure]:
 
 def _send(lab: Lab, database: Database, port: int) -> Iterator[Figure]:
     count, asked_at, answer_times = _WARM_UP + lab.sizes.samples, [], []
-    with ses_stand_in() as ses, Sqs() as sqs, ThreadPoolExecutor(1) as event_source:
+    with StrictSes() as ses, Sqs() as sqs, ThreadPoolExecutor(1) as event_source:
         url = distant_url(lab, database, port)
         chosen = lab.settings(database, DATABASE_URL=url, QUEUE_URL=f"{sqs.url}/0/emails")
         env = environment(chosen, aws_environment(ses.url) | {"AWS_ENDPOINT_URL_SQS": sqs.url})

@@ -11,7 +11,7 @@ from bench.figures import Figure
 from bench.instance import Instance
 from bench.lab import Lab
 from bench.mail.asking import LANDING, seconds_to_arrive
-from bench.mail.ses import RATE, ses_stand_in
+from bench.mail.ses import RATE, StrictSes
 from tests.functions.events import queue_event
 from tests.harness.environment import aws_environment
 from tests.harness.settings import environment
@@ -30,7 +30,7 @@ def run(lab: Lab) -> Iterator[Figure]:
     bodies = [json.dumps({"receipt_id": receipt_id}) for receipt_id in ids]
     batches = iter([bodies[start : start + _BATCH] for start in range(0, backlog, _BATCH)])
     with (
-        ses_stand_in() as ses,
+        StrictSes() as ses,
         lab.serve(database, "api", ALLOWED_REDIRECTS=LANDING) as server,
         ExitStack() as senders,
     ):

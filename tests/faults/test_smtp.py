@@ -3,20 +3,19 @@
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
-from aiosmtpd.controller import Controller
-from aiosmtpd.smtp import SMTP, AuthResult, Envelope, LoginPassword, Session
+from aiosmtpd.smtp import AuthResult, LoginPassword
 
 from tests.harness.api import Api, Json
 from tests.harness.certificates import Certificates, issue_certificates
 from tests.harness.command import serve
-from tests.harness.ports import free_port
+from tests.harness.mail_server import MailServer
 from tests.harness.settings import settings
-from tests.harness.waiting import PATIENCE, wait_for
+from tests.harness.waiting import wait_for
 
 USER, PASSWORD = "mailer@example.com", "p@ss/word: 100%"
 RECIPIENT = "ada@example.org"
@@ -26,15 +25,15 @@ STARTTLS, SMTPS = "smtp://{}?tls=required", "smtps://{}"
 pytestmark = pytest.mark.filterwarnings("ignore:Requiring AUTH", "ignore:Session.login_data")
 
 
-@dataclass
-class MailServer:
-    port: int = field(default_factory=free_port)
-    password: str = PASSWORD
-    logins: int = 0
-    received: list[tuple[list[str], bool]] = field(default_factory=list)
-    """The recipients of each email, and whether it came encrypted."""
+class GuardedServer(MailServer):
+    password = PASSWORD
+    logins = 0
 
-    def url(self, form: str) -> str:
+    @property
+    def received(self) -> list[tuple[list[str], bool]]:
+        return [(email.recipients, email.encrypted) for email in self.emails]
+
+    def login_url(self, form: str) -> str:
         return form.format(f"{quote(USER, '')}:{quote(PASSWORD, '')}@localhost:{self.port}")
 
     def authenticate(self, *arguments: object) -> AuthResult:
@@ -42,36 +41,22 @@ class MailServer:
         is_right = arguments[-1] == LoginPassword(USER.encode(), self.password.encode())
         return AuthResult(success=is_right, handled=False)
 
-    async def handle_DATA(self, server: SMTP, _: Session, envelope: Envelope) -> str:
-        encrypted = bool(server.transport and server.transport.get_extra_info("ssl_object"))
-        self.received.append((envelope.rcpt_tos, encrypted))
-        return "250 OK"
-
 
 @contextmanager
 def mail_server(
     form: str, tls: ssl.SSLContext | None, without: tuple[str, ...] = ()
-) -> Iterator[MailServer]:
+) -> Iterator[GuardedServer]:
     """It demands a login, and would take one in the clear: only the client can prevent that."""
-    server = MailServer()
-    controller = Controller(
-        server,
-        hostname="127.0.0.1",
-        port=server.port,
-        server_hostname="localhost",
-        ready_timeout=PATIENCE,
+    server = GuardedServer()
+    with server.running(
         ssl_context=tls if form == SMTPS else None,
         tls_context=tls if form == STARTTLS else None,
         authenticator=server.authenticate,
         auth_required=True,
         auth_require_tls=False,
         auth_exclude_mechanism=without,
-    )
-    controller.start()
-    try:
+    ):
         yield server
-    finally:
-        controller.stop()
 
 
 @dataclass(frozen=True)
@@ -110,7 +95,7 @@ class TestEncryptedConnection:
     def test_logs_in_and_sends(self, sender: Sender, form: str) -> None:
         with (
             mail_server(form, sender.trusted.server_context()) as server,
-            sender.sending_to(server.url(form)) as (api, receipt_id),
+            sender.sending_to(server.login_url(form)) as (api, receipt_id),
         ):
             api.wait_for_delivery(receipt_id, "sent")
         assert server.received == [([RECIPIENT], True)]
@@ -121,7 +106,7 @@ class TestEncryptedConnection:
         stranger = issue_certificates(tmp_path / "stranger")
         with (
             mail_server(form, stranger.server_context()) as server,
-            sender.sending_to(server.url(form)) as (api, receipt_id),
+            sender.sending_to(server.login_url(form)) as (api, receipt_id),
         ):
             assert_refused_and_still_waiting(api, receipt_id, "tls_certificate_untrusted")
         assert (server.logins, server.received) == (0, [])
@@ -135,7 +120,7 @@ class TestEncryptedConnection:
         option = f"{'&' if '?' in form else '?'}ca={quote(str(bundle))}"
         with (
             mail_server(form, private.server_context()) as server,
-            sender.sending_to(server.url(form) + option) as (api, receipt_id),
+            sender.sending_to(server.login_url(form) + option) as (api, receipt_id),
         ):
             api.wait_for_delivery(receipt_id, "sent")
         assert server.received == [([RECIPIENT], True)]
@@ -147,7 +132,7 @@ class TestEncryptedConnection:
         sender = Sender(database_url, tmp_path / "serve.log", trusted=elsewhere)
         with (
             mail_server(form, elsewhere.server_context()) as server,
-            sender.sending_to(server.url(form)) as (api, receipt_id),
+            sender.sending_to(server.login_url(form)) as (api, receipt_id),
         ):
             assert_refused_and_still_waiting(api, receipt_id, "tls_certificate_wrong_host")
         assert (server.logins, server.received) == (0, [])
@@ -156,7 +141,7 @@ class TestEncryptedConnection:
 def test_required_tls_never_falls_back_to_plain_text(sender: Sender) -> None:
     with (
         mail_server(STARTTLS, tls=None) as server,
-        sender.sending_to(server.url(STARTTLS)) as (api, receipt_id),
+        sender.sending_to(server.login_url(STARTTLS)) as (api, receipt_id),
     ):
         assert_refused_and_still_waiting(api, receipt_id, "tls_failed")
     assert (server.logins, server.received) == (0, [])
@@ -165,7 +150,7 @@ def test_required_tls_never_falls_back_to_plain_text(sender: Sender) -> None:
 def test_an_email_waits_until_the_password_is_right(sender: Sender) -> None:
     with mail_server(STARTTLS, sender.trusted.server_context()) as server:
         server.password = "changed without telling anyone"
-        with sender.sending_to(server.url(STARTTLS)) as (api, receipt_id):
+        with sender.sending_to(server.login_url(STARTTLS)) as (api, receipt_id):
             assert_refused_and_still_waiting(api, receipt_id, "smtp_login_failed")
             server.password = PASSWORD
             api.wait_for_delivery(receipt_id, "sent")
@@ -176,7 +161,7 @@ def test_an_email_waits_until_the_password_is_right(sender: Sender) -> None:
 def test_either_way_to_log_in_is_enough(sender: Sender, missing: str) -> None:
     with (
         mail_server(STARTTLS, sender.trusted.server_context(), without=(missing,)) as server,
-        sender.sending_to(server.url(STARTTLS)) as (api, receipt_id),
+        sender.sending_to(server.login_url(STARTTLS)) as (api, receipt_id),
     ):
         api.wait_for_delivery(receipt_id, "sent")
     assert server.logins == 1

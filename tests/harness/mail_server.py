@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from email import message_from_bytes, policy
 from email.message import EmailMessage
+from typing import Any
 
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import SMTP, Envelope, Session
@@ -29,6 +30,8 @@ _REFUSALS = {
 @dataclass(frozen=True)
 class Email:
     return_path: str
+    recipients: list[str]
+    encrypted: bool
     message: EmailMessage
 
     @property
@@ -42,8 +45,8 @@ class Email:
 
 
 class MailServer:
-    def __init__(self) -> None:
-        self.port = free_port()
+    def __init__(self, port: int | None = None) -> None:
+        self.port = port or free_port()
         self.url = f"smtp://127.0.0.1:{self.port}"
         self.mended: set[str] = set()
         self.down = False
@@ -61,41 +64,70 @@ class MailServer:
     def code(self, receipt_id: str) -> str:
         return str(re.findall(r"(?<!#)\b\d{6}\b", self.email(receipt_id).body())[0])
 
-    async def handle_MAIL(
-        self, _: SMTP, __: Session, envelope: Envelope, address: str, options: list[str]
-    ) -> str:
-        if self.down:
-            return "421 4.3.2 Service not available"
-        envelope.mail_from = address
-        envelope.mail_options.extend(options)
+    async def listen(self) -> asyncio.Server:
+        """On the running loop, where `running` uses a thread."""
+        return await asyncio.get_running_loop().create_server(
+            lambda: SMTP(self, hostname="localhost"), "127.0.0.1", self.port
+        )
+
+    @contextmanager
+    def running(self, **options: Any) -> Iterator[None]:
+        """The options are aiosmtpd's."""
+        controller = Controller(
+            self,
+            "127.0.0.1",
+            self.port,
+            server_hostname="localhost",
+            ready_timeout=PATIENCE,
+            **options,
+        )
+        controller.start()
+        try:
+            yield
+        finally:
+            controller.stop()
+
+    async def refusal_of(self, address: str) -> str | None:
+        if address in self.mended:
+            return None
+        if address.startswith("silent"):
+            await asyncio.Event().wait()
+        return next((it for word, it in _REFUSALS.items() if address.startswith(word)), None)
+
+    async def take(self, email: Email) -> str | None:
+        """Gives the answer, or `None` to hang up."""
+        self.emails.append(email)
         return "250 OK"
+
+    async def handle_MAIL(
+        self, _: SMTP, __: Session, envelope: Envelope, address: str, ___: list[str]
+    ) -> str:
+        envelope.mail_from = None if self.down else address
+        return "421 4.3.2 Service not available" if self.down else "250 OK"
 
     async def handle_RCPT(
         self, _: SMTP, __: Session, envelope: Envelope, address: str, ___: list[str]
     ) -> str:
-        if address not in self.mended:
-            if address.startswith("silent"):
-                await asyncio.Event().wait()
-            for word, refusal in _REFUSALS.items():
-                if address.startswith(word):
-                    return refusal
+        if refusal := await self.refusal_of(address):
+            return refusal
         envelope.rcpt_tos.append(address)
         return "250 OK"
 
-    async def handle_DATA(self, _: SMTP, __: Session, envelope: Envelope) -> str:
+    async def handle_DATA(self, server: SMTP, _: Session, envelope: Envelope) -> str:
+        transport = server.transport
+        assert transport
         message = message_from_bytes(envelope.original_content or b"", policy=policy.default)
-        self.emails.append(Email(envelope.mail_from or "", message))
-        return "250 OK"
+        encrypted = bool(transport.get_extra_info("ssl_object"))
+        answer = await self.take(
+            Email(envelope.mail_from or "", envelope.rcpt_tos, encrypted, message)
+        )
+        if answer is None:
+            transport.close()
+        return answer or "421 Nobody hears this"
 
 
 @contextmanager
 def mail_server() -> Iterator[MailServer]:
     server = MailServer()
-    controller = Controller(
-        server, "127.0.0.1", server.port, server_hostname="localhost", ready_timeout=PATIENCE
-    )
-    controller.start()
-    try:
+    with server.running():
         yield server
-    finally:
-        controller.stop()

@@ -3,21 +3,18 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.harness.api import Api
+from tests.harness.stubs import Answer, Receiver, Request
 from tests.harness.waiting import PATIENCE
 
 
-class Relay(ThreadingHTTPServer):
+class Relay(Receiver):
     def __init__(self, upstream: Api) -> None:
-        super().__init__(("127.0.0.1", 0), _Forwarder)
+        super().__init__()
         self.upstream = upstream
-        self.url = f"http://127.0.0.1:{self.server_port}"
         # Paths whose next answer is dropped, once for each entry.
         self.to_lose: list[str] = []
-        # The path and the body of each request.
-        self.seen: list[tuple[str, bytes]] = []
         self.flowing = threading.Event()
         self.flowing.set()
 
@@ -30,35 +27,19 @@ class Relay(ThreadingHTTPServer):
         finally:
             self.flowing.set()
 
-
-class _Forwarder(BaseHTTPRequestHandler):
-    server: Relay
-
-    def forward(self) -> None:
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.seen.append((self.path, body))
-        self.server.flowing.wait(PATIENCE)
-        answer = self.server.upstream.request(
-            self.command, self.path, content=body, headers=dict(self.headers)
+    def answer(self, request: Request) -> Answer | None:
+        self.flowing.wait(PATIENCE)
+        answer = self.upstream.request(
+            request.method, request.path, content=request.body, headers=request.headers
         )
-        if self.path in self.server.to_lose:
-            self.server.to_lose.remove(self.path)
-            return
-        self.send_response_only(answer.status_code)
-        self.send_header("Content-Length", str(len(answer.content)))
-        if retry_after := answer.headers.get("Retry-After"):
-            self.send_header("Retry-After", retry_after)
-        self.end_headers()
-        self.wfile.write(answer.content)
-
-    do_GET = do_POST = do_PUT = do_DELETE = forward
+        if request.path in self.to_lose:
+            self.to_lose.remove(request.path)
+            return None
+        retry_after = answer.headers.get("Retry-After")
+        return Answer(answer.status_code, answer.content, retry_after=retry_after)
 
 
 @contextmanager
 def relay(url: str) -> Iterator[Relay]:
     with Api(url) as upstream, Relay(upstream) as server:
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+        yield server

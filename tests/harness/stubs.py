@@ -26,14 +26,15 @@ class Request:
 @dataclass(frozen=True)
 class Answer:
     status: int = 200
-    content: Json = field(default_factory=dict)
+    content: Json | bytes = field(default_factory=dict)
     error_type: str | None = None
+    retry_after: str | None = None
 
 
 class Receiver(ThreadingHTTPServer):
     """Answers every request with `status`."""
 
-    request_queue_size = 64
+    request_queue_size = 128
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -61,8 +62,9 @@ def accept(_: Request) -> Answer:
 class Ses(Receiver):
     """Keeps headers and tags, which MiniStack drops, and fails as a test tells it to."""
 
-    def __init__(self) -> None:
+    def __init__(self, rate: int = 200) -> None:
         super().__init__()
+        self._rate = rate
         self.on_send: Callable[[Request], Answer | None] = accept
         self.on_delete = Answer()
 
@@ -73,7 +75,7 @@ class Ses(Receiver):
         if request.path == "/v2/email/outbound-emails":
             return self.on_send(request)
         if request.path == "/v2/email/account":
-            quota = {"Max24HourSend": 50_000, "MaxSendRate": 200, "SentLast24Hours": 0}
+            quota = {"Max24HourSend": 50_000, "MaxSendRate": self._rate, "SentLast24Hours": 0}
             account = {"SendQuota": quota, "SendingEnabled": True, "ProductionAccessEnabled": True}
             return Answer(content=account)
         if request.method == "DELETE":
@@ -91,13 +93,16 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         if (answer := self.server.answer(request)) is None:
             return
-        content = json.dumps(answer.content).encode()
+        content = answer.content
+        content = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(answer.status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(content)))
         self.send_header("Connection", "close")
         if answer.error_type:
             self.send_header("X-Amzn-ErrorType", answer.error_type)
+        if answer.retry_after:
+            self.send_header("Retry-After", answer.retry_after)
         self.end_headers()
         self.wfile.write(content)
 

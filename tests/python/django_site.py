@@ -113,7 +113,7 @@ class Shop:
         return token.get("opened_at")
 
     def requests(self, email: str) -> list[Json]:
-        asked = [json.loads(body) for path, body in self.relay.seen if path == "/v1/auth-emails"]
+        asked = [each.json() for each in self.relay.requests if each.path == "/v1/auth-emails"]
         return [fields for fields in asked if fields["email"] == email]
 
     def last_request(self, email: str) -> Json:

@@ -69,9 +69,9 @@ class Saboteur:
     async def _fail_in_turn(self) -> None:
         async with self._outage:
             for front in self._deployment.fronts:
-                front.is_down = True
+                front.down = True
                 await asyncio.sleep(_OUTAGE)
-                front.is_down = False
+                front.down = False
 
     async def _kill_any(self) -> None:
         self._random.choice(list(self._deployment.nodes.values())).kill_and_replace()

@@ -15,7 +15,7 @@ class SesFront:
 
     def __init__(self, provider: Provider) -> None:
         self._provider = provider
-        self.is_down = False
+        self.down = False
 
     async def send_email(self, request: web.Request) -> web.Response:
         call = await request.json()
@@ -23,7 +23,7 @@ class SesFront:
         headers = {header["Name"]: header["Value"] for header in content["Headers"]}
         (to,) = call["Destination"]["ToAddresses"]
         offered = Email.read(headers["X-Receipt-Id"], to, content["Body"]["Text"]["Data"])
-        outage = Conduct.REFUSE_SENDER if self.is_down else None
+        outage = Conduct.REFUSE_SENDER if self.down else None
         handover = await self._provider.take(offered, call["FromEmailAddress"], outage)
         conduct = handover.conduct
         if conduct in ACCEPTANCES:
