@@ -14,6 +14,7 @@ import psycopg
 import pytest
 
 from tests.functions.ministack import run_ministack
+from tests.harness.binaries import ROOT
 from tests.harness.command import serve
 from tests.harness.environment import aws_environment
 from tests.harness.ports import free_port
@@ -35,8 +36,8 @@ class Transport:
 def smtp_server(folder: Path, name: str, port: int, *last: str) -> Iterator[Transport]:
     file = folder / f"{name}.txt"
     file.touch()
-    program = Path(__file__).with_name("mortal_mail_server.py")
-    with Process([sys.executable, program, str(port), file, *last], folder / "smtp.log") as server:
+    command = [sys.executable, "-m", "tests.faults.mortal_mail_server", str(port), str(file), *last]
+    with Process(command, folder / "smtp.log", cwd=ROOT) as server:
         server.wait_for_port(port)
         yield Transport(f"smtp://127.0.0.1:{port}?name={name}", lambda: file.read_text().split())
 
