@@ -12,6 +12,8 @@ from tests.simulation.checker.accounts import events_lead_to_the_present_state
 from tests.simulation.checker.evidence import Evidence
 from tests.simulation.round import Outcome
 
+pytestmark = pytest.mark.slow
+
 Forgery = Callable[[Evidence], Evidence]
 
 

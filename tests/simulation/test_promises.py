@@ -26,7 +26,8 @@ _MUST_HAPPEN = (
 
 
 @pytest.mark.parametrize(
-    ("deployment", "kinds_of_fault"), [("on_serve", 23), ("on_lambda", 26), ("upgraded", 23)]
+    ("deployment", "kinds_of_fault"),
+    [("on_serve", 23), ("on_lambda", 26), pytest.param("upgraded", 23, marks=pytest.mark.slow)],
 )
 def test_no_promise_is_broken(
     request: pytest.FixtureRequest, deployment: str, kinds_of_fault: int

@@ -12,6 +12,8 @@ from tests.upgrade.installation import differences
 from tests.upgrade.released import released_files, released_text
 from tests.upgrade.surface_changes import gone, migration_changes, read_template, stack_changes
 
+pytestmark = pytest.mark.slow
+
 REMOVED = object()
 DOCUMENT = json.loads(released_text("docs/openapi.json"))
 TEMPLATE = read_template(released_text("template.yaml"))
