@@ -85,9 +85,11 @@ impl Field {
         }
     }
 
+    /// Of a title that is `plain`.
     fn rank_of(self, title: &str) -> Option<usize> {
-        let title = plain(title);
-        self.titles().iter().position(|group| group.iter().any(|known| plain(known) == title))
+        let is_it =
+            |known: &&str| title.chars().eq(known.chars().filter(char::is_ascii_alphanumeric));
+        self.titles().iter().position(|group| group.iter().any(is_it))
     }
 }
 
@@ -145,8 +147,9 @@ impl Columns {
     /// How much a record looks like the header.
     pub fn count_known(record: &ByteRecord, choices: &[ColumnChoice]) -> usize {
         let is_known = |title: &&String| {
-            Field::ALL.iter().any(|field| field.rank_of(title).is_some())
-                || choices.iter().any(|it| !title.is_empty() && plain(&it.column) == plain(title))
+            let letters = plain(title);
+            Field::ALL.iter().any(|field| field.rank_of(&letters).is_some())
+                || choices.iter().any(|it| !title.is_empty() && plain(&it.column) == letters)
         };
         titles_in(record).iter().filter(is_known).count()
     }
@@ -163,8 +166,9 @@ impl Columns {
                 let is_unclear = has_phones && plain(title) == "confirmedat";
                 !is_unclear && places.values().all(|taken| taken != place)
             });
-            let mut ranked: Vec<_> =
-                free.filter_map(|(place, title)| Some((field.rank_of(title)?, place))).collect();
+            let mut ranked: Vec<_> = free
+                .filter_map(|(place, title)| Some((field.rank_of(&plain(title))?, place)))
+                .collect();
             ranked.sort_unstable();
             match ranked[..] {
                 [(rank, one), (next_rank, other), ..] if rank == next_rank => bail!(
