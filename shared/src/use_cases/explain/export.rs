@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::events::Event;
-use counterfoil_rules::receipts::Options;
 use counterfoil_rules::users::UserView;
 use serde::Serialize;
 use serde_json::Value;
@@ -124,30 +123,17 @@ async fn page(
         (entry.user_id, entry.receipt_id) = (None, None);
     }
 
-    let exported = |WholeReceipt { status, options }| {
-        let data = options.parsed_data();
-        let Options {
-            variables,
-            locale,
-            time_zone,
-            link_url,
-            undo_link_url,
-            redirect_url,
-            new_email,
-            ..
-        } = options;
-        ExportedReceipt {
-            events: events.remove(&status.receipt.receipt_id).unwrap_or_default(),
-            status,
-            variables,
-            locale,
-            time_zone,
-            link_url,
-            undo_link_url,
-            redirect_url,
-            new_email,
-            data,
-        }
+    let exported = |WholeReceipt { status, options }| ExportedReceipt {
+        events: events.remove(&status.receipt.receipt_id).unwrap_or_default(),
+        status,
+        data: options.parsed_data(),
+        variables: options.variables,
+        locale: options.locale,
+        time_zone: options.time_zone,
+        link_url: options.link_url,
+        undo_link_url: options.undo_link_url,
+        redirect_url: options.redirect_url,
+        new_email: options.new_email,
     };
     Ok(ExportPage {
         suppressions,
