@@ -9,7 +9,8 @@ from playwright.sync_api import Browser, ConsoleMessage, Page, Playwright, Viewp
 DESKTOP = ViewportSize(width=1100, height=800)
 PHONE = ViewportSize(width=360, height=740)
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The first takes far less processor time than a whole browser does.
+_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 
 def launch(playwright: Playwright) -> Browser:

@@ -3,18 +3,15 @@
 About half of them are cut down here to fields that do, and reach the database.
 """
 
+from pathlib import Path
 from typing import Any
 
 import schemathesis
 
-from tests.harness.api import Json
 from tests.openapi.history import APPLICATION, WEBHOOKS
 
 _IN_ANY_FLOW = ("user_id", "method", "locale", "time_zone", "ttl_seconds")
-
-
-def _without(body: Json, *names: str) -> Json:
-    return {name: value for name, value in body.items() if name not in (*names, "client_ip")}
+_TAKING_A_TOKEN = ("/v1/email-verifications/consume", "/v1/tokens/redeem", "/v1/tokens/inspect")
 
 
 @schemathesis.hook
@@ -27,7 +24,8 @@ def map_body(context: schemathesis.HookContext, body: Any) -> Any:
     if path == "/v1/auth-emails":
         kept = {name: value for name, value in body.items() if name in _IN_ANY_FLOW}
         return kept | {"flow": "password_reset", "link_url": APPLICATION}
-    if "token" not in body:
+    if path not in _TAKING_A_TOKEN:
         return body
+    tokens = Path("tokens.dict").read_text().replace('"', "").split()
     flow = {"flow": "password_reset"} if "flow" in body else {}
-    return _without(body, "code", "email", "user_id", "scope", "binding") | flow
+    return {"token": tokens[len(str(body)) // 2 % len(tokens)]} | flow

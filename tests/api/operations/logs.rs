@@ -27,17 +27,15 @@ async fn keeps_serving_and_stops(close_the_pipe: bool) {
         let answer = client.get(format!("http://{address}{path}")).bearer_auth(API_KEY).send();
         answer.await.unwrap().error_for_status().unwrap().text().await.unwrap()
     };
+    // More than the queue and the pipe hold together.
+    for _ in 0..if close_the_pipe { 100 } else { 5000 } {
+        get("/livez").await;
+    }
     until("lines to be dropped", async || {
-        for _ in 0..500 {
-            get("/livez").await;
-        }
-        let page = get("/metrics").await;
-        let mut samples = page.lines();
-        let dropped =
-            samples.find_map(|it| it.strip_prefix("counterfoil_log_lines_dropped_total "));
-        dropped.unwrap() != "0"
+        !get("/metrics").await.contains("_log_lines_dropped_total 0")
     })
     .await;
+    assert!(get("/metrics").await.contains("_log_lines_dropped_total "));
     get("/healthz").await;
 
     kill(Pid::from_raw(process.id().unwrap() as i32), Signal::SIGTERM).unwrap();
