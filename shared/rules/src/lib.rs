@@ -13,6 +13,7 @@ pub mod checks;
 pub mod context;
 pub mod delivery;
 pub mod events;
+pub mod fault;
 pub mod flows;
 pub mod keys;
 pub mod limits;

@@ -2,7 +2,6 @@
 
 mod body;
 mod deciding;
-mod fault;
 mod fields;
 
 use std::ops::Not;
@@ -11,7 +10,7 @@ use serde::{Serialize, Serializer};
 
 pub use body::{Allowed, AuthEmailRequest};
 pub use deciding::{RecipientFacts, Unmet};
-pub use fault::{FaultKind, FieldFault};
+pub use crate::fault::{FaultKind, FieldFault};
 pub use fields::scope;
 
 use crate::addresses::Address;
