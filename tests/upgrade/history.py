@@ -9,6 +9,7 @@ APP = "https://app.example.com/continue"
 BINDING = "the-browser-that-asked-for-it"
 CONSUME = "/v1/email-verifications/consume"
 REDEEM = "/v1/tokens/redeem"
+IMPORT = "/v1/users/batch"
 FLOWS = ("email_verification", "password_reset", "magic_link", "email_change")
 EXTERNAL_LINK = f"{APP}?secret=theirs"
 DECLARATIONS = """
@@ -148,6 +149,12 @@ class Writer:
             receipt = api.ask(flow, method="code", data={"total": 120}, **about)
             code = self.mail.code(self._sent(receipt["receipt_id"]))
             live.append({"flow": flow, "code": code, **about})
+        receipt = api.ask("step_up", method="code", user_id="verified", scope="order:8")
+        code = self.mail.code(self._sent(receipt["receipt_id"]))
+        self.remember(200, REDEEM, {"flow": "step_up", "code": code, **about, "scope": "order:8"})
+        rows = [{"user_id": "batch", "email": address("batch")}, {"user_id": "no address"}]
+        for option in ({}, {"verify_existing": True}):
+            self.remember(200, IMPORT, {"users": rows, **option})
         for flow in ("password_changed", "sign_in_method_changed", "new_sign_in", "account_exists"):
             self._sent(api.ask(flow, user_id="verified")["receipt_id"])
         for flow in ("invitation", "address_confirmation"):

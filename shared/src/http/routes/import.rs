@@ -126,10 +126,15 @@ async fn import_users(app: &App, call: &mut Call) -> Reply {
     let rows: Vec<_> = users.iter().map(|text| judge(text)).collect();
     let as_parsed = rows.iter().zip(&users).map(|(row, text)| match row {
         Ok(user) => Ok((&user.user_id, &user.email, user.verified_at, user.suspended)),
-        Err(_) => Err(tree(text).map_or_else(|| text.to_string(), |value| value.to_string())),
+        Err(_) => Err(tree(text).unwrap_or_else(|| text.to_string().into())),
     });
-    let option = verify_existing.then(|| Err("verify_existing".to_owned()));
-    let idempotency = call.idempotency(&as_parsed.chain(option).collect::<Vec<_>>())?;
+    let as_parsed: Vec<_> = as_parsed.collect();
+    // Stored answers are found by a hash of these shapes.
+    let idempotency = if verify_existing {
+        call.idempotency(&("verify_existing", &as_parsed))?
+    } else {
+        call.idempotency(&as_parsed)?
+    };
     let answer =
         import::import(app, call.caller(idempotency.as_ref()), &rows, verify_existing).await?;
     ok(&ImportedBatch { results: call.accept(answer) })
