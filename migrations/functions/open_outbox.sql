@@ -13,6 +13,8 @@ DECLARE
     probed_brands text[] := '{}';
     locked uuid[];
     moved boolean := false;
+    -- A claim has one time, or a probe could fall due after its email had been looked for.
+    moment timestamptz;
 BEGIN
     PERFORM set_config('idle_in_transaction_session_timeout', '5s', true);
     IF q @> '{"paced": true}' THEN
@@ -24,24 +26,27 @@ BEGIN
         WHERE c.name = ANY (transports) AND (c.paused_at IS NOT NULL OR NOT q ? 'claim'))
     THEN
         circuits := counterfoil.vN_open_circuits(transports);
+        moment := clock_timestamp();
         probed_domains := ARRAY(
             SELECT unnest(c.domains) FROM counterfoil.circuits c
-            WHERE c.name = ANY (transports) AND c.probe_at <= clock_timestamp());
+            WHERE c.name = ANY (transports) AND c.probe_at <= moment);
         probed_brands := ARRAY(
             SELECT unnest(c.brands) FROM counterfoil.circuits c
-            WHERE c.name = ANY (transports) AND c.probe_at <= clock_timestamp());
+            WHERE c.name = ANY (transports) AND c.probe_at <= moment);
     END IF;
     IF q ? 'claim' THEN
+        moment := coalesce(moment, clock_timestamp());
         SELECT * INTO locked, moved
-        FROM counterfoil.vN_lock_due_emails(q->'claim', clock_timestamp(), probed_domains, probed_brands);
+        FROM counterfoil.vN_lock_due_emails(q->'claim', moment, probed_domains, probed_brands);
     ELSE
         locked := ARRAY(SELECT jsonb_array_elements_text(q->'receipt_ids')::uuid);
         locked := ARRAY(
             SELECT o.receipt_id FROM counterfoil.outbox o WHERE o.receipt_id = ANY (locked)
             ORDER BY o.receipt_id FOR NO KEY UPDATE);
+        moment := clock_timestamp();
     END IF;
     RETURN json_build_object(
-        'now', clock_timestamp(), 'slots', coalesce(pace, '{}'), 'moved', moved,
+        'now', moment, 'slots', coalesce(pace, '{}'), 'moved', moved,
         -- A claim only reads those that are not paused, to judge the blocks of its emails.
         'circuits', coalesce(circuits, (
             SELECT json_object_agg(c.name, c) FROM counterfoil.circuits c
@@ -65,6 +70,9 @@ BEGIN
                     CASE WHEN t.receipt_id IS NOT NULL THEN json_build_object(
                         'key_id', t.key_id, 'code_expires_at', t.code_expires_at, 'ending', t.ending)
                     END AS credential,
+                    CASE WHEN o.content IS NOT NULL THEN json_build_object(
+                        'key_id', o.content_key_id, 'bytes', octet_length(o.content))
+                    END AS content,
                     coalesce((
                         SELECT y.number FROM counterfoil.delivery_tries y
                         WHERE y.receipt_id = o.receipt_id ORDER BY y.number DESC LIMIT 1), 0) AS tries_made,
