@@ -602,7 +602,7 @@ Resources:
             - {Effect: Allow, Action: ses:GetAccount, Resource: "*"}
             # Any identity, because the sandbox also checks the recipient's. The condition fixes the senders.
             - Effect: Allow
-              Action: ses:SendEmail
+              Action: [ses:SendEmail, ses:SendRawEmail]
               Resource:
                 - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:identity/*
                 - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:configuration-set/${ConfigurationSet}
@@ -616,7 +616,7 @@ Resources:
                       - Address: !Select [0, !Split [">", !Select [1, !Split ["<", !Sub "${MailFrom}<${MailFrom}"]]]]
             # The same senders behind any display name, in case SES leaves that in the key.
             - Effect: Allow
-              Action: ses:SendEmail
+              Action: [ses:SendEmail, ses:SendRawEmail]
               Resource:
                 - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:identity/*
                 - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:configuration-set/${ConfigurationSet}
@@ -811,7 +811,7 @@ Resources:
     Properties:
       ServiceToken: !GetAtt MigrateFunction.Arn
       ServiceTimeout: 660
-      SchemaVersion: 14
+      SchemaVersion: 15
       Database: !If [OwnDatabase, !GetAtt Database.Endpoint.Address, !Ref DatabaseUrlSecretArn]
       SecretsRevision: !Ref SecretsRevision
       # Its way to Secrets Manager, and to S3 for the answer. DependsOn cannot be conditional.

@@ -4,7 +4,7 @@ CREATE FUNCTION counterfoil.vN_counted_emails(its_mailbox text, asked counterfoi
 RETURNS SETOF counterfoil.auth_email_attempts LANGUAGE sql STABLE AS $$
     SELECT r.* FROM counterfoil.auth_email_attempts r
     WHERE r.mailbox = its_mailbox AND r.flow = asked
-        AND r.decision <= 'queued' AND NOT r.options ? 'took_a_place'
+        AND r.decision <= 'queued' AND NOT r.options ? 'took_a_place' AND NOT r.options ? 'relayed'
         AND (
             SELECT o.state NOT IN ('skipped', 'failed')
                 OR counterfoil.vN_gave_its_place(r.options, o.state, o.reason)

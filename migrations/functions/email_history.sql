@@ -1,6 +1,7 @@
 -- What the decision about an email needs to know besides the account itself. `asking` is
 -- {flow, brand, window_seconds, most}, with `cooldown_seconds` if tokens do not tell the whole
--- history, as for a notice or an address, and with `budget` if there is one.
+-- history, as for a notice or an address, with `finished` if the email is, and with `budget` if
+-- there is one. A `relayed` email depends on no earlier one.
 CREATE FUNCTION counterfoil.vN_email_history(
     asking jsonb, asker text, addressee text, address text, its_mailbox text, moment timestamptz)
 RETURNS json LANGUAGE plpgsql AS $$
@@ -22,10 +23,15 @@ DECLARE
     bounced_at timestamptz;
     spent_until timestamptz;
 BEGIN
-    IF asker IS NOT NULL AND cooling_since IS NULL THEN
+    IF asking ? 'relayed' THEN
+        since := 'infinity';
+    ELSIF asker IS NOT NULL AND cooling_since IS NULL THEN
         to_user := ARRAY(
             SELECT json_build_object(
-                'receipt_id', t.receipt_id, 'created_at', t.created_at, 'delivery', o.state)
+                'receipt_id', t.receipt_id, 'created_at', t.created_at, 'delivery', o.state,
+                'fingerprint', (
+                    SELECT f.fingerprint FROM counterfoil.external_fingerprints f
+                    WHERE asking ? 'finished' AND f.receipt_id = t.receipt_id))
             FROM counterfoil.email_verification_tokens t JOIN counterfoil.outbox o USING (receipt_id)
             WHERE t.user_id = asker AND t.flow = asked AND t.expires_at > since
                 AND (t.created_at > since OR (t.ended_at IS NULL AND t.expires_at > moment)));
@@ -65,7 +71,7 @@ BEGIN
                     (SELECT max(y.at) FROM counterfoil.delivery_tries y
                     WHERE y.receipt_id = r.receipt_id AND y.outcome <> 'refused') AS left_at
                 FROM counterfoil.auth_email_attempts r JOIN counterfoil.outbox o USING (receipt_id)
-                WHERE r.receipt_id = ANY (earlier_ids)
+                WHERE r.receipt_id = ANY (earlier_ids) AND NOT r.options ? 'relayed'
                     AND (is_for_a_user OR r.brand IS NOT DISTINCT FROM its_brand)) earlier);
     END IF;
 

@@ -1,4 +1,5 @@
--- The live tokens of a user or else of an address, and the presented one if it is theirs.
+-- The live tokens of a user or else of an address, and the presented one if it is theirs. Those of
+-- relayed emails bear on no other, and nothing limits their number, so they are left out.
 CREATE FUNCTION counterfoil.vN_live_tokens(
     owner text, addressee text, presented_id uuid, presented_expiry timestamptz, moment timestamptz,
     with_holder boolean)
@@ -21,5 +22,6 @@ BEGIN
                 WHERE owner IS NULL AND address = addressee
                     AND expires_at >= least(moment, presented_expiry)) t
             JOIN counterfoil.auth_email_attempts r USING (receipt_id)
-            WHERE t.receipt_id = presented_id OR (t.ended_at IS NULL AND t.expires_at > moment)) token));
+            WHERE t.receipt_id = presented_id
+                OR (t.ended_at IS NULL AND t.expires_at > moment AND NOT r.options ? 'relayed')) token));
 END $$;

@@ -1,6 +1,7 @@
 -- A guard that fails raises serialization_failure. That turns the COMMIT which is already on its
 -- way into a rollback, and the caller starts again from fresh facts.
-CREATE FUNCTION counterfoil.vN_save_accounts(c jsonb) RETURNS void LANGUAGE plpgsql
+CREATE FUNCTION counterfoil.vN_save_accounts(c jsonb, content_ids uuid[], contents bytea[])
+RETURNS void LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     written bigint;
@@ -97,11 +98,11 @@ BEGIN
             receipt_id, user_id, flow, attempt_number, decision, email, normalized_email,
             mailbox, supersedes_receipt_id, policy_snapshot,
             options, retry_after_seconds, did_you_mean, correlation_id, created_at,
-            scope, brand, language, external_user_id)
+            scope, brand, language, external_user_id, finished)
         SELECT receipt_id, user_id, flow, attempt_number, decision, email, normalized_email,
             counterfoil.vN_mailbox_of(normalized_email), supersedes_receipt_id, policy_snapshot,
             options, retry_after_seconds, did_you_mean, correlation_id, created_at,
-            scope, brand, language, external_user_id
+            scope, brand, language, external_user_id, finished
         FROM jsonb_populate_recordset(NULL::counterfoil.auth_email_attempts, c->'receipts');
     END IF;
 
@@ -115,14 +116,16 @@ BEGIN
     END IF;
     IF c ? 'queued' THEN
         INSERT INTO counterfoil.outbox (
-            receipt_id, nonce, priority, created_at, due_at, expires_at, domain, brand)
+            receipt_id, nonce, priority, created_at, due_at, expires_at, domain, brand,
+            content_key_id, content)
         SELECT receipt_id, nonce, priority, created_at, coalesce(due_at, created_at), expires_at,
-            domain, brand
+            domain, brand, content_key_id, contents[array_position(content_ids, receipt_id)]
         FROM jsonb_populate_recordset(NULL::counterfoil.outbox, c->'queued');
     END IF;
     FOR i IN 0 .. coalesce(jsonb_array_length(c->'withdrawn'), 0) - 1 LOOP
         UPDATE counterfoil.outbox o
-        SET state = 'skipped', reason = 'token_superseded', nonce = NULL, domain = NULL
+        SET state = 'skipped', reason = 'token_superseded', nonce = NULL, domain = NULL,
+            content = NULL
         WHERE o.receipt_id = (c->'withdrawn'->>i)::uuid AND o.state = 'pending';
         IF NOT FOUND THEN
             RAISE serialization_failure USING MESSAGE = 'a sender took the email meanwhile';

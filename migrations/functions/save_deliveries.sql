@@ -9,6 +9,7 @@ BEGIN
         state = n.state, reason = n.reason, due_at = n.due_at, pushed_at = NULL,
         nonce = CASE WHEN n.state IN ('pending', 'sending') THEN o.nonce END,
         domain = CASE WHEN n.state IN ('pending', 'sending') THEN o.domain END,
+        content = CASE WHEN n.state IN ('pending', 'sending') THEN o.content END,
         lane = CASE WHEN n.state = 'sending' AND o.lane <> 'held' THEN 'retry' ELSE o.lane END,
         passed_over = nullif(n.passed_over, '{}'), blocked_by = nullif(n.blocked_by, '{}'),
         blocked_at = nullif(n.blocked_at, '{}'), excused_until = n.excused_until

@@ -28,6 +28,7 @@ mod events;
 mod explain;
 mod external;
 mod external_users;
+mod finished;
 mod idempotency;
 mod import;
 mod input;

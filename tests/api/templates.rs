@@ -167,3 +167,31 @@ async fn a_broken_template_stops_the_start_naming_its_file_and_line() {
     let missing = [("TEMPLATES_DIR", "templates")];
     assert!(stage.launcher.run(&["serve"], &missing).await.failed().contains("TEMPLATES_DIR"));
 }
+
+#[tokio::test]
+async fn exported_html_works_and_one_file_changes_every_email() {
+    let app = Stage::with_templates(&[
+        (
+            "password_reset.html",
+            "<style>@media print{#a{top:0}}</style>{{ (variables.name or &quot;there&quot;) | untrusted }} \
+             <a href=\"{{ link + &#x27;#top&#x27; }}\">",
+        ),
+        ("email.html", "{% extends 'email.html' %}{% block closing %}<hr id=ours>{% endblock %}"),
+        ("email.subject.txt", "[{{ product }}] {{ t.heading }}"),
+    ])
+    .await
+    .start(&[])
+    .await;
+    let fields = json!({"email": "ann@acme.test", "variables": {"name": "<b>evil.example"}});
+    let reset = app.send(RESET, "ann", fields).await;
+    let harmless = "&lt;b&gt;evil\u{200c}.\u{200c}example";
+    let html = format!("{{ #a{{top:0}}}}</style>{harmless} <a href=\"{}#top\">", reset.link());
+    assert!(reset.html.trim_end().ends_with(&html), "{}", reset.html);
+    for flow in [VERIFICATION, "new_sign_in"] {
+        let email = app.send(flow, "ann", json!({"locale": "fr"})).await;
+        assert!(email.html.contains("<hr id=ours>") && email.html.contains("lang=\"fr\""));
+        assert!(email.subject().starts_with("[Acme] "));
+    }
+    let by_code = app.send(RESET, "ann", json!({"method": "code"})).await;
+    assert!(by_code.html.contains(by_code.code()));
+}

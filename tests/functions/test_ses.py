@@ -2,6 +2,8 @@
 
 import re
 import threading
+from base64 import b64decode
+from email import message_from_bytes, policy
 from email.header import decode_header, make_header
 from urllib.parse import unquote
 
@@ -176,3 +178,39 @@ def test_the_send_rate_is_asked_for_once(functions: Deployment, ses: Ses) -> Non
     functions.ask_and_send()
     functions.ask_and_send()
     assert [request.path for request in ses.requests].count("/v2/email/account") == 1
+
+
+def test_a_finished_email_with_an_attachment_goes_as_mime(functions: Deployment, ses: Ses) -> None:
+    file = {"filename": "a.pdf", "content_type": "application/pdf", "base64": "AAEC" * 1_000_000}
+    content = {
+        "subject": "Zoë",
+        "html": f'<a href="{"L" * 24}">Go</a>',
+        "link": "L" * 24,
+        "headers": {"In-Reply-To": "<1@example.org>"},
+        "attachments": [file],
+    }
+    byline = {"from_name": "Bücher", "reply_to": "desk@example.org"}
+    receipt = functions.api.ask(user_id="1", email="ada@example.org", content=content, **byline)
+    functions.send_receipt(receipt["receipt_id"])
+
+    (send,) = ses.sends()
+    message = message_from_bytes(b64decode(send["Content"]["Raw"]["Data"]), policy=policy.default)
+    *_, html, attached = message.walk()
+    assert re.match(r'<a ses:no-track href="\S+/confirm\?token=\w+">', html.get_content())
+    assert attached.get_content() == b"\0\1\2" * 1_000_000
+    assert message["From"].startswith("Bücher <") and message["Reply-To"] == "desk@example.org"
+    assert (message["Subject"], message["In-Reply-To"]) == ("Zoë", "<1@example.org>")
+    assert message["X-Receipt-Id"] == pairs(send["EmailTags"])["receipt_id"]
+
+
+def test_content_that_ses_refuses_fails_alone(functions: Deployment, ses: Ses) -> None:
+    refusal = {"message": "Illegal filename 'a.exe'."}
+    ses.on_send = lambda _: Answer(400, refusal, "BadRequestException")
+    content = {"subject": "Hi", "text": "Hello"}
+    receipt_id = functions.api.ask("other_email", email="a@example.org", content=content)[
+        "receipt_id"
+    ]
+    functions.send_receipt(receipt_id)
+    assert ses.sends()[0]["Content"]["Simple"]["Body"].keys() == {"Text"}
+    delivery = functions.delivery(receipt_id)
+    assert (delivery["state"], delivery["reason"]) == ("failed", "ses_content_refused")

@@ -94,7 +94,8 @@ def test_every_setting_can_be_set(resources: Json, surface: Json) -> None:
     given = {name.removeprefix("COUNTERFOIL_") for name in names if name.startswith("COUNTERFOIL_")}
     given = {name.removesuffix("_FILE") for name in given}
     only_for_the_command = {
-        *("LISTEN", "API_KEY", "DATABASE_POOL_SIZE", "METRICS_KEYS", "FEEDBACK_QUEUE_URL")
+        *("LISTEN", "API_KEY", "DATABASE_POOL_SIZE", "METRICS_KEYS", "FEEDBACK_QUEUE_URL"),
+        *("RELAY_LISTEN", "RELAY_CERTIFICATE", "RELAY_PRIVATE_KEY", "RELAY_TLS"),
     }
     in_the_templates_folder = {
         f"{flow.upper()}_{rule}"

@@ -10,6 +10,7 @@ pub mod accounts;
 pub mod addresses;
 pub mod backoff;
 pub mod checks;
+pub mod content;
 pub mod context;
 pub mod delivery;
 pub mod events;

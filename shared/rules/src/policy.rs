@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use crate::addresses::DomainPolicy;
+use crate::content::Recognition;
 use crate::flows::Flows;
 use crate::limits::{Limit, Quota};
 
 #[derive(Clone)]
 pub struct Policy {
     pub flows: Flows,
+    pub recognitions: Vec<Recognition>,
     pub code_ttl: Duration,
     /// Wrong codes for one user and flow.
     pub code_limit: Option<Limit>,
@@ -27,6 +29,7 @@ impl Default for Policy {
     fn default() -> Self {
         Self {
             flows: Flows::built_in(),
+            recognitions: Vec::new(),
             code_ttl: Duration::from_mins(15),
             code_limit: Some(Limit { count: 20, window: Duration::from_hours(24) }),
             domains: DomainPolicy::default(),

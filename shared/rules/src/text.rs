@@ -43,6 +43,14 @@ pub fn cut(text: &str, characters: usize) -> &str {
     text.char_indices().nth(characters).map_or(text, |(end, _)| &text[..end])
 }
 
+/// A misplaced token or address can end up as a name, so only what looks like a name is repeated.
+pub fn quotable(name: &str) -> &str {
+    let is_name = name.len() <= 32
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+        && name.bytes().filter(u8::is_ascii_digit).count() < 6;
+    if is_name { name } else { "(name withheld)" }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,4 +1,4 @@
-//! `counterfoil.toml` in `TEMPLATES_DIR`: an operator's own flows and brands.
+//! `counterfoil.toml` in `TEMPLATES_DIR`: an operator's own flows, brands and rules.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -10,23 +10,26 @@ use toml::{Spanned, Value};
 const FILE: &str = "counterfoil.toml";
 const LONGEST_NAME: usize = 40;
 
-type Tables = BTreeMap<Spanned<String>, BTreeMap<Spanned<String>, Value>>;
+type Entries = BTreeMap<Spanned<String>, Value>;
+type Tables = BTreeMap<Spanned<String>, Entries>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct File {
     flows: Tables,
     brands: Tables,
+    recognize: Vec<Spanned<Entries>>,
 }
 
 #[derive(Default)]
 pub(super) struct Declarations {
     pub flows: Vec<Table>,
     pub brands: Vec<Table>,
+    pub recognize: Vec<Table>,
     faults: Vec<String>,
 }
 
-/// One `[flows.name]` or `[brands.name]`. Whatever is never asked for counts as a mistake.
+/// One `[flows.name]`, `[brands.name]` or `[[recognize]]`. Whatever is never asked for counts as a mistake.
 pub(super) struct Table {
     pub name: String,
     title: String,
@@ -59,46 +62,46 @@ impl Declarations {
                 .unwrap_or_default();
             format!("{FILE}, line {line}: at `{}`: {}", key.trim(), error.message())
         })?;
-        let tables = |section: &str, tables: Tables| {
-            let table = |(name, entries): (Spanned<String>, BTreeMap<Spanned<String>, Value>)| {
-                let entries = entries.into_iter().map(|(key, value)| {
-                    (key.get_ref().clone(), (line_at(key.span().start), value))
-                });
-                Table::new(
-                    section,
-                    line_at(name.span().start),
-                    name.into_inner(),
-                    entries.collect(),
-                )
-            };
-            tables.into_iter().map(table).collect()
+        let table = |title: String, start: usize, entries: Entries| {
+            let entries = entries
+                .into_iter()
+                .map(|(key, value)| (key.get_ref().clone(), (line_at(key.span().start), value)));
+            let (line, entries) = (line_at(start), entries.collect());
+            Table { name: String::new(), title, line, entries, faults: Vec::new() }
         };
+        let tables = |section: &str, tables: Tables| {
+            let named = |(name, entries): (Spanned<String>, Entries)| {
+                table(format!("{section}.{name}"), name.span().start, entries)
+                    .named(section, name.into_inner())
+            };
+            tables.into_iter().map(named).collect()
+        };
+        let rule =
+            |it: Spanned<Entries>| table("recognize".into(), it.span().start, it.into_inner());
         Ok(Self {
             flows: tables("flows", file.flows),
             brands: tables("brands", file.brands),
+            recognize: file.recognize.into_iter().map(rule).collect(),
             faults: Vec::new(),
         })
     }
 
     /// Every mistake, each with the file, the line and the key.
     pub fn finish(self) -> Vec<String> {
-        let of_tables = self.flows.into_iter().chain(self.brands).flat_map(|mut table| {
-            for (key, (line, _)) in std::mem::take(&mut table.entries) {
-                table.complain_at(line, &key, "is not a key of this table");
-            }
-            table.faults
-        });
+        let of_tables = self.flows.into_iter().chain(self.brands).chain(self.recognize).flat_map(
+            |mut table| {
+                for (key, (line, _)) in std::mem::take(&mut table.entries) {
+                    table.complain_at(line, &key, "is not a key of this table");
+                }
+                table.faults
+            },
+        );
         self.faults.into_iter().chain(of_tables).collect()
     }
 }
 
 impl Table {
-    fn new(
-        section: &str,
-        line: usize,
-        name: String,
-        entries: BTreeMap<String, (usize, Value)>,
-    ) -> Self {
+    fn named(mut self, section: &str, name: String) -> Self {
         let is_plain = name.len() <= LONGEST_NAME
             && name.starts_with(|first: char| first.is_ascii_lowercase())
             && name.bytes().all(|byte| {
@@ -107,12 +110,10 @@ impl Table {
                     || byte == b'_'
                     || (byte == b'-' && section == "brands")
             });
-        let mut table =
-            Self { title: format!("{section}.{name}"), name, line, entries, faults: Vec::new() };
         if !is_plain {
-            table.complain("must have a name of at most 40 lower-case letters, digits and underscores, beginning with a letter");
+            self.complain("must have a name of at most 40 lower-case letters, digits and underscores, beginning with a letter");
         }
-        table
+        Self { name, ..self }
     }
 
     pub fn has(&self, key: &str) -> bool {

@@ -10,6 +10,8 @@ pub mod needs;
 mod policy;
 mod process;
 mod reader;
+mod recognition;
+mod relay;
 mod retention;
 pub(crate) mod transports;
 mod values;
@@ -30,10 +32,12 @@ use crate::mail::templates::Templates;
 use webhook::Webhook;
 
 pub use reader::{PREFIX, SettingsError, read_list_file};
+pub use relay::RelaySettings;
 pub use retention::RetentionSettings;
 
 pub struct Settings {
     pub process: ProcessSettings,
+    pub relay: RelaySettings,
     pub retention: RetentionSettings,
     pub webhook: Option<Arc<Webhook>>,
     pub(crate) access: access::AccessSettings,
@@ -87,13 +91,14 @@ impl Settings {
         let settings = Self {
             database,
             process,
+            relay: relay::read(reader),
             brand: brand::read(reader, &mut declared, &access.allowed_redirects),
             access,
             transports: transports::read(reader),
             feedback: feedback::read(reader),
             webhook: webhook::read(reader).map(Arc::new),
             retention: retention::read(reader),
-            policy: policy::read(reader, &mut declared.flows),
+            policy: policy::read(reader, &mut declared),
         };
         declared.finish().into_iter().for_each(|fault| reader.complain("TEMPLATES_DIR", fault));
         settings

@@ -54,6 +54,8 @@ pub struct ApiKeys;
 
 pub struct MailFrom(pub Mailbox);
 
+pub struct PublicUrl(pub String);
+
 pub struct QueueUrl(pub String);
 
 pub struct FeedbackTopic(pub String);
@@ -74,11 +76,12 @@ needs! {
     ApiKeys: ["API_KEYS"] |_| Some(Self);
     MailFrom: ["MAIL_FROM"] |it| it.brand.default_brand().mail_from.clone().map(Self);
     Origin: ["MAIL_FROM", "PRODUCT_NAME", "PUBLIC_URL"] |it| {
-        Some(Self { from: MailFrom::pick(it)?.0, public_url: it.brand.default_brand().public_url.clone()? })
+        Some(Self { from: MailFrom::pick(it)?.0, public_url: PublicUrl::pick(it)?.0 })
     };
+    PublicUrl: ["PUBLIC_URL"] |it| it.brand.default_brand().public_url.clone().map(Self);
     QueueUrl: ["QUEUE_URL"] |it| it.process.queue_url.clone().map(Self);
     FeedbackTopic: ["FEEDBACK_TOPIC_ARN"] |it| it.feedback.topic_arn.clone().map(Self);
     ApiClient: ["PUBLIC_URL", "API_KEY"] |it| {
-        Some(Self { url: it.brand.default_brand().public_url.clone()?, key: it.access.api_key.clone()? })
+        Some(Self { url: PublicUrl::pick(it)?.0, key: it.access.api_key.clone()? })
     };
 }

@@ -16,14 +16,11 @@ pub struct ProcessSettings {
 }
 
 pub(super) fn read(reader: &mut Reader) -> ProcessSettings {
-    let socket = |text: &str| {
-        text.parse().map_err(|_| "must be an IP address and a port, such as 127.0.0.1:8080".into())
-    };
     let level = |text: &str| {
         text.parse().map_err(|_| "must be one of off, error, warn, info, debug, trace".into())
     };
     ProcessSettings {
-        listen: reader.get("LISTEN", socket).unwrap_or(([127, 0, 0, 1], 8080).into()),
+        listen: reader.get("LISTEN", values::socket).unwrap_or(([127, 0, 0, 1], 8080).into()),
         log_level: reader.get("LOG_LEVEL", level).unwrap_or(LevelFilter::INFO),
         metrics_namespace: reader
             .get("METRICS_NAMESPACE", values::line)

@@ -1,5 +1,6 @@
 //! The forms that a setting's value can take.
 
+use std::net::SocketAddr;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -65,6 +66,10 @@ pub fn line(text: &str) -> Result<String, String> {
     } else {
         Ok(text.to_owned())
     }
+}
+
+pub fn socket(text: &str) -> Result<SocketAddr, String> {
+    text.parse().map_err(|_| "must be an IP address and a port, such as 127.0.0.1:8080".into())
 }
 
 pub fn folder(text: &str) -> Result<PathBuf, String> {

@@ -31,6 +31,6 @@ pub fn init_lossy(level: LevelFilter, output: impl std::io::Write + Send + 'stat
 }
 
 /// For a `latency_ms` field: milliseconds, to the microsecond.
-pub(crate) fn millis_since(start: tokio::time::Instant) -> f64 {
+pub fn millis_since(start: tokio::time::Instant) -> f64 {
     start.elapsed().as_micros() as f64 / 1000.0
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use counterfoil_rules::accounts::{
-    Account, Addressee, CappedEvents, Changes, IdempotencyRecord, Parties,
+    Account, Addressee, CappedEvents, Changes, EncryptedContent, IdempotencyRecord, Parties,
 };
 use counterfoil_rules::context::Context;
 use counterfoil_rules::events::Event;
@@ -30,6 +30,7 @@ pub(super) struct Session<'a> {
     pub refusal_event: Option<Event>,
     /// Past this quota, the events are not written.
     pub event_cap: Option<Quota>,
+    pub content: Option<EncryptedContent>,
     app: &'a App,
     idempotency: Option<&'a Idempotency>,
     earlier: Option<IdempotencyRecord>,
@@ -50,7 +51,7 @@ pub(super) async fn transact<T>(
         app.limiter.refuse_if_known(quota)?;
     }
     // A count is a write, which only a transaction of its own could take back.
-    let alone = AtomicBool::new(quota.is_some());
+    let alone = AtomicBool::new(quota.is_some() || selector.is_bulky);
     let opening = Opening::new(&selector, idempotency.map(|it| it.key_hash), &app.keys);
     let is_counted = AtomicBool::new(false);
     let attempt = || async {
@@ -112,6 +113,7 @@ impl<'a> Session<'a> {
             },
             refusal_event: None,
             event_cap: None,
+            content: None,
             app,
             idempotency,
             earlier: opened.record.take(),
@@ -127,7 +129,16 @@ impl<'a> Session<'a> {
 
     /// `outcome` must hold no address or credential. A replay finds `receipt_id`'s receipt and token.
     pub fn remember(&mut self, outcome: &impl Serialize, receipt_id: Option<Uuid>, life: Duration) {
-        let life = life.min(self.app.settings.access.idempotency_ttl);
+        self.remember_for(outcome, receipt_id, life.min(self.app.settings.access.idempotency_ttl));
+    }
+
+    /// Whatever `IDEMPOTENCY_TTL` is.
+    pub fn remember_for(
+        &mut self,
+        outcome: &impl Serialize,
+        receipt_id: Option<Uuid>,
+        life: Duration,
+    ) {
         self.record = self
             .idempotency
             .map(|idempotency| idempotency.record(&self.app.keys, outcome, receipt_id, life));
@@ -141,6 +152,7 @@ impl<'a> Session<'a> {
         let mut changes = self.parties.into_changes();
         changes.events.extend(self.refusal_event);
         changes.records.extend(self.record);
+        changes.contents.extend(self.content);
         if let Some(quota) = self.event_cap {
             let events = take(&mut changes.events);
             changes.capped_events.push(CappedEvents { quota, events });

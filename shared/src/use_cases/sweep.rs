@@ -29,6 +29,7 @@ const ARCHIVED_FIELDS: &[&str] = &[
     "scope",
     "brand",
     "language",
+    "finished",
     "token",
     "delivery",
 ];

@@ -9,6 +9,7 @@ pub struct Email {
     pub headers: Vec<(String, String)>,
     pub text: String,
     pub html: String,
+    pub raw: String,
 }
 
 impl Email {
@@ -27,6 +28,7 @@ impl Email {
                 .collect(),
             text: part("text/plain"),
             html: part("text/html"),
+            raw: message.to_owned(),
         }
     }
 

@@ -1,5 +1,7 @@
 //! What a transaction writes, for one account or for several: the argument of `save_accounts`.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -41,6 +43,9 @@ changes! {
     receipts: StoredReceipt,
     tokens: NewToken,
     queued: QueuedEmail,
+    /// Of finished emails. They are passed beside the JSON, which would double their size.
+    #[serde(skip)]
+    contents: EncryptedContent,
     /// Unsent emails that a queued one takes the place of.
     withdrawn: Uuid,
     fingerprints: ExternalFingerprint,
@@ -143,8 +148,15 @@ pub struct QueuedEmail {
     pub expires_at: Timestamp,
     /// In seconds. The lowest is sent first.
     pub priority: u64,
+    /// The key that the content of a finished email is encrypted under.
+    pub content_key_id: Option<String>,
     pub domain: String,
     pub brand: Option<String>,
+}
+
+pub struct EncryptedContent {
+    pub receipt_id: Uuid,
+    pub bytes: Arc<[u8]>,
 }
 
 /// An answer, kept so that a retry gets it again.

@@ -11,9 +11,10 @@ use super::history::EarlierEmail;
 use super::subject::Sending;
 use super::{MailHistory, Subject};
 use crate::addresses::Address;
+use crate::content::Packed;
 use crate::context::Context;
-use crate::flows::{Carries, Effect, Flow, Kind, OnResend};
-use crate::keys::Digest;
+use crate::flows::{Carries, Effect, Flow, FlowPolicy, Kind, OnResend};
+use crate::keys::{Digest, KeyRing};
 use crate::receipts::snapshot::{RequestFacts, RulesInForce, Snapshot};
 use crate::receipts::{Decision, Options, Receipt};
 use crate::suppressions::SuppressionReason;
@@ -29,10 +30,31 @@ pub struct Ask<'a> {
     pub options: Options,
     pub binding: Option<Digest>,
     pub external: Option<External>,
-    pub language: String,
+    pub content: Option<&'a Packed>,
+    pub language: Option<String>,
     /// Anybody can ask for a resend, which repeats the last email whatever that carried.
     pub is_resend: bool,
     pub history: &'a MailHistory,
+}
+
+impl Ask<'_> {
+    /// Tells a repeat of what is not stored in the clear. A short code can be guessed against it, so
+    /// it is kept only for the cooldown.
+    fn fingerprint(&self, keys: &KeyRing) -> Option<Digest> {
+        let external = self.external.as_ref().map(|external| external.fingerprint(keys));
+        let of_content = |content: &Packed| {
+            let both = [content.digest.0, external.map(|it| it.0).unwrap_or_default()];
+            keys.current().hash("content", both.as_flattened())
+        };
+        self.content.map(of_content).or(external).filter(|_| !self.options.relayed)
+    }
+
+    fn policy(&self) -> FlowPolicy {
+        let own = self.flow.policy.clone();
+        let unhindered =
+            FlowPolicy { cooldown: Duration::ZERO, limit: None, on_resend: OnResend::Keep, ..own };
+        if self.options.relayed { unhindered } else { own }
+    }
 }
 
 /// What is known of whoever is behind the address.
@@ -56,6 +78,7 @@ struct Weighing {
 /// Files the receipt, and for a queued email supersedes what it replaces.
 pub fn decide(subject: &mut Subject, who: Circumstances, ask: Ask) -> Receipt {
     let (flow, policy) = (ask.flow, subject.context.policy);
+    let (in_force, fingerprint) = (ask.policy(), ask.fingerprint(subject.context.keys));
     let replaced = replaced_by(subject, &ask);
     let unsent = unsent_among(&replaced, &ask);
     let Weighing { decision, wait, due_at, facts } = weigh(subject, who, &ask, &unsent);
@@ -67,15 +90,16 @@ pub fn decide(subject: &mut Subject, who: Circumstances, ask: Ask) -> Receipt {
     };
     let rules = RulesInForce {
         ttl_seconds: options.ttl(flow).into(),
-        cooldown_seconds: flow.policy.cooldown.into(),
-        limit: flow.policy.limit.map(Into::into),
-        on_resend: flow.policy.on_resend,
+        cooldown_seconds: in_force.cooldown.into(),
+        limit: in_force.limit.map(Into::into),
+        on_resend: in_force.on_resend,
         block_disposable: policy.domains.block_disposable,
     };
     let snapshot = Snapshot::Request { rules, facts };
     let mut receipt = subject.draft_receipt(&flow.name, &ask.address, &options, decision, snapshot);
     receipt.retry_after_seconds = wait.map(|wait| wait.as_secs_f64().ceil().max(1.0) as u64);
-    receipt.language = Some(ask.language);
+    receipt.language = ask.language;
+    receipt.finished = options.finished.then_some(true);
     receipt.did_you_mean = ask.address.did_you_mean();
     if decision == Decision::Queued {
         let is_replaced = |token: &Token| replaced.contains(&token.receipt_id);
@@ -87,7 +111,9 @@ pub fn decide(subject: &mut Subject, who: Circumstances, ask: Ask) -> Receipt {
         };
         let is_unsent = |token: &&Token| unsent.iter().any(|it| it.receipt_id == token.receipt_id);
         ended.iter().filter(is_unsent).for_each(|token| subject.withdraw(token));
-        ended.splice(..0, subject.keep_newest(&flow.name, MOST_LIVE_TOKENS - 1));
+        if !options.relayed {
+            ended.splice(..0, subject.keep_newest(&flow.name, MOST_LIVE_TOKENS - 1));
+        }
         receipt.supersedes_receipt_id = ended.last().map(|token| token.receipt_id);
         subject
             .changes
@@ -97,7 +123,14 @@ pub fn decide(subject: &mut Subject, who: Circumstances, ask: Ask) -> Receipt {
     subject.file(
         flow,
         receipt.clone(),
-        Sending { options, binding: ask.binding, external: ask.external, due_at },
+        Sending {
+            options,
+            binding: ask.binding,
+            external: ask.external,
+            fingerprint,
+            content_bytes: ask.content.map(|content| content.json.len()),
+            due_at,
+        },
     );
     receipt
 }
@@ -161,6 +194,8 @@ fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, unsent: &[&EarlierEma
         method: (flow.carries != Carries::Nothing).then_some(ask.options.method),
         bound: ask.binding.is_some(),
         external: ask.options.external,
+        relayed: ask.options.relayed,
+        can_unsubscribe: ask.options.relayed && ask.content.is_some_and(|it| it.can_unsubscribe),
         user_state: who.user_state,
         address_verified: who.verified,
         address_taken: who.taken_by_another,
@@ -175,7 +210,7 @@ fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, unsent: &[&EarlierEma
     };
     let (decision, wait) = if who.user_state == Some(UserState::Suspended) {
         (Decision::Suspended, None)
-    } else if flow.effect == Effect::Verify && who.verified {
+    } else if flow.effect == Effect::Verify && who.verified && !facts.relayed {
         (Decision::AlreadyVerified, None)
     } else if who.taken_by_another {
         (Decision::EmailTaken, None)
@@ -197,22 +232,29 @@ fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, unsent: &[&EarlierEma
 
 /// A wrong entry would lock its owner out, so what a verified person needs passes some.
 fn is_undeliverable(facts: &RequestFacts, flow: &Flow, bounce_has_rested: bool) -> bool {
-    let is_way_in = facts.address_verified && matches!(flow.effect, Effect::Reset | Effect::SignIn);
+    let (is_way_in, is_unsolicited) = if facts.relayed {
+        // Without rules, nothing but that header tells a notification from a reset.
+        (!facts.can_unsubscribe, facts.can_unsubscribe)
+    } else {
+        let leads_in = matches!(flow.effect, Effect::Reset | Effect::SignIn);
+        (facts.address_verified && leads_in, flow.unsolicited || !facts.address_verified)
+    };
     facts.blocked_by_hand
         || (facts.bounced && !(is_way_in && bounce_has_rested))
-        || (facts.complained && (flow.unsolicited || !facts.address_verified))
+        || (facts.complained && is_unsolicited)
 }
 
 /// When the newest email that this one would only repeat was queued, and when it expires.
 fn same_email(subject: &Subject, ask: &Ask, usable: &[&Token]) -> Option<(Timestamp, Timestamp)> {
-    let earlier = &ask.history.to_user;
+    let (earlier, fingerprint) = (&ask.history.to_user, ask.fingerprint(subject.context.keys));
     let says_the_same = |email: &Address, options: &Options| {
         email.is(&ask.address)
             && options.method == ask.options.method
             && (ask.is_resend || options.repeats(&ask.options, ask.flow))
     };
     if ask.flow.carries == Carries::Nothing {
-        let arrived = earlier.iter().filter(|it| !it.never_arrived());
+        let arrived =
+            earlier.iter().filter(|it| !it.never_arrived() && it.fingerprint == fingerprint);
         let same = arrived.filter(|it| {
             it.email
                 .as_ref()
@@ -221,8 +263,6 @@ fn same_email(subject: &Subject, ask: &Ask, usable: &[&Token]) -> Option<(Timest
         });
         return same.map(|it| (it.created_at, Timestamp::MAX)).max();
     }
-    let fingerprint =
-        ask.external.as_ref().map(|external| external.fingerprint(subject.context.keys));
     let carries_the_same = |token: &Token| {
         fingerprint.is_none()
             || earlier
@@ -244,7 +284,7 @@ fn limited_until(
     usable: &[&Token],
     to_user: &[Timestamp],
 ) -> Option<Timestamp> {
-    let limit = ask.flow.policy.limit?;
+    let limit = ask.policy().limit?;
     if !who.verified {
         return limit.full_until(to_user).max(limit.full_until(&ask.history.to_mailbox));
     }

@@ -8,7 +8,7 @@ use super::Changes;
 use super::changes::{Ended, ExternalFingerprint, QueuedEmail, WrongTry};
 use crate::addresses::Address;
 use crate::context::Context;
-use crate::delivery::KnownReason;
+use crate::delivery::{KnownReason, priority};
 use crate::events::{Event, EventType};
 use crate::flows::{Carries, Cause, Flow, FlowName, Urgency};
 use crate::keys::Digest;
@@ -33,6 +33,8 @@ pub(super) struct Sending {
     pub options: Options,
     pub binding: Option<Digest>,
     pub external: Option<External>,
+    pub fingerprint: Option<Digest>,
+    pub content_bytes: Option<usize>,
     /// Its place in the queue, if that is not the end.
     pub due_at: Option<Timestamp>,
 }
@@ -96,6 +98,7 @@ impl<'a> Subject<'a> {
             brand: options.brand.clone(),
             external_user_id: options.external_user_id.clone(),
             language: None,
+            finished: None,
         }
     }
 
@@ -115,18 +118,13 @@ impl<'a> Subject<'a> {
 
     fn queue(&mut self, flow: &Flow, receipt: &Receipt, sending: &mut Sending) {
         let Context { now, keys, policy, entropy, .. } = self.context;
-        let Sending { options, binding, external, due_at } = sending;
+        let Sending { options, binding, external, fingerprint, content_bytes, due_at } = sending;
         let nonce = (flow.carries != Carries::Nothing).then(entropy.nonce);
         let ttl = options.ttl(flow);
         if let Some(nonce) = nonce {
             if let Some(external) = external {
                 let token = LinkToken::derive(keys.current(), nonce, flow, options);
                 options.sealed = Some(external.seal(&token));
-                self.changes.fingerprints.push(ExternalFingerprint {
-                    receipt_id: receipt.receipt_id,
-                    fingerprint: external.fingerprint(keys),
-                    expires_at: now + flow.policy.cooldown,
-                });
             }
             let mut new =
                 NewToken::new(&self.context, flow, receipt, options.clone(), *binding, nonce, ttl);
@@ -135,6 +133,11 @@ impl<'a> Subject<'a> {
             self.tokens.push(new.token.clone());
             self.changes.tokens.push(new);
         }
+        self.changes.fingerprints.extend(fingerprint.map(|fingerprint| ExternalFingerprint {
+            receipt_id: receipt.receipt_id,
+            fingerprint,
+            expires_at: now + flow.policy.cooldown,
+        }));
         let urgency = match flow.urgency {
             // Not the request's own lifetime, with which one caller could pass everybody else.
             Urgency::ByLifetime => options.lifetime(flow.policy.ttl, policy.code_ttl),
@@ -146,7 +149,8 @@ impl<'a> Subject<'a> {
             created_at: now,
             due_at: *due_at,
             expires_at: now + options.lifetime(ttl, policy.code_ttl),
-            priority: urgency.as_secs(),
+            priority: priority(urgency, content_bytes.unwrap_or_default()),
+            content_key_id: content_bytes.map(|_| keys.current().id.clone()),
             domain: receipt.email.domain(),
             brand: options.brand.clone(),
         });

@@ -14,6 +14,8 @@ pub struct TransportRoom {
     /// How many sends it may have under way. Zero for a moment after it let no connection in.
     pub slots: usize,
     pub busy: Vec<SlotClass>,
+    /// The sum of their `rationed_bytes`.
+    pub bytes: usize,
     pub pace: Option<Pace>,
 }
 
@@ -67,7 +69,7 @@ pub fn dispatch(
         };
         let (name, room) = (rules.transports[chosen], &mut rooms[chosen]);
         let slot_class = email.delivery.slot_class();
-        if !slot_class.fits(&room.busy, room.slots) {
+        if !slot_class.fits(&room.busy, room.slots) || !email.delivery.fits_beside(room.bytes) {
             continue;
         }
         let Some(at) = room.pace.as_mut().map_or(Some(now), |pace| pace.reserve(now)) else {
@@ -78,6 +80,7 @@ pub fn dispatch(
             continue;
         };
         room.busy.push(slot_class);
+        room.bytes += email.delivery.rationed_bytes();
         let is_probe = ledger.circuits.is_paused(name);
         if is_probe {
             ledger.circuits.change(name, |circuit| circuit.begin_probe(at, rules.send_timeout));

@@ -7,12 +7,24 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::Delivery;
+use crate::content::{LARGEST_REQUEST, SMALL};
 
 const OTHERS_TURN_IN: u64 = 4;
 /// Less urgent mail gives way wholly until it has waited this long.
 const GIVES_WAY_FOR: Duration = Duration::from_secs(10);
 /// After a domain's last slow answer. Longer than the first retries take, so that they keep it slow.
 pub const SLOW_FOR: Duration = Duration::from_mins(5);
+
+/// Of large emails on one transport, so that they take neither all its connections nor all the memory.
+const MOST_BYTES_UNDER_WAY: usize = 2 * LARGEST_REQUEST + LARGEST_REQUEST / 4;
+
+/// The lowest goes first. Large emails have queues of their own, after all others, since one that
+/// waits for room would hold up its queue.
+pub(crate) fn priority(urgency: Duration, content_bytes: usize) -> u64 {
+    let sizes_passed =
+        [SMALL, LARGEST_REQUEST / 4].iter().filter(|&&it| content_bytes > it).count();
+    urgency.as_secs() + ((sizes_passed as u64) << 32)
+}
 
 named_enum! {
     #[derive(Default)]
@@ -56,6 +68,16 @@ impl SlotClass {
 }
 
 impl Delivery {
+    /// Zero for a small email.
+    pub fn rationed_bytes(&self) -> usize {
+        self.content.as_ref().map(|it| it.bytes).filter(|&bytes| bytes > SMALL).unwrap_or_default()
+    }
+
+    pub(super) fn fits_beside(&self, bytes_under_way: usize) -> bool {
+        let own = self.rationed_bytes();
+        own == 0 || bytes_under_way == 0 || own + bytes_under_way <= MOST_BYTES_UNDER_WAY
+    }
+
     pub(super) fn slot_class(&self) -> SlotClass {
         match self.lane {
             Lane::First | Lane::Paused => SlotClass::FirstTries,

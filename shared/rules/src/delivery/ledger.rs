@@ -33,6 +33,7 @@ pub struct Delivery {
     pub expires_at: Timestamp,
     pub correlation_id: Uuid,
     pub credential: Option<StoredCredential>,
+    pub(super) content: Option<StoredContent>,
     pub(super) state: DeliveryState,
     pub(super) reason: Option<DeliveryReason>,
     /// Wiped when delivery ends.
@@ -69,6 +70,13 @@ pub struct StoredCredential {
     pub code_expires_at: Option<Timestamp>,
     pub(super) key_id: String,
     pub(super) ending: Option<Ending>,
+}
+
+/// What the rules know of a finished email's content, which is read only once it is leased.
+#[derive(Deserialize)]
+pub(super) struct StoredContent {
+    pub key_id: String,
+    pub bytes: usize,
 }
 
 /// The argument of `save_deliveries`.

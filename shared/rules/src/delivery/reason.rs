@@ -17,11 +17,14 @@ named_enum! {
         /// Not SMTP, out of turn, or without an end.
         SmtpReplyUnreadable = "smtp_reply_unreadable",
         MessageNotBuilt = "message_not_built",
+        /// The database did not give the content of a finished email in time.
+        ContentUnavailable = "content_unavailable",
         SesThrottled = "ses_throttled",
         SesDailyQuota = "ses_daily_quota",
         SesIdentityNotVerified = "ses_identity_not_verified",
         SesNotConfigured = "ses_not_configured",
         SesInvalidAddress = "ses_invalid_address",
+        SesContentRefused = "ses_content_refused",
         OutcomeUnknown = "outcome_unknown",
         /// No transport that could take the email works.
         TransportPaused = "transport_paused",
@@ -29,7 +32,7 @@ named_enum! {
         DomainSlow = "domain_slow",
         /// Every transport in the settings has blocked the email.
         NoTransportLeft = "no_transport_left",
-        /// The key that makes the email's link has been removed.
+        /// The key that makes the email's link, or opens its content, has been removed.
         KeyMissing = "key_missing",
         /// The flow is from a later release, or is no longer declared.
         FlowUnknown = "flow_unknown",

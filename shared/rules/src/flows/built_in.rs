@@ -75,6 +75,12 @@ pub(super) fn all() -> Vec<Flow> {
             unsolicited: true,
             ..notice("account_exists", "notice that the account exists")
         },
+        Flow {
+            sent_to: Recipient::Address,
+            urgency: Urgency::ByLifetime,
+            is_for_the_rest: true,
+            ..notice("other_email", "general email")
+        },
     ]
 }
 
@@ -107,6 +113,7 @@ fn base(name: &'static str, letters: &str, noun: &str, ttl: Duration) -> Flow {
         urgency: Urgency::ByLifetime,
         needs_scope: false,
         unsolicited: false,
+        is_for_the_rest: false,
         declared: false,
         policy: FlowPolicy::lasting(ttl),
     }

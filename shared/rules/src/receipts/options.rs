@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::addresses::Address;
+use crate::addresses::{Address, Byline};
 use crate::flows::{Flow, Kind, Method};
 use crate::users::ExternalUserId;
 
@@ -43,13 +43,30 @@ pub struct Options {
     pub took_a_place: bool,
     /// Whether the address was suppressed for a bounce when the email was asked for.
     pub after_a_bounce: bool,
+    /// That of a finished email is in its content instead.
+    #[serde(skip_serializing_if = "Byline::is_empty")]
+    pub byline: Byline,
+    /// Whether the request brought its own content.
+    pub finished: bool,
+    /// Whether it left the flow to the rules. Such an email has no bearing on any other.
+    pub relayed: bool,
 }
 
 impl Options {
     /// What a public resend takes over from the last request. Anybody can ask for one, so it gets
     /// nothing that grants or carries more than a plain verification does.
     pub fn for_resend(self) -> Self {
-        let Self { method, link_url, redirect_url, locale, time_zone, variables, brand, .. } = self;
+        let Self {
+            method,
+            link_url,
+            redirect_url,
+            locale,
+            time_zone,
+            variables,
+            brand,
+            byline,
+            ..
+        } = self;
         Self {
             method,
             link_url,
@@ -58,21 +75,24 @@ impl Options {
             time_zone,
             variables,
             brand,
+            byline,
             ..Self::default()
         }
     }
 
     /// Whether two emails in a flow are about the same thing.
     pub fn has_the_topic_of(&self, other: &Self) -> bool {
-        (&self.scope, self.external, &self.external_user_id)
-            == (&other.scope, other.external, &other.external_user_id)
+        !self.relayed
+            && !other.relayed
+            && (&self.scope, self.external, &self.external_user_id)
+                == (&other.scope, other.external, &other.external_user_id)
     }
 
     /// The flows that change an account say the same whatever their variables are.
     pub fn repeats(&self, other: &Self, flow: &Flow) -> bool {
         self.has_the_topic_of(other)
-            && (&self.brand, &self.data, self.hand_over)
-                == (&other.brand, &other.data, other.hand_over)
+            && (&self.brand, &self.data, self.hand_over, self.finished)
+                == (&other.brand, &other.data, other.hand_over, other.finished)
             && (flow.kind() == Kind::Account || self.variables == other.variables)
     }
 

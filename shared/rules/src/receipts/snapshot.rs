@@ -26,6 +26,10 @@ impl PolicySnapshot {
         matches!(self.read(), Some(Snapshot::Request { facts, .. }) if facts.external)
     }
 
+    pub fn is_relayed(&self) -> bool {
+        matches!(self.read(), Some(Snapshot::Request { facts, .. }) if facts.relayed)
+    }
+
     pub fn was_verified(&self) -> bool {
         matches!(self.read(), Some(Snapshot::Request { facts, .. }) if facts.address_verified)
     }
@@ -81,6 +85,12 @@ pub struct RequestFacts {
     pub bound: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub external: bool,
+    /// Whether the request left its flow to the `[[recognize]]` rules.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub relayed: bool,
+    /// Whether a relayed email has a `List-Unsubscribe` header.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub can_unsubscribe: bool,
     /// `None` for an email to an address.
     pub user_state: Option<UserState>,
     pub address_verified: bool,

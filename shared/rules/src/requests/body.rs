@@ -6,9 +6,11 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::FaultKind::{Invalid, NotAnAddress, UrlNotAllowed};
-use super::{EmailRequest, FieldFault, Target, UserKey, fields};
-use crate::addresses::Address;
+use super::{EmailRequest, Target, UserKey, fields};
+use crate::addresses::{Address, Byline};
+use crate::content::{GivenContent, Recognition};
+use crate::fault::FaultKind::{Invalid, NotAnAddress, UrlNotAllowed};
+use crate::fault::FieldFault;
 use crate::flows::{Effect, Flow, FlowName, Flows, Kind, Method, Recipient};
 use crate::receipts::Options;
 use crate::redirects::{AllowedRedirects, PLACEHOLDER, as_location};
@@ -21,13 +23,15 @@ pub struct Allowed<'f, 'a> {
     pub flows: &'f Flows,
     pub brands: &'a [String],
     pub redirects: &'a AllowedRedirects,
+    pub recognitions: &'a [Recognition],
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AuthEmailRequest {
-    /// Any but `email_change_undo`, which a confirmed change sends by itself.
-    flow: FlowName,
+    /// Any but `email_change_undo`, which a confirmed change sends by itself. With `content` and
+    /// `email` it may be left to the `[[recognize]]` rules.
+    flow: Option<FlowName>,
     /// Together with `email`, creates the user if need be. Not for an email to an address.
     user_id: Option<UserId>,
     #[schema(example = "someone@example.com")]
@@ -79,6 +83,11 @@ pub struct AuthEmailRequest {
     external_user_id: Option<ExternalUserId>,
     /// With an external email: whether that system's user has verified the address.
     verified: Option<bool>,
+    pub content: Option<GivenContent>,
+    /// The sender's display name. The address is always the brand's.
+    from_name: Option<String>,
+    /// An address, alone or as `Name <address>`, or up to ten with commas between.
+    reply_to: Option<String>,
 }
 
 /// A number stands for its text, and a null is left out.
@@ -101,8 +110,11 @@ fn first_of(
 }
 
 impl AuthEmailRequest {
-    pub fn check<'a>(self, allowed: &Allowed<'a, '_>) -> Result<EmailRequest<'a>, FieldFault> {
-        let flow = allowed.flows.named(&self.flow).map_err(|cause| Invalid.of("flow", cause))?;
+    pub fn check<'a>(mut self, allowed: &Allowed<'a, '_>) -> Result<EmailRequest<'a>, FieldFault> {
+        let flow = self.flow_among(allowed.flows)?;
+        if flow.is_for_the_rest {
+            self.external.get_or_insert(true);
+        }
         self.check_fields_against(flow)?;
         let address = |field, text: &Option<String>| {
             text.as_deref()
@@ -116,7 +128,7 @@ impl AuthEmailRequest {
 
         let is_external = self.is_external();
         let code = self.external_code.map(fields::external_code).transpose()?;
-        let external = Some(External { link: self.external_link.map(as_location), code })
+        let external = Some(External { link: self.external_link.clone().map(as_location), code })
             .filter(|it| it.link.is_some() || it.code.is_some());
         let options = Options {
             method: external
@@ -142,6 +154,8 @@ impl AuthEmailRequest {
             hand_over: self.hand_over == Some(true),
             external: is_external,
             external_user_id: self.external_user_id,
+            byline: Byline::read(self.from_name.as_deref(), self.reply_to.as_deref())
+                .map_err(|cause| NotAnAddress.of("reply_to", cause))?,
             ..Options::default()
         };
         let binding = self.binding.map(fields::binding).transpose()?;
@@ -159,7 +173,38 @@ impl AuthEmailRequest {
             (Some(user_id), None) => of_user(UserKey::Id(user_id)),
             (None, None) => unreachable!("each kind of request requires one of them"),
         };
-        Ok(EmailRequest { flow, to, options, binding })
+        let request = EmailRequest { flow, to, options, binding, content: None, as_given: None };
+        match self.content.map(GivenContent::tidied).transpose()? {
+            None => Ok(request),
+            Some(content) if flow.is_for_the_rest => {
+                let rules = if self.flow.is_none() { allowed.recognitions } else { &[] };
+                request.relayed(content, allowed.flows, rules)
+            }
+            Some(content) => request.finished(content, self.external_link.as_deref()),
+        }
+    }
+
+    fn flow_among<'a>(&self, flows: &'a Flows) -> Result<&'a Flow, FieldFault> {
+        let is_for_recognizing =
+            self.content.is_some() && self.user_id.is_none() && !self.has_external_credential();
+        let flow = match &self.flow {
+            Some(name) => flows.named(name).map_err(|cause| Invalid.of("flow", cause))?,
+            None if is_for_recognizing => flows.for_the_rest(),
+            None => return Err(Invalid.of("flow", "is required")),
+        };
+        first_of([
+            (
+                flow.is_for_the_rest && self.content.is_none(),
+                "content",
+                "is required for this flow",
+            ),
+            (
+                flow.is_for_the_rest && self.external == Some(false),
+                "external",
+                "cannot be false in this flow",
+            ),
+        ])?;
+        Ok(flow)
     }
 
     fn has_external_credential(&self) -> bool {

@@ -31,7 +31,7 @@ impl EmailRequest<'_> {
         parties: &mut Parties<'a>,
         context: Context<'a>,
         facts: RecipientFacts,
-        language: String,
+        language: Option<String>,
     ) -> Result<Receipt, Unmet> {
         let ask = |address: &Address| Ask {
             flow: self.flow,
@@ -39,6 +39,7 @@ impl EmailRequest<'_> {
             options: self.options.clone(),
             binding: self.binding,
             external: self.to.credential().cloned(),
+            content: self.content.as_ref(),
             language,
             is_resend: false,
             history: &facts.history,

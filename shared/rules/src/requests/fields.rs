@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::FaultKind::Invalid;
-use super::FieldFault;
+use crate::fault::FaultKind::Invalid;
+use crate::fault::FieldFault;
 use crate::keys::Digest;
 use crate::receipts::DEFAULT_BRAND;
 use crate::scalar::Scalar;
@@ -18,7 +18,7 @@ const LONGEST_VARIABLE: usize = 2000;
 const LONGEST_PREFERENCE: usize = 256;
 const LARGEST_DATA: usize = 2048;
 const DEEPEST_DATA: usize = 10;
-const LONGEST_TTL_SECONDS: u64 = 30 * 24 * 3600;
+pub const LONGEST_TTL_SECONDS: u64 = 30 * 24 * 3600;
 
 fn checked<T>(
     value: T,

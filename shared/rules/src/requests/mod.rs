@@ -3,6 +3,7 @@
 mod body;
 mod deciding;
 mod fields;
+mod finished;
 
 use std::ops::Not;
 
@@ -10,10 +11,10 @@ use serde::{Serialize, Serializer};
 
 pub use body::{Allowed, AuthEmailRequest};
 pub use deciding::{RecipientFacts, Unmet};
-pub use crate::fault::{FaultKind, FieldFault};
-pub use fields::scope;
+pub use fields::{LONGEST_TTL_SECONDS, scope};
 
 use crate::addresses::Address;
+use crate::content::Packed;
 use crate::flows::{Flow, FlowName};
 use crate::keys::Digest;
 use crate::receipts::Options;
@@ -25,6 +26,9 @@ pub struct EmailRequest<'a> {
     pub to: Target,
     pub options: Options,
     pub binding: Option<Digest>,
+    pub content: Option<Packed>,
+    /// Of a relayed request before it was recognised, so that a retry is one even if the rules change.
+    as_given: Option<Digest>,
 }
 
 pub enum Target {
@@ -114,8 +118,13 @@ impl Serialize for EmailRequest<'_> {
             external: Option<&'a External>,
             #[serde(skip_serializing_if = "Not::not")]
             verified: bool,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            content: Option<Digest>,
         }
-        let Self { flow, to, options, binding } = self;
+        let Self { flow, to, options, binding, content, as_given } = self;
+        if let Some(digest) = as_given {
+            return digest.serialize(serializer);
+        }
         let flat = Flat {
             flow: &flow.name,
             user_id: to.user_id(),
@@ -125,6 +134,7 @@ impl Serialize for EmailRequest<'_> {
             binding: *binding,
             external: to.credential(),
             verified: to.is_vouched_for(),
+            content: content.as_ref().map(|content| content.digest),
         };
         flat.serialize(serializer)
     }

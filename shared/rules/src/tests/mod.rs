@@ -2,6 +2,7 @@
 
 mod codes;
 mod decision;
+mod finished;
 mod presentation;
 mod requests;
 mod revocation;
@@ -18,14 +19,13 @@ use uuid::Uuid;
 use crate::accounts::presentation::{Attempt, Presenter, Purpose, present};
 use crate::accounts::{Account, Addressee, Changes, Grant, MailHistory, Parties, StoredAddressee};
 use crate::context::{Context, Entropy};
+use crate::fault::FieldFault;
 use crate::flows::{Cause, Flow, FlowPolicy};
 use crate::keys::{Digest, KeyRing};
 use crate::policy::Policy;
 use crate::receipts::{Decision, Receipt};
 use crate::redirects::AllowedRedirects;
-use crate::requests::{
-    Allowed, AuthEmailRequest, EmailRequest, FieldFault, RecipientFacts, Target,
-};
+use crate::requests::{Allowed, AuthEmailRequest, EmailRequest, RecipientFacts, Target};
 use crate::suppressions::SuppressionReason;
 use crate::tokens::{OneTimeCode, Reason, Token};
 use crate::users::User;
@@ -51,6 +51,7 @@ struct World {
     tokens: Vec<Token>,
     receipts: Vec<Receipt>,
     nonces: HashMap<Uuid, Digest>,
+    fingerprints: HashMap<Uuid, Digest>,
     /// Each with the time of its entry.
     suppressions: Vec<(SuppressionReason, Timestamp)>,
     /// What other accounts have had sent to the same mailbox.
@@ -70,6 +71,7 @@ impl World {
             tokens: Vec::new(),
             receipts: Vec::new(),
             nonces: HashMap::new(),
+            fingerprints: HashMap::new(),
             suppressions: Vec::new(),
             to_neighbours: Vec::new(),
         }
@@ -131,6 +133,8 @@ impl World {
             token.wrong_tries += wrong.count() as u32;
         }
         self.receipts.extend(changes.receipts.into_iter().map(|stored| stored.receipt));
+        self.fingerprints
+            .extend(changes.fingerprints.iter().map(|it| (it.receipt_id, it.fingerprint)));
         self.nonces.extend(changes.queued.iter().filter_map(|it| Some((it.receipt_id, it.nonce?))));
     }
 
@@ -142,7 +146,12 @@ impl World {
         let sent = self.tokens.iter().filter(|token| token.flow == flow.name);
         let is_recent =
             |at: &Timestamp| flow.policy.limit.is_some_and(|it| *at + it.window > self.now);
-        let earlier = |it: &Token| json!({"receipt_id": it.receipt_id, "created_at": it.created_at, "delivery": "sent"});
+        let earlier = |it: &Token| {
+            json!({
+                "receipt_id": it.receipt_id, "created_at": it.created_at, "delivery": "sent",
+                "fingerprint": self.fingerprints.get(&it.receipt_id),
+            })
+        };
         let to_mailbox =
             sent.clone().map(|token| token.created_at).chain(self.to_neighbours.clone());
         let bounce =
@@ -169,7 +178,7 @@ impl World {
         let facts = RecipientFacts { holder: None, first_address_holder: None, history };
         self.transact(|parties, context| {
             parties.account.take_if(|_| !matches!(request.to, Target::User { .. }));
-            request.decide(parties, context, facts, "en".into()).unwrap()
+            request.decide(parties, context, facts, None).unwrap()
         })
     }
 
@@ -222,7 +231,12 @@ fn merged(mut body: Value, fields: Value) -> Value {
 fn check(policy: &Policy, body: Value) -> Result<EmailRequest<'_>, FieldFault> {
     let redirects = &AllowedRedirects(vec![LANDING.parse().unwrap()]);
     let body: AuthEmailRequest = serde_json::from_str(&body.to_string()).unwrap();
-    body.check(&Allowed { flows: &policy.flows, brands: &[], redirects })
+    body.check(&Allowed {
+        flows: &policy.flows,
+        brands: &[],
+        redirects,
+        recognitions: &policy.recognitions,
+    })
 }
 
 /// The application's redeem of a link, with no binding.

@@ -1,5 +1,5 @@
 use super::*;
-use crate::requests::FaultKind::{Invalid, NotAnAddress, UrlNotAllowed};
+use crate::fault::FaultKind::{Invalid, NotAnAddress, UrlNotAllowed};
 
 #[test]
 fn each_kind_of_request_names_the_field_that_it_cannot_take() {

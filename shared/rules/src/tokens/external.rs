@@ -36,7 +36,6 @@ impl External {
         serde_json::from_slice(&bytes).ok()
     }
 
-    /// Tells a repeat. A short code can be guessed against it, so it is kept only for the cooldown.
     pub fn fingerprint(&self, keys: &KeyRing) -> Digest {
         keys.current().hash("external", &self.bytes())
     }

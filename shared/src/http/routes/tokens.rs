@@ -122,14 +122,16 @@ struct Granted {
     brand: Option<String>,
 }
 
-/// What an idempotency key stands for: the flow, the credential, the binding and any scope.
+/// What an idempotency key stands for. Stored answers are found by a hash of this shape.
 #[derive(Serialize)]
-struct Redemption<'a>(
-    &'a FlowName,
-    &'a Credential,
-    &'a Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")] &'a Option<String>,
-);
+#[serde(untagged)]
+enum Redemption<'a> {
+    Unscoped(Presented<'a>),
+    Scoped(Presented<'a>, &'a str),
+}
+
+/// The flow, the credential and the binding.
+type Presented<'a> = (&'a FlowName, &'a Credential, &'a Option<String>);
 
 async fn redeem(app: &App, call: &mut Call) -> Reply {
     let request = call.json()?;
@@ -173,7 +175,11 @@ async fn present_for_application(
         match read_credential(request.token, request.code, request.user_id, request.email)? {
             Err(reason) => Answer::first(Err(Rejection::of_nobody(reason, call.id))),
             Ok(credential) => {
-                let asked = Redemption(&flow.name, &credential, &request.binding, &scope);
+                let presented = (&flow.name, &credential, &request.binding);
+                let asked = match &scope {
+                    None => Redemption::Unscoped(presented),
+                    Some(scope) => Redemption::Scoped(presented, scope),
+                };
                 let idempotency =
                     if purpose == Purpose::Use { call.idempotency(&asked)? } else { None };
                 let caller = call

@@ -5,39 +5,59 @@ use std::time::Duration;
 use axum::body::{Body, Bytes};
 use axum::http::HeaderMap;
 use axum::http::header::CONTENT_LENGTH;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use counterfoil_rules::content::{LARGEST_REQUEST, SMALL};
+use counterfoil_rules::text::quotable;
+use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
-use tokio::time::timeout;
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::Problem;
 use crate::use_cases::error::ErrorCode;
 
 const BODY_WITHIN: Duration = Duration::from_secs(5);
+/// For each MiB that has arrived.
+const MORE_TIME: Duration = Duration::from_secs(4);
+/// In bytes, for the bodies that are not small. Each is copied several times while it is at work.
+static ROOM: Semaphore = Semaphore::const_new(2 * LARGEST_REQUEST + LARGEST_REQUEST / 4);
 
-pub(super) async fn read(body: Body, headers: &HeaderMap, limit: usize) -> Result<Bytes, Problem> {
-    let too_large = || {
-        Problem::new(ErrorCode::PayloadTooLarge, format!("The body must be at most {limit} bytes"))
-    };
+/// A large body comes with its share of the room, which is held until the request is answered.
+pub(super) async fn read(
+    mut body: Body,
+    headers: &HeaderMap,
+    limit: usize,
+) -> Result<(Bytes, Option<SemaphorePermit<'static>>), Problem> {
     let declared =
         headers.get(CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse::<usize>().ok());
     if declared.is_some_and(|length| length > limit) {
-        return Err(too_large());
+        return Err(Problem::too_large(limit));
     }
     let too_slow = |_| {
-        let seconds = BODY_WITHIN.as_secs();
-        Problem::new(
-            ErrorCode::RequestTimeout,
-            format!("The body must arrive in {seconds} seconds"),
-        )
+        let cause = "The body must arrive in 5 seconds, and 4 more for each MiB";
+        Problem::new(ErrorCode::RequestTimeout, cause)
     };
-    match timeout(BODY_WITHIN, Limited::new(body, limit).collect()).await.map_err(too_slow)? {
-        Ok(collected) => Ok(collected.to_bytes()),
-        Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
-        Err(_) => {
-            Err(Problem::new(ErrorCode::InvalidRequest, "The body ended early or was badly framed"))
+    let broken =
+        |_| Problem::new(ErrorCode::InvalidRequest, "The body ended early or was badly framed");
+    let (mut bytes, mut share, mut began) = (Vec::new(), None, Instant::now());
+    loop {
+        let deadline = began + BODY_WITHIN + MORE_TIME.mul_f64(bytes.len() as f64 / 1_048_576.0);
+        let Some(frame) = timeout_at(deadline, body.frame()).await.map_err(too_slow)? else {
+            return Ok((bytes.into(), share));
+        };
+        let data = frame.map_err(broken)?.into_data().unwrap_or_default();
+        if bytes.len() + data.len() > limit {
+            return Err(Problem::too_large(limit));
+        } else if bytes.len() + data.len() > SMALL && share.is_none() {
+            let size = declared.unwrap_or(limit);
+            let granted = timeout(BODY_WITHIN, ROOM.acquire_many(size.min(LARGEST_REQUEST) as u32));
+            let busy = || Problem::unavailable("Too many large requests are at work; try again");
+            share = Some(granted.await.ok().and_then(Result::ok).ok_or_else(busy)?);
+            began = Instant::now();
+            bytes.reserve_exact(size.saturating_sub(bytes.len()));
         }
+        bytes.extend_from_slice(&data);
     }
 }
 
@@ -59,14 +79,6 @@ pub(crate) fn parse_value<T: DeserializeOwned>(value: &Value) -> Result<T, Probl
     serde_path_to_error::deserialize(value).map_err(explain)
 }
 
-/// A misplaced token or address can end up as a name, so only what looks like a name is repeated.
-pub(super) fn quotable(name: &str) -> &str {
-    let is_name = name.len() <= 32
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
-        && name.bytes().filter(u8::is_ascii_digit).count() < 6;
-    if is_name { name } else { "(name withheld)" }
-}
-
 pub(super) fn not_json(error: &serde_json::Error) -> Problem {
     Problem::new(
         ErrorCode::InvalidRequest,
@@ -76,10 +88,12 @@ pub(super) fn not_json(error: &serde_json::Error) -> Problem {
 
 /// serde's messages quote the offending value, so only their fixed parts are used.
 fn explain(error: serde_path_to_error::Error<serde_json::Error>) -> Problem {
-    let field = match error.path().iter().next() {
-        Some(Segment::Map { key }) => quotable(key),
-        _ => "body",
-    };
+    let keys = error.path().iter().filter_map(|segment| match segment {
+        Segment::Map { key } => Some(quotable(key)),
+        _ => None,
+    });
+    let keys: Vec<_> = keys.take(3).collect();
+    let (field, path) = (*keys.first().unwrap_or(&"body"), keys.join("."));
     let text = error.inner().to_string();
     let message = text
         .rsplit_once(" at line ")
@@ -88,11 +102,11 @@ fn explain(error: serde_path_to_error::Error<serde_json::Error>) -> Problem {
     let named = |prefix| message.strip_prefix(prefix).map(|name: &str| name.trim_matches('`'));
     let expected = message.rsplit_once(", expected ").map(|(_, expected)| expected);
     if let Some(name) = named("missing field ") {
-        Problem::invalid(name, "is required")
+        Problem::invalid(format!("{path}.{name}").trim_start_matches('.'), "is required")
     } else if let Some(name) = named("duplicate field ") {
         Problem::invalid(name, "is given twice")
     } else if message.starts_with("unknown field ") {
-        Problem::invalid(field, "is not a field of this request")
+        Problem::invalid(&path, "is not a field of this request")
     } else if message.starts_with("must ") {
         Problem::invalid(field, message)
     } else if let Some(expected) = expected.filter(|_| error.inner().is_data()) {

@@ -123,8 +123,9 @@ async fn serve(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
 
 async fn handle(app: &App, route: &Route, call: &mut Call, body: axum::body::Body) -> Reply {
     call.identity = identify(&app.settings, route.access, call.headers())?;
+    let mut _room = None;
     if route.body_limit > 0 {
-        call.body = body::read(body, call.headers(), route.body_limit).await?;
+        (call.body, _room) = body::read(body, call.headers(), route.body_limit).await?;
     }
     repeated_id::check(route, call)?;
     if !route.query.is_empty() {

@@ -4,8 +4,9 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use counterfoil_rules::text::quotable;
+
 use super::Problem;
-use super::body::quotable;
 
 pub(crate) struct Parameters(Vec<(String, String)>);
 

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use counterfoil_rules::addresses::Address;
-use counterfoil_rules::requests::{FaultKind, FieldFault, Unmet};
+use counterfoil_rules::fault::{FaultKind, FieldFault};
+use counterfoil_rules::requests::Unmet;
 use counterfoil_rules::tokens::Reason;
 use counterfoil_rules::users::{UserId, UserState};
 use serde::Serialize;
@@ -82,6 +83,10 @@ impl Problem {
 
     pub fn invalid(field: &str, cause: impl std::fmt::Display) -> Self {
         Self::in_field(ErrorCode::InvalidRequest, field, cause)
+    }
+
+    pub fn too_large(limit: usize) -> Self {
+        Self::new(ErrorCode::PayloadTooLarge, format!("The body must be at most {limit} bytes"))
     }
 
     pub fn not_found(what: &str) -> Self {

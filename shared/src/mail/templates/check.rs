@@ -11,7 +11,7 @@ use super::folder::{FileRole, OwnFile};
 use super::page::Page;
 use super::samples::{self, AnyVariable, CODE, TOKEN};
 use super::wording::Wording;
-use super::{Theme, engine, locale};
+use super::{EmailFacts, Theme, engine, locale};
 
 /// Any brand can be asked for any flow, so each needs words for it in the default language.
 pub(super) fn every_flow_has_words(themes: &[Arc<Theme>]) -> Result<(), String> {
@@ -51,7 +51,11 @@ impl Theme {
                 FileRole::Included | FileRole::Phrases => {}
                 FileRole::Layout(name) => self.check_layout(file, name)?,
                 FileRole::Email { flow, part } => {
-                    self.check_email(file, &file.path, self.setup.flows.named(flow)?, part)?
+                    let flows = self.setup.flows.with_templates();
+                    for flow in flows.filter(|it| flow.as_ref().is_none_or(|name| it.name == *name))
+                    {
+                        self.check_email(file, &file.path, flow, part)?;
+                    }
                 }
                 FileRole::Page { flow, name } => {
                     warnings.extend(self.check_page(file, &file.path, flow.as_ref(), name)?)
@@ -85,7 +89,16 @@ impl Theme {
         }
         let language = self.languages.choose(&file.place.locale, Some(flow.name.as_str()));
         let mut shows_a_credential = false;
-        for (_, facts) in samples::emails(flow) {
+        // One that knows only the link, or only the code, gives way in an email that lacks it.
+        let names =
+            self.environment.get_template(template).map(|it| it.undeclared_variables(false));
+        let names = names.map_err(|error| engine::describe(&error))?;
+        let is_unfit = |facts: &EmailFacts| match (names.contains("link"), names.contains("code")) {
+            (true, false) => facts.link.is_none() && facts.code.is_some(),
+            (false, true) => facts.code.is_none() && facts.link.is_some(),
+            _ => false,
+        };
+        for (_, facts) in samples::emails(flow).into_iter().filter(|(_, facts)| !is_unfit(facts)) {
             for value in ["1", ""] {
                 let variables = Value::from_object(AnyVariable(value));
                 let rendered =
@@ -156,7 +169,10 @@ impl Theme {
     /// A part of the flow's email that has neither a template nor its phrase, with that phrase.
     fn lack(&self, flow: &FlowName) -> Option<(&'static str, &'static str)> {
         let Wording { language, own } = self.default_wording(flow);
-        let built_in = EMAIL_PARTS.into_iter().zip(own).filter(|(_, own)| own.is_none());
+        let is_the_flows =
+            |own: &OwnFile| matches!(own.role, FileRole::Email { flow: Some(_), .. });
+        let built_in =
+            EMAIL_PARTS.into_iter().zip(own).filter(|(_, own)| !own.is_some_and(is_the_flows));
         built_in
             .map(|(part, _)| (part, if part == SUBJECT { "subject" } else { "intro" }))
             .find(|(_, phrase)| !language.has(flow.as_str(), phrase))

@@ -24,11 +24,7 @@ pub struct RenderedEmail {
 impl Theme {
     /// A template that fails, or leaves out this email's link and code, gives way to the built-in part.
     pub fn email(&self, facts: &EmailFacts) -> RenderedEmail {
-        let email = self.render_email(facts).logged();
-        if let Some(observe) = self.setup.observer.get() {
-            observe(&email, facts.link, facts.code);
-        }
-        email
+        self.render_email(facts).logged()
     }
 
     /// The language that an email of `flow` is written in, when `locale` is asked for.

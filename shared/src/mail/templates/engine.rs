@@ -93,12 +93,15 @@ pub(super) fn environment(own: &Sources, brand: Option<&str>) -> Environment<'st
 }
 
 /// What `extends` and `include` mean by a name: the brand's file, else the one at the top of the
-/// folder, else the built-in layout. A file that gives its own name means the next of those.
+/// folder, else the built-in one. A file that gives its own name means the next of those.
 fn resolve(own: &Sources, brand: Option<&str>, name: &str, asker: &str) -> Option<String> {
     let paths = brand.map(|brand| format!("brands/{brand}/{name}")).into_iter();
     let mut paths: Vec<_> = paths.chain([name.to_owned()]).collect();
     paths.retain(|path| own.contains_key(path));
-    paths.extend(LAYOUTS.contains(&name).then(|| format!("counterfoil/{name}")));
+    let is_of_every_email = name.strip_prefix("email.").is_some_and(|it| EMAIL_PARTS.contains(&it));
+    paths.extend(
+        (LAYOUTS.contains(&name) || is_of_every_email).then(|| format!("counterfoil/{name}")),
+    );
     let next = paths.iter().position(|path| path == asker).map_or(0, |place| place + 1);
     paths.into_iter().nth(next)
 }

@@ -1,6 +1,7 @@
 //! Reading `TEMPLATES_DIR`. It holds, at the top and again under `brands/<name>/`:
 //!
-//! - `[<locale>/]<flow>.<part>` for emails, and `[<locale>/][<flow>.]<page>.html` for pages;
+//! - `[<locale>/]<flow>.<part>` for emails, with `email` for every flow, and
+//!   `[<locale>/][<flow>.]<page>.html` for pages;
 //! - the layouts, and `_<anything>` for what templates include;
 //! - `languages/<locale>.json` for phrases.
 
@@ -9,9 +10,9 @@ use std::path::Path;
 
 use counterfoil_rules::flows::FlowName;
 
-use super::Setup;
 use super::engine::{EMAIL_PARTS, LAYOUTS, PAGES};
 use super::locale::language_tag;
+use super::{Setup, exported};
 
 /// Declares flows and brands. The settings read it.
 const DECLARATIONS: &str = "counterfoil.toml";
@@ -34,8 +35,15 @@ pub(super) struct Place {
 
 #[derive(Clone, PartialEq)]
 pub(super) enum FileRole {
-    Email { flow: FlowName, part: &'static str },
-    Page { flow: Option<FlowName>, name: &'static str },
+    /// Without a flow, it is for each that has no file of its own.
+    Email {
+        flow: Option<FlowName>,
+        part: &'static str,
+    },
+    Page {
+        flow: Option<FlowName>,
+        name: &'static str,
+    },
     Layout(&'static str),
     Included,
     Phrases,
@@ -114,7 +122,7 @@ impl Folder<'_> {
             None => self.role_of(&name.to_ascii_lowercase()),
         };
         let role = role.ok_or_else(|| {
-            format!("{path} is not a template's name, such as password_reset.subject.txt, password_reset.html, confirm.html, layout.html, _included.html or languages/en.json")
+            format!("{path} is not a template's name, such as password_reset.subject.txt, password_reset.html, email.html, confirm.html, layout.html, _included.html or languages/en.json")
         })?;
         self.read_file(path, place, role)
     }
@@ -128,10 +136,13 @@ impl Folder<'_> {
         };
         page(None, name).or_else(|| {
             let (flow, rest) = name.split_once('.')?;
-            let flow = self.setup.flows.find(flow)?.name.clone();
+            let known = self.setup.flows.with_templates().find(|it| it.name.as_str() == flow);
+            let known = known.map(|flow| flow.name.clone());
             match EMAIL_PARTS.into_iter().find(|&part| part == rest) {
-                Some(part) => Some(FileRole::Email { flow, part }),
-                None => page(Some(flow), rest),
+                Some(part) if known.is_some() || flow == "email" => {
+                    Some(FileRole::Email { flow: known, part })
+                }
+                _ => page(Some(known?), rest),
             }
         })
     }
@@ -139,7 +150,10 @@ impl Folder<'_> {
     fn read_file(&mut self, path: String, place: Place, role: FileRole) -> Result<(), String> {
         let text = fs::read_to_string(self.root.join(&path))
             .map_err(|error| format!("{path} cannot be read: {error}"))?;
-        let source = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let mut source = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        if path.to_ascii_lowercase().ends_with(".html") {
+            source = exported::mended(&source);
+        }
         self.files.push(OwnFile { path, place, role, source });
         Ok(())
     }

@@ -99,7 +99,7 @@ impl Theme {
     /// Each form of each flow's email, and then each of its occasions.
     fn sample_emails(&self) -> Vec<(String, EmailFacts<'_>, Option<&str>)> {
         let mut emails = Vec::new();
-        for flow in self.setup.flows.iter() {
+        for flow in self.setup.flows.with_templates() {
             let forms = samples::emails(flow);
             let by_default = format!(": {}", flow.default_method());
             let usual = forms.iter().find(|(title, _)| title.ends_with(&by_default));
@@ -156,7 +156,7 @@ mod tests {
             let (theme, flows) = (templates.theme_or_default(None), &templates.setup.flows);
             assert_eq!(templates.samples().locales.len(), 12);
             for locale in theme.languages.offered.iter().map(String::as_str) {
-                for flow in flows.iter() {
+                for flow in flows.with_templates() {
                     assert_eq!(theme.language_of(&flow.name, Some(locale)), locale);
                     let language = theme.languages.choose(locale, None);
                     assert!(language.has(flow.name.as_str(), "intro"));
@@ -193,7 +193,7 @@ mod tests {
             ("device", "Firefox on Linux"),
             ("place", "Lyon"),
         ];
-        let texts = templates.setup.flows.iter().map(|flow| {
+        let texts = templates.setup.flows.with_templates().map(|flow| {
             let (title, _) = samples::emails(flow).pop().unwrap();
             let email = preview(&templates, &title, &variables);
             format!("Subject: {}\n\n{}\n", email.subject, email.text)

@@ -41,7 +41,7 @@ fn without_links(characters: &[char]) -> String {
 }
 
 /// The template engine's own also escapes `/`, which hides a link from spam filters and from people's tests.
-pub(super) fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     escaped.replace('"', "&quot;").replace('\'', "&#39;")
 }

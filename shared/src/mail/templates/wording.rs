@@ -59,7 +59,9 @@ impl Theme {
     }
 
     fn parts(&self, flow: &FlowName, tags: &[&str]) -> [Option<&OwnFile>; 3] {
-        EMAIL_PARTS.map(|part| self.find(tags, &[FileRole::Email { flow: flow.clone(), part }]))
+        // The file for every flow has none of this one's words, so it comes last whatever its folder.
+        let find = |flow, part| self.find(tags, &[FileRole::Email { flow, part }]);
+        EMAIL_PARTS.map(|part| find(Some(flow.clone()), part).or_else(|| find(None, part)))
     }
 
     /// The email templates outside the languages' folders that have words of their own, each with
@@ -69,6 +71,7 @@ impl Theme {
         let mut found = BTreeSet::new();
         for file in self.files.iter().filter(|file| file.place.locale.is_empty()) {
             let FileRole::Email { flow, part } = &file.role else { continue };
+            let flow = flow.as_ref().unwrap_or(&self.setup.flows.verification().name);
             let words = |template: &str, tag: &str| self.words_of(template, flow, part, tag);
             let usual = words(&file.path, &default[0]);
             if usual.is_subset(&words(&format!("counterfoil/email.{part}"), &default[0])) {

@@ -8,7 +8,7 @@ use aws_sdk_sesv2::config::retry::RetryConfig;
 use aws_sdk_sesv2::config::timeout::TimeoutConfig;
 use aws_sdk_sesv2::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_sesv2::types::{
-    Body, Content, Destination, EmailContent, Message, MessageHeader, MessageTag,
+    Body, Content, Destination, EmailContent, Message, MessageHeader, MessageTag, RawMessage,
 };
 use aws_sdk_sesv2::{Client, Config};
 use counterfoil_rules::addresses::Address;
@@ -30,6 +30,7 @@ use super::{
 use crate::mail::email::{Email, encoded_words};
 use crate::mail::provider_codes::snake_case;
 
+const COMPLETE: &str = "every required field is set";
 /// What every account may send, even in the sandbox.
 const SAFE_RATE: Limit = Limit { count: 1, window: Duration::from_secs(1) };
 const RATE_KEPT_FOR: Duration = Duration::from_mins(5);
@@ -76,15 +77,13 @@ pub(super) fn read(text: &str, shared: &SharedOptions) -> Option<Result<ParsedEn
     (text == "ses").then(|| Ok(ParsedEntry { config, usual_name: text.into(), options }))
 }
 
-impl TransportConfig for SesOptions {
-    fn connect(&self, timeout: Duration) -> BoxFuture<'_, Box<dyn Transport>> {
-        Box::pin(async move {
-            let client = Client::new(&crate::aws::config(timeout).await);
-            let rate = Arc::new(Mutex::new(KnownRate { limit: SAFE_RATE, ask_again_at: None }));
-            Box::new(Ses { client, options: self.clone(), timeout, rate }) as _
-        })
-    }
+pub(super) async fn connect(options: &SesOptions, timeout: Duration) -> Box<dyn Transport> {
+    let client = Client::new(&crate::aws::config(timeout).await);
+    let rate = Arc::new(Mutex::new(KnownRate { limit: SAFE_RATE, ask_again_at: None }));
+    Box::new(Ses { client, options: options.clone(), timeout, rate })
+}
 
+impl TransportConfig for SesOptions {
     fn remedy(&self, _: &DeliveryReason) -> &'static str {
         "Check the AWS region, credentials and the right to ses:GetAccount, or set COUNTERFOIL_SMTP_URL to send by SMTP."
     }
@@ -102,29 +101,20 @@ impl TransportConfig for SesOptions {
 
 impl Ses {
     async fn send_email(&self, email: &Email) -> SendResult {
-        const COMPLETE: &str = "every required field is set";
-        let content =
-            |text: &str| Content::builder().data(text).charset("UTF-8").build().expect(COMPLETE);
-        let header = |(name, value)| {
-            MessageHeader::builder().name(name).value(value).build().expect(COMPLETE)
-        };
         let tag = |name, value: String| {
             MessageTag::builder().name(name).value(value).build().expect(COMPLETE)
         };
-        let message = Message::builder()
-            .subject(content(&ascii_subject(&email.content.subject)))
-            .body(
-                Body::builder()
-                    .text(content(&email.content.text))
-                    .html(content(&untracked(&email.content.html)))
-                    .build(),
-            )
-            .set_headers(Some(email.extra_headers(None).into_iter().map(header).collect()));
+        let Some(content) = content_of(email) else {
+            return SendResult::Rejected(KnownReason::MessageNotBuilt.into());
+        };
+        let reply_to: Vec<_> = email.reply_to.iter().map(ascii_sender).collect();
         let request = (self.client.send_email())
             .from_email_address(ascii_sender(&email.from))
-            .set_reply_to_addresses(email.reply_to.as_ref().map(|it| vec![ascii_sender(it)]))
+            .set_reply_to_addresses(
+                Some(reply_to).filter(|it| !it.is_empty() && content.raw.is_none()),
+            )
             .destination(Destination::builder().to_addresses(email.to.as_str()).build())
-            .content(EmailContent::builder().simple(message.build()).build())
+            .content(content)
             .email_tags(tag("receipt_id", email.receipt_id.to_string()))
             .email_tags(tag("try", email.try_number.to_string()))
             .set_configuration_set_name(self.options.configuration_set.clone());
@@ -260,6 +250,25 @@ impl Transport for Ses {
     }
 }
 
+/// SES's simple form takes few headers, and only short ones, so what has more goes as MIME.
+fn content_of(email: &Email) -> Option<EmailContent> {
+    let html = email.html.as_deref().map(untracked);
+    if !email.headers.is_empty() || !email.attachments.is_empty() {
+        let raw = RawMessage::builder().data(email.as_mime(html.as_deref(), &[], None)?.into());
+        return Some(EmailContent::builder().raw(raw.build().expect(COMPLETE)).build());
+    }
+    let content =
+        |text: &str| Content::builder().data(text).charset("UTF-8").build().expect(COMPLETE);
+    let header =
+        |(name, value)| MessageHeader::builder().name(name).value(value).build().expect(COMPLETE);
+    let body = Body::builder().text(content(&email.text)).set_html(html.as_deref().map(content));
+    let message = Message::builder()
+        .subject(content(&ascii_subject(&email.subject)))
+        .body(body.build())
+        .set_headers(Some(email.extra_headers(None).into_iter().map(header).collect()));
+    Some(EmailContent::builder().simple(message.build()).build())
+}
+
 fn checks_of(name: &str, account: &SesAccount) -> Vec<Check> {
     let mut checks = vec![if !account.may_send {
         Check::failed(
@@ -304,7 +313,7 @@ fn reason<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>) -> Del
     classify(error).reason().expect("an error is never an acceptance").clone()
 }
 
-/// Most refusals are the operator's to mend, so they are retried. Only a bad recipient is final.
+/// Most refusals are the operator's to mend, so they are retried. Only a bad recipient or content is final.
 fn classify<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>) -> SendResult {
     let faulted = |reason| SendResult::Faulted(reason, Suspect::Transport);
     let unknown = |reason| SendResult::Unknown(reason, Suspect::Transport);
@@ -351,6 +360,17 @@ fn classify<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>) -> S
         ]) =>
         {
             SendResult::Rejected(KnownReason::SesInvalidAddress.into())
+        }
+        // One email's content must not pause the transport.
+        400 if says(&[
+            "virus",
+            "illegal filename",
+            "illegal header",
+            "duplicate header",
+            "message length",
+        ]) =>
+        {
+            SendResult::Rejected(KnownReason::SesContentRefused.into())
         }
         400..500 | 503 => faulted(by_code),
         _ => unknown(by_code),

@@ -4,6 +4,7 @@
 use std::time::Duration;
 
 use counterfoil_rules::addresses::Address;
+use counterfoil_rules::content::SMALL;
 use counterfoil_rules::flows::{Effect, Flow, FlowName, Kind, Recipient};
 use counterfoil_rules::keys::Digest;
 use counterfoil_rules::limits::Quota;
@@ -39,6 +40,9 @@ pub(crate) struct Selector<'a> {
     last_request: Option<bool>,
     /// A counter that is hit once the request is known not to be a replay.
     pub count: Option<Quota>,
+    /// Whether it writes so much that it would slow down those who shared its transaction.
+    #[serde(skip)]
+    pub is_bulky: bool,
 }
 
 /// Which `MailHistory` to read.
@@ -51,6 +55,8 @@ struct Asking<'a> {
     most: i64,
     /// Has the history read from receipts, where tokens do not tell it.
     cooldown_seconds: Option<f64>,
+    finished: Option<bool>,
+    relayed: Option<bool>,
     budget: Option<Quota>,
 }
 
@@ -69,7 +75,8 @@ impl<'a> Selector<'a> {
     }
 
     pub fn email(request: &'a EmailRequest, budget: Option<Quota>) -> Self {
-        let base = Self::asking(request.flow, Some(&request.options), budget);
+        let is_bulky = request.content.as_ref().is_some_and(|it| it.json.len() > SMALL);
+        let base = Self { is_bulky, ..Self::asking(request.flow, Some(&request.options), budget) };
         match &request.to {
             Target::User { user, new_email } => {
                 let email = user.address().map(Address::normalized);
@@ -143,6 +150,8 @@ impl<'a> Selector<'a> {
             window_seconds: window.as_secs_f64(),
             most,
             cooldown_seconds: from_receipts.then_some(flow.policy.cooldown.as_secs_f64()),
+            finished: options.and_then(|it| it.finished.then_some(true)),
+            relayed: options.and_then(|it| it.relayed.then_some(true)),
             budget,
         };
         Self { flow: Some(flow), asking: Some(asking), ..Self::default() }

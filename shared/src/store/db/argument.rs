@@ -34,6 +34,7 @@ arguments! {
     Uuid => UUID,
     Timestamp => TIMESTAMPTZ,
     Vec<&str> => TEXT_ARRAY,
+    Vec<&[u8]> => BYTEA_ARRAY,
     Vec<i64> => INT8_ARRAY,
     Vec<Uuid> => UUID_ARRAY,
 }

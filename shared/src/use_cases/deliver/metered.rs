@@ -3,10 +3,10 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use counterfoil_rules::delivery::SlotClass;
+use counterfoil_rules::delivery::{Job, SlotClass};
 use counterfoil_rules::limits::Limit;
 
-use crate::mail::transports::Transport;
+use crate::mail::transports::{self, Transport};
 use crate::settings::transports::TransportEntry;
 
 /// For each connection that the settings give, or for each of the usual 16 if they give fewer.
@@ -26,6 +26,7 @@ struct Load {
     /// Sends that only wait for a late answer, on connections beside the usual ones.
     aside: usize,
     most_aside: usize,
+    bytes: usize,
 }
 
 /// One of a transport's connections, until this is dropped.
@@ -33,6 +34,7 @@ pub(super) struct Slot {
     load: Arc<Mutex<Load>>,
     /// `None` while it stands aside.
     slot_class: Option<SlotClass>,
+    bytes: usize,
 }
 
 impl MeteredTransport {
@@ -40,7 +42,12 @@ impl MeteredTransport {
         let TransportEntry { rate, connections, is_capped, .. } = *entry;
         let most_aside = if is_capped { 0 } else { MOST_STANDING_ASIDE * connections.max(16) };
         let load = Arc::new(Mutex::new(Load { most_aside, ..Load::default() }));
-        Self { transport: entry.config.connect(timeout).await, rate, connections, load }
+        Self {
+            transport: transports::connect(&*entry.config, timeout).await,
+            rate,
+            connections,
+            load,
+        }
     }
 
     pub async fn rate(&self) -> Option<Limit> {
@@ -65,9 +72,15 @@ impl MeteredTransport {
         [load.busy.clone(), vec![SlotClass::FirstTries; load.aside.saturating_sub(room)]].concat()
     }
 
-    pub fn occupy(&self, slot_class: SlotClass) -> Slot {
-        locked(&self.load).busy.push(slot_class.clone());
-        Slot { load: Arc::clone(&self.load), slot_class: Some(slot_class) }
+    pub fn bytes(&self) -> usize {
+        locked(&self.load).bytes
+    }
+
+    pub fn occupy(&self, job: &Job) -> Slot {
+        let (mut load, bytes) = (locked(&self.load), job.delivery.rationed_bytes());
+        load.busy.push(job.slot_class.clone());
+        load.bytes += bytes;
+        Slot { load: Arc::clone(&self.load), slot_class: Some(job.slot_class.clone()), bytes }
     }
 
     fn servers_limit(&self) -> usize {
@@ -89,6 +102,7 @@ impl Slot {
 impl Drop for Slot {
     fn drop(&mut self) {
         let mut load = locked(&self.load);
+        load.bytes -= self.bytes;
         match &self.slot_class {
             Some(slot_class) => load.release(slot_class),
             None => load.aside -= 1,

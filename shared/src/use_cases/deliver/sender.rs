@@ -7,17 +7,18 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use counterfoil_rules::delivery::{
-    ANSWER_TIMEOUTS, Finished, Job, LEASE_TIMEOUTS, Obstacle, Pace, SLOW_FOR, SendResult,
-    SendingRules, SlotClass, TransportRoom, dispatch,
+    ANSWER_TIMEOUTS, Finished, Job, KnownReason, LEASE_TIMEOUTS, Obstacle, Pace, SLOW_FOR,
+    SendResult, SendingRules, SlotClass, TransportRoom, dispatch,
 };
 use futures_util::future::join_all;
 use tokio::sync::Notify;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::metered::{MeteredTransport, Slot};
 use crate::mail::email::{Email, Origin};
+use crate::mail::encryption::decrypt;
 use crate::mail::transports::{KEPT_IDLE, SendOutcome};
-use crate::store::db::{Batcher, DbError, Submitted};
+use crate::store::db::{self, Batcher, DbError, Submitted};
 use crate::store::deliveries::{self, Claim, Selection};
 use crate::telemetry::logs::millis_since;
 use crate::telemetry::metrics::{self, Counter};
@@ -92,7 +93,12 @@ impl Sender {
                     let stored = ledger.slots.get(names[place]).copied();
                     let pace = rates[place]
                         .map(|rate| Pace::new(rate, stored.unwrap_or_default(), ledger.now));
-                    TransportRoom { slots: metered.slots(), busy: metered.busy(), pace }
+                    TransportRoom {
+                        slots: metered.slots(),
+                        busy: metered.busy(),
+                        bytes: metered.bytes(),
+                        pace,
+                    }
                 };
                 let mut rooms: Vec<_> = self.transports.iter().enumerate().map(room).collect();
                 let turn = self.leased.load(Relaxed);
@@ -106,7 +112,7 @@ impl Sender {
         self.preferred.store(done.preferred.unwrap_or_default(), Relaxed);
         self.leased.fetch_add(done.jobs.len() as u64, Relaxed);
         let occupy = |job: Job| Leased {
-            slot: self.transports[job.transport].occupy(job.slot_class.clone()),
+            slot: self.transports[job.transport].occupy(&job),
             turn: Instant::now() + job.wait,
             job,
         };
@@ -144,17 +150,21 @@ impl Sender {
 
     pub(crate) async fn send(self: Arc<Self>, leased: Leased) {
         let Leased { ref job, turn, mut slot } = leased;
-        let email = Email::compose(&self.app.templates, &self.origin, job, self.app.keys.current());
-        if !job.wait.is_zero() {
-            tokio::time::sleep_until(turn).await;
-        }
         let transport = &self.transports[job.transport].transport;
-        let handed_over = Notify::new();
-        let SendOutcome { result, domain_was_slow } = tokio::select! {
-            attempt = transport.send(&email, &handed_over) => attempt,
-            never = self.stand_by(job, &mut slot, &handed_over) => match never {},
+        let SendOutcome { result, domain_was_slow } = match self.compose(job).await {
+            Err(result) => SendOutcome { result, domain_was_slow: false },
+            Ok(email) => {
+                if !job.wait.is_zero() {
+                    tokio::time::sleep_until(turn).await;
+                }
+                let handed_over = Notify::new();
+                tokio::select! {
+                    attempt = transport.send(&email, &handed_over) => attempt,
+                    never = self.stand_by(job, &mut slot, &handed_over) => match never {},
+                }
+            }
         };
-        let (receipt_id, try_number) = (email.receipt_id, email.try_number);
+        let (receipt_id, try_number) = (job.delivery.receipt_id, job.try_number);
         let finished = Finished {
             receipt_id,
             try_number,
@@ -177,6 +187,23 @@ impl Sender {
             }
             sleep(RECORD_AGAIN_AFTER).await;
         }
+    }
+
+    /// The error is the result of a try in which nothing left.
+    async fn compose(&self, job: &Job) -> Result<Email, SendResult> {
+        let App { db, templates, keys, settings, .. } = &*self.app;
+        let mut content = None;
+        if let Some(key) = &job.content_key {
+            let read =
+                db::with_retries(|| deliveries::encrypted_content(db, job.delivery.receipt_id));
+            let Ok(Ok(stored)) = timeout(settings.transports.send_timeout, read).await else {
+                return Err(SendResult::Deferred(KnownReason::ContentUnavailable.into()));
+            };
+            let opened = stored.and_then(|stored| decrypt(key, &stored));
+            content =
+                Some(opened.ok_or(SendResult::Rejected(KnownReason::MessageNotBuilt.into()))?);
+        }
+        Ok(Email::compose(templates, &self.origin, job, content, keys.current()))
     }
 
     /// While the answer to a message is late, keeps its lease and lets other mail pass.

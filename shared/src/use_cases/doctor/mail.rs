@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Check;
 use crate::mail::templates::Brand;
-use crate::mail::transports::{SenderWording, TransportConfig};
+use crate::mail::transports::{self, SenderWording, TransportConfig};
 use crate::settings::Settings;
 use crate::store::db::DbError;
 use crate::store::deliveries::circuits::{self, Paused, WEBHOOK};
@@ -65,7 +65,7 @@ async fn transport(config: &dyn TransportConfig, suffix: &str, settings: &Settin
     let patience = settings.transports.send_timeout;
     let examined = async {
         let connected = async {
-            let transport = config.connect(patience).await;
+            let transport = transports::connect(config, patience).await;
             transport.examine(&name).await.map(|checks| (transport, checks))
         };
         let (transport, mut checks) = by(Instant::now() + patience, connected).await?;

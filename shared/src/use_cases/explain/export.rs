@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use counterfoil_rules::addresses::Address;
+use counterfoil_rules::addresses::{Address, NamedAddress};
 use counterfoil_rules::events::Event;
 use counterfoil_rules::users::UserView;
 use serde::Serialize;
@@ -60,6 +60,9 @@ struct ExportedReceipt {
     link_url: Option<String>,
     undo_link_url: Option<String>,
     redirect_url: Option<String>,
+    /// Those of a finished email are part of its content, which no route shows.
+    from_name: Option<String>,
+    reply_to: Vec<NamedAddress>,
     /// In an undo email, the address that the account was moved to.
     new_email: Option<Address>,
     #[schema(value_type = Option<BTreeMap<String, Value>>)]
@@ -133,6 +136,8 @@ async fn page(
         link_url: options.link_url,
         undo_link_url: options.undo_link_url,
         redirect_url: options.redirect_url,
+        from_name: options.byline.from_name,
+        reply_to: options.byline.reply_to,
         new_email: options.new_email,
     };
     Ok(ExportPage {

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod properties;
+mod sizes;
 mod waits;
 
 use std::collections::BTreeMap;
@@ -144,6 +145,7 @@ impl World {
             let jobs = self.under_way.iter().filter(|job| job.transport == place);
             TransportRoom {
                 slots: SLOTS,
+                bytes: jobs.clone().map(|job| job.delivery.rationed_bytes()).sum(),
                 busy: jobs.map(|job| job.slot_class.clone()).collect(),
                 pace: None,
             }

@@ -7,6 +7,7 @@ use counterfoil_rules::scalar::Scalar;
 use counterfoil_rules::text::{cut, one_line};
 use counterfoil_rules::traces::Named;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::http::toolkit::{Call, Problem, end_user};
@@ -24,6 +25,7 @@ struct Unchecked {
     external: RawField,
     external_link: RawField,
     external_code: RawField,
+    content: Option<IgnoredAny>,
 }
 
 type RawField = Option<Box<RawValue>>;
@@ -36,8 +38,10 @@ fn text(field: RawField) -> Option<String> {
 pub(super) async fn leave_trace(app: &App, call: &Call, problem: &Problem) -> Result<(), Problem> {
     let body = serde_json::from_slice::<Unchecked>(call.bytes());
     let (400 | 404 | 409 | 429, Ok(body)) = (problem.status(), body) else { return Ok(()) };
+    let is_relayed = body.flow.is_none() && body.content.is_some();
     let flow = text(body.flow).and_then(|name| app.flows().find(&name));
-    let is_external = body.external.or(body.external_link).or(body.external_code).is_some();
+    let is_external =
+        is_relayed || body.external.or(body.external_link).or(body.external_code).is_some();
     let is_for_a_user = !is_external && flow.is_none_or(|flow| flow.sent_to != Recipient::Address);
     let email = text(body.email);
     let holder_of = email.as_ref().filter(|_| is_for_a_user).and_then(|it| it.parse().ok());

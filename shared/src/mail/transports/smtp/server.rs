@@ -20,14 +20,14 @@ use crate::mail::reports::Provider;
 const NO_TLS: SmtpFailure = SmtpFailure::Broken(Step::Helo, KnownReason::TlsFailed);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Tls {
+pub(crate) enum Tls {
     Off,
     Upgraded,
     FromTheStart,
 }
 
 #[derive(Clone)]
-pub(super) struct SmtpServer {
+pub(crate) struct SmtpServer {
     pub host: String,
     pub port: u16,
     pub tls: Tls,
