@@ -82,6 +82,17 @@ debian_files() {
     rm -r "$download"
 }
 
+# conda_tool NAME VERSION: a program that Debian does not have, on PATH or else in .tools/NAME/bin.
+conda_tool() {
+    if command -v "$1" >/dev/null || [ -x ".tools/$1/bin/$1" ]; then return; fi
+    if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+        echo "Install $1, or micromamba to fetch it with, and try again." >&2
+        exit 1
+    fi
+    echo "Installing $1 from conda-forge into .tools/$1" >&2
+    "$installer" create --yes --quiet --prefix "$PWD/.tools/$1" --override-channels -c conda-forge "$1=$2"
+}
+
 # The example takes its types and its code from the built client.
 typescript_tools() {
     node_tools clients/typescript

@@ -8,6 +8,7 @@ mod dotenv;
 mod explain;
 mod feedback;
 mod import;
+mod relay;
 mod serve;
 
 use std::io::{ErrorKind, Write};
@@ -42,6 +43,8 @@ enum Command {
         #[arg(long, value_enum, default_value_t)]
         role: Role,
     },
+    /// Take emails by SMTP from software that writes its own, and hand them to the service
+    Relay,
     /// Bring the database schema up to date
     Migrate,
     /// Make a restored backup safe: revoke every link and code, and move the event feed on
@@ -83,6 +86,7 @@ fn run(command: Command) -> Result<()> {
     match command {
         Command::Dev { dir, role, urls } => with_settings(dev::run(&dir, role, urls)),
         Command::Serve { role } => with_settings(serve::run(role)),
+        Command::Relay => with_settings(relay::run()),
         Command::Migrate => with_settings(database::migrate()),
         Command::AfterRestore => with_settings(database::after_restore()),
         Command::Explain { query, json } => with_settings(explain::run(&query, json)),

@@ -1,4 +1,4 @@
-"""Running the `counterfoil` command: `migrate`, `serve` and `dev`.
+"""Running the `counterfoil` command: `migrate`, `serve`, `dev` and `relay`.
 
 `chosen` holds settings without their prefix, and `env` any other variables. `program` is another
 build of the command, such as the released one.
@@ -116,3 +116,11 @@ def dev(
             url, key = banner["API"].rstrip("/"), banner["API key"]
             with Api(url, key) as api:
                 yield DevServer(process, url, key, api, folder, banner["Database"])
+
+
+def start_relay(chosen: Mapping[str, str], log: Path, profile: str | None = None) -> Process:
+    """`relay`, listening on `RELAY_LISTEN` by the time this returns. The caller stops it."""
+    command: list[str | Path] = [binary(profile=profile), "relay"]
+    process = Process(command, log, environment(chosen), cwd=log.parent)
+    process.wait_for_port(int(chosen["RELAY_LISTEN"].rpartition(":")[2]))
+    return process

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use counterfoil_shared::mail::templates::RenderedEmail;
 use jiff::Timestamp;
 use mailparse::{MailHeaderMap, MailParseError};
 use serde::Serialize;
@@ -49,10 +48,10 @@ impl Default for Inbox {
 }
 
 impl Inbox {
-    pub fn expect(&self, email: &RenderedEmail, link: Option<&str>, code: Option<&str>) {
+    pub fn expect(&self, text: &str, link: Option<&str>, code: Option<&str>) {
         let (link, code) = (link.map(str::to_owned), code.map(str::to_owned));
         let mut expected = self.expected.lock().expect("no holder panics");
-        expected.push_front(Expected { text: email.text.clone(), link, code });
+        expected.push_front(Expected { text: text.to_owned(), link, code });
         expected.truncate(MOST_KEPT);
     }
 

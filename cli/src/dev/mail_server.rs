@@ -8,7 +8,7 @@ use tokio::net::{TcpListener, TcpStream};
 
 use super::inbox::Inbox;
 
-const LARGEST_EMAIL: u64 = 10 * 1024 * 1024;
+const LARGEST_EMAIL: u64 = 32 * 1024 * 1024;
 
 pub async fn receive(listener: TcpListener, inbox: Arc<Inbox>) {
     while let Ok((stream, _)) = listener.accept().await {

@@ -8,6 +8,7 @@ mod pages;
 mod previews;
 mod variables;
 
+use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ use counterfoil_shared::store::schema;
 use counterfoil_shared::telemetry::logs;
 use counterfoil_shared::use_cases::doctor;
 
+use crate::relay::{self, Relay};
 use crate::serve::{Role, Service, bind, on_stop_signal};
 use inbox::Inbox;
 pub use variables::Urls;
@@ -34,9 +36,14 @@ pub async fn run(dir: &Path, role: Role, urls: Urls) -> Result<()> {
     logs::init(chosen.process.log_level, std::io::stderr);
     doctor::warn_about(&chosen);
     let stop = on_stop_signal()?;
-    let (listener, mail_listener) =
-        (bind(chosen.process.listen)?, bind(([127, 0, 0, 1], 0).into())?);
-    let url = format!("http://{}", listener.local_addr()?);
+    let (listener, any_port) = (bind(chosen.process.listen, "LISTEN")?, ([127, 0, 0, 1], 0).into());
+    let mail_listener = bind(any_port, "LISTEN")?;
+    let for_relay = |address| bind(address, "RELAY_LISTEN");
+    let relay_listener = match chosen.relay.listen {
+        Some(address) => for_relay(address)?,
+        None => for_relay(relay::USUAL_ADDRESS).or_else(|_| for_relay(any_port))?,
+    };
+    let (url, relay) = (format!("http://{}", listener.local_addr()?), relay_listener.local_addr()?);
 
     std::fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
     let postgres = PrivatePostgres::start(&dir.join("postgres"), &[])?;
@@ -48,17 +55,19 @@ pub async fn run(dir: &Path, role: Role, urls: Urls) -> Result<()> {
     let mut service = Service::new(variables.all(), role, |_| {})?;
     let inbox = Arc::new(Inbox::default());
     let observer = Arc::clone(&inbox);
-    service.app.templates.observe(move |email, link, code| observer.expect(email, link, code));
+    service.app.templates.observe(move |text, link, code| observer.expect(text, link, code));
     service.router = pages::add_to(service.router, &service.app, &inbox);
     tokio::spawn(mail_server::receive(mail_listener, inbox));
     variables.write_for_sam(&dir.join("sam-env.json"))?;
 
-    print!("{}", banner(&url, &database_url, &key, dir));
+    tokio::spawn(Relay::new(&url, &chosen.relay)?.accept_until(relay_listener, stop.clone()));
+
+    print!("{}", banner(&url, relay, &database_url, &key, dir));
     service.run(listener, stop).await;
     Ok(())
 }
 
-fn banner(url: &str, database_url: &str, key: &str, dir: &Path) -> String {
+fn banner(url: &str, relay: SocketAddr, database_url: &str, key: &str, dir: &Path) -> String {
     let request = r#"{"flow":"email_verification","user_id":"1","email":"someone@example.com"}"#;
     format!(
         "
@@ -68,6 +77,7 @@ Counterfoil is running. Its data is in {dir}, and Ctrl-C stops it.
   Inbox     {url}/inbox
   Previews  {url}/previews
   Console   {url}/console
+  SMTP      {relay}, as the user default, with the API key as its password
   Database  {database_url}
   API key   {key}
 

@@ -15,8 +15,16 @@ const EMULATOR: &str = "http://127.0.0.1:4566";
 /// The topic of the samples in `events/`.
 const FEEDBACK_TOPIC: &str = "arn:aws:sns:us-east-1:123456789012:counterfoil-feedback";
 
-const IGNORED: [&str; 5] =
-    ["DATABASE_URL", "SMTP_URL", "TRANSPORTS", "FEEDBACK_QUEUE_URL", "ARCHIVE_URL"];
+const IGNORED: [&str; 8] = [
+    "DATABASE_URL",
+    "SMTP_URL",
+    "TRANSPORTS",
+    "FEEDBACK_QUEUE_URL",
+    "ARCHIVE_URL",
+    "RELAY_CERTIFICATE",
+    "RELAY_PRIVATE_KEY",
+    "RELAY_TLS",
+];
 
 /// The two URLs that may lead off this machine, if they are given on purpose.
 #[derive(clap::Args, Default)]
@@ -54,6 +62,9 @@ impl Variables {
                 )),
                 None if IGNORED.contains(&setting) => {
                     notices.push(format!("Ignoring {variable}, since `dev` uses no real service."));
+                }
+                None if name == "RELAY_LISTEN" && !leads_to_loopback(name, &format!("http://{value}")) => {
+                    notices.push(format!("Ignoring {variable}, which is not a loopback address."));
                 }
                 _ => drop(kept.insert(name.to_owned(), value)),
             }

@@ -17,15 +17,17 @@ const MOST_CONNECTIONS: u64 = 2048;
 const RESERVED_DESCRIPTORS: u64 = 512;
 const BACKLOG: u32 = 1024;
 
-pub fn bind(address: SocketAddr) -> Result<TcpListener> {
+/// `setting` is the one that gives the address.
+pub fn bind(address: SocketAddr, setting: &str) -> Result<TcpListener> {
     let listen = || {
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         socket.set_reuseaddr(true)?;
         socket.bind(address)?;
         socket.listen(BACKLOG)
     };
-    listen()
-        .with_context(|| format!("cannot listen on {address} (COUNTERFOIL_LISTEN picks another)"))
+    listen().with_context(|| {
+        format!("cannot listen on {address} (COUNTERFOIL_{setting} picks another)")
+    })
 }
 
 /// After `stop`, closes the port and waits for the requests that are under way.

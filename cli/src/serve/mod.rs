@@ -38,7 +38,7 @@ pub async fn run(role: Role) -> Result<()> {
         doctor::warn_about(settings);
     })?;
     let stop = on_stop_signal()?;
-    let listener = bind(service.app.settings.process.listen)?;
+    let listener = bind(service.app.settings.process.listen, "LISTEN")?;
     tracing::info!(address = %listener.local_addr()?, "listening");
     service.run(listener, stop).await;
     tracing::info!("stopped");

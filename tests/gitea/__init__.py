@@ -1,0 +1,1 @@
+"""A real, unchanged Gitea, sending through the relay."""
