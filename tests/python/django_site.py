@@ -41,7 +41,7 @@ class Backend:
 
 @contextmanager
 def backend(folder: Path) -> Iterator[Backend]:
-    ports = [free_port() for _ in range(8)]
+    ports = [free_port() for _ in range(9)]
     sites = [f"https://{PUBLIC_HOST}", *(f"http://127.0.0.1:{port}" for port in ports)]
     (templates := folder / "templates").mkdir()
     (templates / "counterfoil.toml").write_text(f'[brands.{BRAND}]\nproduct_name = "Another"\n')

@@ -74,7 +74,7 @@ from counterfoil import AsyncCounterfoil, Counterfoil
 
 async def use(client: Counterfoil, other: AsyncCounterfoil) -> list[str]:
     client.ask_for_email(flow="magic_link", emial="a")  # type: ignore[call-arg]
-    client.ask_for_email(email="a")  # type: ignore[call-arg]
+    client.redeem_token(token="a")  # type: ignore[call-arg]
     client.get_user("1")["email"] + 1  # type: ignore[operator]
     other.get_user("1")["email"]  # type: ignore[index]
     return [

@@ -117,6 +117,7 @@ def test_a_reset_signs_out_other_sessions(ada: Person, new_person: NewPerson) ->
     thief.submit("Sign in", "Sign in", "is right", email=ada.email, password=PASSWORD)
     ada.submit("Sign in", "Reset my password", email=ada.email)
     message = ada.next_email("password_reset")
+    assert message["subject"] == "Locked out?", "the example writes this one with React Email"
     choose_password(ada, message)
     thief.page.reload()
     expect(thief.page.locator("#who")).to_have_text("Signed out")

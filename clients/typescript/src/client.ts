@@ -1,3 +1,4 @@
+import { rendered, type RenderingRequest } from "./content.js";
 import { UsageError } from "./errors.js";
 import { userRoute, uuid } from "./paths.js";
 import type { paths } from "./schema.js";
@@ -19,8 +20,8 @@ export class Counterfoil {
   }
 
   /** A receipt comes back even when nothing is sent, so look at its `decision`. */
-  askForEmail(request: RequestOf<"/v1/auth-emails", "post">, options?: CallOptions) {
-    return this.#post("/v1/auth-emails", request, options);
+  async askForEmail(request: RenderingRequest, options?: CallOptions) {
+    return this.#post("/v1/auth-emails", await rendered(request), options);
   }
 
   /** Uses a link's token or a code, once. Throws `InvalidTokenError` if it is refused. */

@@ -385,6 +385,13 @@ export interface components {
             email?: string | null;
             external_user_id?: components["schemas"]["ExternalUserId"] | null;
         };
+        Attachment: {
+            base64: string;
+            /** @description For an inline image, to which the HTML refers as `cid:` and this. */
+            content_id?: string | null;
+            content_type: string;
+            filename: string;
+        };
         AuthEmailRequest: {
             /** @description A secret of the asking browser, which redeeming the link or code will then need. */
             binding?: string | null;
@@ -392,6 +399,7 @@ export interface components {
             brand?: string | null;
             /** @description The end user's IP address, to count against the limit. */
             client_ip?: string | null;
+            content?: components["schemas"]["Content"] | null;
             /** @description Up to 2 KiB, which the grant returns. */
             data?: {
                 [key: string]: unknown;
@@ -405,8 +413,9 @@ export interface components {
             /** @description Another system's link, to which the confirm page's button leads. */
             external_link?: string | null;
             external_user_id?: components["schemas"]["ExternalUserId"] | null;
-            /** @description Any but `email_change_undo`, which a confirmed change sends by itself. */
-            flow: components["schemas"]["Flow"];
+            flow?: components["schemas"]["Flow"] | null;
+            /** @description The sender's display name. The address is always the brand's. */
+            from_name?: string | null;
             /** @description For `email_verification` with `redirect_url`: pass the unused token on. */
             hand_over?: boolean | null;
             /** @description The application's own page. The token joins its query, or replaces `{token}`. */
@@ -418,6 +427,8 @@ export interface components {
             new_email?: string | null;
             /** @description Where the confirm page leads afterwards. */
             redirect_url?: string | null;
+            /** @description An address, alone or as `Name <address>`, or up to ten with commas between. */
+            reply_to?: string | null;
             /** @description What a proof or a notice is about, such as `team:7`. */
             scope?: string | null;
             /** @description For `magic_link` with `email` alone: also write to an address that no user has. */
@@ -470,6 +481,22 @@ export interface components {
             code?: string | null;
             email?: string | null;
             token?: string | null;
+        };
+        /** @description An email that is sent as it is, in place of the templates. */
+        Content: {
+            attachments?: components["schemas"]["Attachment"][] | null;
+            /** @description The same, for the code. */
+            code?: string | null;
+            /** @description `Message-ID`, `In-Reply-To`, `References`, `List-*` and `X-*`. */
+            headers?: {
+                [key: string]: string;
+            } | null;
+            html?: string | null;
+            /** @description A random stand-in of 24 to 128 letters and digits, written wherever the link goes. */
+            link?: string | null;
+            subject: string;
+            /** @description If it is left out, it is made from `html`. */
+            text?: string | null;
         };
         CredentialState: ("live" | "used" | "expired" | "superseded" | "revoked" | "locked") | components["schemas"]["LaterValue"];
         CredentialStatus: {
@@ -526,10 +553,13 @@ export interface components {
                 [key: string]: unknown;
             } | null;
             events: components["schemas"]["Event"][];
+            /** @description Those of a finished email are part of its content, which no route shows. */
+            from_name?: string | null;
             link_url?: string | null;
             locale?: string | null;
             new_email?: components["schemas"]["Address"] | null;
             redirect_url?: string | null;
+            reply_to: components["schemas"]["NamedAddress"][];
             time_zone?: string | null;
             undo_link_url?: string | null;
             variables: {
@@ -557,7 +587,7 @@ export interface components {
          */
         FeedbackType: "delivered" | "delayed" | "bounced" | "failed" | "complained";
         /**
-         * @description A flow that `counterfoil.toml` declares, or one of email_verification, password_reset, magic_link, email_change, email_change_undo, invitation, address_confirmation, step_up, account_deletion, password_changed, sign_in_method_changed, new_sign_in, account_exists.
+         * @description A flow that `counterfoil.toml` declares, or one of email_verification, password_reset, magic_link, email_change, email_change_undo, invitation, address_confirmation, step_up, account_deletion, password_changed, sign_in_method_changed, new_sign_in, account_exists, other_email.
          * @example email_verification
          * @example password_reset
          * @example magic_link
@@ -571,6 +601,7 @@ export interface components {
          * @example sign_in_method_changed
          * @example new_sign_in
          * @example account_exists
+         * @example other_email
          */
         Flow: string;
         FormerAddress: {
@@ -699,6 +730,10 @@ export interface components {
          * @enum {string}
          */
         Method: "link" | "code" | "both";
+        NamedAddress: {
+            email: components["schemas"]["Address"];
+            name?: string | null;
+        };
         Problem: {
             /**
              * Format: uuid
@@ -737,6 +772,8 @@ export interface components {
             did_you_mean?: string | null;
             email: components["schemas"]["Address"];
             external_user_id?: components["schemas"]["ExternalUserId"] | null;
+            /** @description True if the request brought its own content, which no route shows. */
+            finished?: boolean | null;
             flow: components["schemas"]["Flow"];
             /** @description The language that the email is written in. */
             language?: string | null;

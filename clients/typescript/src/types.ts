@@ -26,7 +26,8 @@ export type QueryOf<Path extends keyof paths, Method extends keyof paths[Path]> 
   ? NonNullable<Query>
   : never;
 
-export type EmailRequest = RequestOf<"/v1/auth-emails", "post">;
+export type EmailRequest = RequestOf<"/v1/auth-emails", "post"> & { flow: Flow };
+export type Content = Schemas["Content"];
 export type Receipt = AnswerOf<"/v1/auth-emails", "post">;
 export type ReceiptStatus = AnswerOf<"/v1/receipts/{receipt_id}", "get">;
 export type Grant = AnswerOf<"/v1/tokens/redeem", "post">;

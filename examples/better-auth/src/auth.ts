@@ -6,11 +6,14 @@ import { memoryAdapter } from "better-auth/adapters/memory";
 import { createAuthMiddleware, isAPIError } from "better-auth/api";
 import { emailOTP, magicLink, organization } from "better-auth/plugins";
 
+import { ownEmail } from "./emails.js";
+
 export const site = new URL(process.env.SITE_URL ?? "http://127.0.0.1:3000");
 
 export const mail = counterfoil({
   url: process.env.COUNTERFOIL_PUBLIC_URL ?? "http://127.0.0.1:8080",
   apiKey: process.env.COUNTERFOIL_API_KEY ?? "",
+  render: ownEmail,
 });
 
 // Everything is forgotten at a restart. A real site has a database and a secret that lasts.

@@ -1,6 +1,7 @@
 """A client for Counterfoil's API. Requests and answers are the dicts of `counterfoil.types`."""
 
 from ._client import AsyncCounterfoil, Counterfoil
+from ._content import Render
 from ._errors import (
     ApiError,
     CounterfoilError,
@@ -32,6 +33,7 @@ __all__ = [
     "InvalidTokenError",
     "NotFoundError",
     "RateLimitedError",
+    "Render",
     "UnauthorizedError",
     "UnavailableError",
     "verify_webhook",

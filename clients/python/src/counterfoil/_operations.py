@@ -9,6 +9,7 @@ from typing import Any, Unpack
 
 from . import types
 from ._calls import Call, Id, Listing, once, operation, paged, segment
+from ._content import Render, rendered
 
 
 def _user(user_id: Id, call: Call[Any]) -> Call[Any]:
@@ -38,9 +39,17 @@ class Emails:
     @operation
     @staticmethod
     def ask_for_email(
-        *, idempotency_key: str | None = None, **fields: Unpack[types.AuthEmailRequest]
+        *,
+        idempotency_key: str | None = None,
+        render: Render | None = None,
+        **fields: Unpack[types.AuthEmailRequest],
     ) -> Call[types.Receipt]:
-        """Asks for an email. The receipt's `decision` says whether one will be sent."""
+        """Asks for an email. The receipt's `decision` says whether one will be sent.
+
+        `render` writes its `content`, in place of the templates.
+        """
+        if render:
+            fields["content"] = rendered(render)
         return once("/v1/auth-emails", fields, idempotency_key)
 
     @operation

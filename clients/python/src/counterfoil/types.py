@@ -22,6 +22,16 @@ class AddressRequest(TypedDict):
     email: str
 
 
+class Attachment(TypedDict):
+    base64: str
+    content_id: NotRequired[str | None]
+    """
+    For an inline image, to which the HTML refers as `cid:` and this.
+    """
+    content_type: str
+    filename: str
+
+
 class Bucket(TypedDict):
     count: int
     up_to_seconds: NotRequired[int | None]
@@ -62,6 +72,32 @@ class ConsumeRequest(TypedDict):
     code: NotRequired[str | None]
     email: NotRequired[str | None]
     token: NotRequired[str | None]
+
+
+class Content(TypedDict):
+    """
+    An email that is sent as it is, in place of the templates.
+    """
+
+    attachments: NotRequired[list[Attachment] | None]
+    code: NotRequired[str | None]
+    """
+    The same, for the code.
+    """
+    headers: NotRequired[dict[str, str]]
+    """
+    `Message-ID`, `In-Reply-To`, `References`, `List-*` and `X-*`.
+    """
+    html: NotRequired[str | None]
+    link: NotRequired[str | None]
+    """
+    A random stand-in of 24 to 128 letters and digits, written wherever the link goes.
+    """
+    subject: str
+    text: NotRequired[str | None]
+    """
+    If it is left out, it is made from `html`.
+    """
 
 
 CredentialState: TypeAlias = Literal["live", "used", "expired", "superseded", "revoked", "locked"]
@@ -139,7 +175,7 @@ FeedbackType: TypeAlias = Literal["delivered", "delayed", "bounced", "failed", "
 
 Flow: TypeAlias = str
 """
-A flow that `counterfoil.toml` declares, or one of email_verification, password_reset, magic_link, email_change, email_change_undo, invitation, address_confirmation, step_up, account_deletion, password_changed, sign_in_method_changed, new_sign_in, account_exists.
+A flow that `counterfoil.toml` declares, or one of email_verification, password_reset, magic_link, email_change, email_change_undo, invitation, address_confirmation, step_up, account_deletion, password_changed, sign_in_method_changed, new_sign_in, account_exists, other_email.
 """
 
 
@@ -207,6 +243,11 @@ Method: TypeAlias = Literal["link", "code", "both"]
 """
 What an email carries.
 """
+
+
+class NamedAddress(TypedDict):
+    email: Address
+    name: NotRequired[str | None]
 
 
 ProviderWebhook: TypeAlias = Any
@@ -406,6 +447,7 @@ class AuthEmailRequest(TypedDict):
     """
     The end user's IP address, to count against the limit.
     """
+    content: NotRequired[Content | None]
     data: NotRequired[dict[str, Any]]
     """
     Up to 2 KiB, which the grant returns.
@@ -424,9 +466,10 @@ class AuthEmailRequest(TypedDict):
     Another system's link, to which the confirm page's button leads.
     """
     external_user_id: NotRequired[ExternalUserId | None]
-    flow: Flow
+    flow: NotRequired[Flow | None]
+    from_name: NotRequired[str | None]
     """
-    Any but `email_change_undo`, which a confirmed change sends by itself.
+    The sender's display name. The address is always the brand's.
     """
     hand_over: NotRequired[bool | None]
     """
@@ -448,6 +491,10 @@ class AuthEmailRequest(TypedDict):
     redirect_url: NotRequired[str | None]
     """
     Where the confirm page leads afterwards.
+    """
+    reply_to: NotRequired[str | None]
+    """
+    An address, alone or as `Name <address>`, or up to ten with commas between.
     """
     scope: NotRequired[str | None]
     """
@@ -621,6 +668,10 @@ class Receipt(TypedDict):
     did_you_mean: NotRequired[str | None]
     email: Address
     external_user_id: NotRequired[ExternalUserId | None]
+    finished: NotRequired[bool | None]
+    """
+    True if the request brought its own content, which no route shows.
+    """
     flow: Flow
     language: NotRequired[str | None]
     """
@@ -783,10 +834,15 @@ class ExportedReceipt(ReceiptStatus):
 
     data: NotRequired[dict[str, Any]]
     events: list[Event]
+    from_name: NotRequired[str | None]
+    """
+    Those of a finished email are part of its content, which no route shows.
+    """
     link_url: NotRequired[str | None]
     locale: NotRequired[str | None]
     new_email: NotRequired[Address | None]
     redirect_url: NotRequired[str | None]
+    reply_to: list[NamedAddress]
     time_zone: NotRequired[str | None]
     undo_link_url: NotRequired[str | None]
     variables: dict[str, str]

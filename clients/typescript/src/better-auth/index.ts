@@ -7,7 +7,7 @@ import type { PluginOptions } from "./options.js";
 import { asText, type Source } from "./request.js";
 import { Sender } from "./sender.js";
 
-export type { Failure, Occasion, PluginOptions } from "./options.js";
+export type { Failure, Occasion, OwnEmail, PluginOptions } from "./options.js";
 export { revokeUnprovenAccess } from "./unproven-access.js";
 
 export interface Invitation {

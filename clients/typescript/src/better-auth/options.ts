@@ -1,5 +1,6 @@
 import type { User } from "better-auth";
 
+import type { Rendered } from "../content.js";
 import type { ClientOptions } from "../transport.js";
 import type { EmailRequest, Flow, Receipt } from "../types.js";
 
@@ -9,6 +10,16 @@ export interface Occasion {
   user: User | null;
   /** Those of the request to Better Auth, if there was one. */
   headers: Headers | undefined;
+}
+
+/** An email that is about to be asked for. */
+export interface OwnEmail extends Occasion {
+  flow: Flow;
+  /** Better Auth's own. Wherever it appears, it becomes a link that a scanner cannot use up. */
+  link: string | undefined;
+  code: string | undefined;
+  /** With the `locale`, `variables` and `brand`. */
+  request: EmailRequest;
 }
 
 export interface Failure {
@@ -21,6 +32,8 @@ export interface PluginOptions extends ClientOptions {
   apiKey: string;
   /** Changes a request before it is sent, as to set `brand`, `locale` or `variables`. `null` sends nothing. */
   customize?: (request: EmailRequest, occasion: Occasion) => EmailRequest | null | Promise<EmailRequest | null>;
+  /** Writes an email in place of Counterfoil's templates, which are used if this returns nothing or fails. */
+  render?: (email: OwnEmail) => Rendered | null | undefined | Promise<Rendered | null | undefined>;
   /** Gets every receipt. Its `decision` is `queued` unless the email was held back. */
   onReceipt?: (receipt: Receipt) => unknown;
   /** Counterfoil refused the request, or the plugin has given up on reaching it. */

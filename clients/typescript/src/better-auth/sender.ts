@@ -7,7 +7,7 @@ import type { EmailRequest } from "../types.js";
 import { Backlog, type Place } from "./backlog.js";
 import { erase, rememberBrand } from "./erasure.js";
 import { Hold } from "./hold.js";
-import type { Failure, PluginOptions } from "./options.js";
+import type { Failure, Occasion, PluginOptions } from "./options.js";
 import { isPlaceholder } from "./placeholders.js";
 import { draftRequest, type Email, STRANGERS_FLOWS } from "./request.js";
 
@@ -77,13 +77,33 @@ export class Sender {
       context.logger.info(`Counterfoil was not asked for ${draft.flow}, since the address is a placeholder`);
       return null;
     }
-    if (!this.#options.customize) return draft;
+    if (!this.#options.customize) return this.#written(draft, { user, headers });
     const request = await this.#options.customize(draft, { user, headers });
     if (!request) return null;
     await rememberBrand(context, request.brand).catch((error: unknown) => {
       context.logger.error(`The counterfoil plugin could not store a brand: ${nameOf(error)}`);
     });
-    return request;
+    return this.#written(request, { user, headers });
+  }
+
+  async #written(request: EmailRequest, occasion: Occasion): Promise<EmailRequest> {
+    const [link, code] = [request.external_link ?? undefined, request.external_code ?? undefined];
+    try {
+      const content = await this.#options.render?.({ ...occasion, flow: request.flow, link, code, request });
+      if (!content) return request;
+      // Counterfoil checks this for a link, but leaves a code alone.
+      if (code && !link && ![content.subject, content.text, content.html].some((part) => part?.includes(code))) {
+        throw new UsageError("it does not show the code");
+      }
+      return { ...request, content };
+    } catch (error) {
+      this.#logUnwritten(request, error instanceof UsageError ? error.message : nameOf(error));
+      return request;
+    }
+  }
+
+  #logUnwritten({ flow }: EmailRequest, cause: string): void {
+    this.context.logger.error(`Counterfoil's template is used for ${flow}, since your own email failed: ${cause}`);
   }
 
   async #ask(prepared: Promise<EmailRequest | null>, place: Place, remaining: Remaining): Promise<void> {
@@ -91,10 +111,17 @@ export class Sender {
     if (!request) return;
     place.grow(2 * JSON.stringify(request).length);
     await place.turn;
-    const receipt = await this.#client.askForEmail(request, {
-      ...remaining((request.ttl_seconds ?? Infinity) * 1000),
-      // A stranger who has spent their limit must not keep the owner's emails waiting behind theirs.
-      waitOutLimits: !request.client_ip,
+    const ask = (fields: EmailRequest) =>
+      this.#client.askForEmail(fields, {
+        ...remaining((request.ttl_seconds ?? Infinity) * 1000),
+        // A stranger who has spent their limit must not keep the owner's emails waiting behind theirs.
+        waitOutLimits: !request.client_ip,
+      });
+    const receipt = await ask(request).catch((error: unknown) => {
+      const isAtFault = error instanceof ApiError && (error.status === 413 || error.message.includes("`content"));
+      if (!request.content || !isAtFault) throw error;
+      this.#logUnwritten(request, describe(error));
+      return ask({ ...request, content: null });
     });
     place.leave();
     if (receipt.decision !== "queued") {

@@ -1,5 +1,6 @@
 """Asking Counterfoil for an email, and reporting what came of it."""
 
+import re
 from copy import deepcopy
 from typing import Unpack
 from uuid import uuid4
@@ -15,6 +16,7 @@ from . import signals
 from ._askers import OPEN_TO_STRANGERS, public_ip
 from ._backlog import Job, after_commit, describe, logger
 from ._conf import client_for_jobs
+from ._own_emails import UNWRITTEN
 from .middleware import answer_after
 
 _LONGEST_LIFETIME = 30 * 24 * 3600
@@ -29,7 +31,8 @@ def send_email(**fields: Unpack[AuthEmailRequest]) -> None:
 
     It neither waits nor raises a refusal: see `signals`.
     """
-    client, flow, email = client_for_jobs(), fields["flow"], fields.get("email") or ""
+    client, email = client_for_jobs(), fields.get("email") or ""
+    flow = fields.get("flow") or "other_email"
     if is_placeholder(email):
         logger.info("The %s email was not asked for, since its address is under .invalid", flow)
         return
@@ -37,7 +40,15 @@ def send_email(**fields: Unpack[AuthEmailRequest]) -> None:
     body, key = _complete(deepcopy(fields)), str(uuid4())
 
     def ask() -> None:
-        receipt = client.ask_for_email(idempotency_key=key, **body)
+        try:
+            receipt = client.ask_for_email(idempotency_key=key, **body)
+        except ApiError as error:
+            is_at_fault = error.status == 413 or re.search("`(content|reply_to)", error.detail)
+            if flow == "other_email" or not body.get("content") or not is_at_fault:
+                raise
+            logger.error(UNWRITTEN, flow, describe(error))
+            body["content"] = body["reply_to"] = None
+            receipt = client.ask_for_email(idempotency_key=key, **body)
         if receipt["decision"] == "queued":
             signals.email_queued.send_robust(flow, email=email, receipt=receipt)
             return

@@ -11,6 +11,7 @@ from allauth.account.utils import filter_users_by_email
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.sites.shortcuts import get_current_site
 from django.core.exceptions import PermissionDenied
+from django.core.mail import EmailMessage
 from django.dispatch import receiver
 from django.http import HttpRequest
 
@@ -19,6 +20,7 @@ from counterfoil.types import AuthEmailRequest
 from ._allauth_emails import credential, notice
 from ._askers import OPEN_TO_STRANGERS, scope_of
 from ._backlog import Job, after_commit, describe, logger
+from ._own_emails import with_own_email
 from ._sending import is_placeholder, send_email
 from .middleware import hold_answer
 
@@ -49,16 +51,19 @@ class AccountAdapter(DefaultAccountAdapter):
         vars(self).update(clean_email=cleaning, add_message=adding)
 
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        def render() -> EmailMessage:
+            site = get_current_site(self.request)
+            given = {"request": self.request, "email": email, "current_site": site, **context}
+            message: EmailMessage = self.render_mail(template_prefix, email, given)
+            return message
+
         if fields := self.counterfoil_request(template_prefix, email, context):
-            send_email(**fields)
+            send_email(**with_own_email(fields, render))
         elif is_placeholder(email):
             return
         elif template_prefix == "account/email/unknown_account":
             # Waiting for this one would make an unknown address the slower of the two.
-            site = get_current_site(self.request)
-            context = {"request": self.request, "email": email, "current_site": site, **context}
-            message = self.render_mail(template_prefix, email, context)
-            after_commit(Job(email, message.send, _log_failure), to="Django's backend")
+            after_commit(Job(email, render().send, _log_failure), to="Django's backend")
         else:
             super().send_mail(template_prefix, email, context)
 

@@ -4,11 +4,14 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth import forms
+from django.core.mail import EmailMultiAlternatives
 from django.http import HttpRequest
+from django.template.loader import render_to_string
 from django.urls import reverse
 
 from counterfoil.types import AuthEmailRequest
 
+from ._own_emails import with_own_email
 from ._sending import send_email
 from .middleware import hold_answer
 
@@ -33,7 +36,16 @@ class PasswordResetForm(forms.PasswordResetForm):
         to_email: str,
         html_email_template_name: str | None = None,
     ) -> None:
-        send_email(**self.counterfoil_request(to_email, context))
+        def render() -> EmailMultiAlternatives:
+            subject = render_to_string(subject_template_name, context).strip()
+            text = render_to_string(email_template_name, context)
+            message = EmailMultiAlternatives(subject, text, from_email, [to_email])
+            if html_email_template_name:
+                html = render_to_string(html_email_template_name, context)
+                message.attach_alternative(html, "text/html")
+            return message
+
+        send_email(**with_own_email(self.counterfoil_request(to_email, context), render))
 
     def counterfoil_request(self, email: str, context: dict[str, Any]) -> AuthEmailRequest:
         """Override this to add a `brand` or `variables`."""
