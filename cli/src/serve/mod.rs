@@ -2,6 +2,7 @@
 
 mod connection;
 mod listener;
+mod memory;
 
 use std::sync::Arc;
 
@@ -32,6 +33,7 @@ pub enum Role {
 }
 
 pub async fn run(role: Role) -> Result<()> {
+    memory::give_back_large_blocks();
     let mut _log = None;
     let service = Service::new(settings::environment(), role, |settings| {
         _log = Some(logs::init_lossy(settings.process.log_level, std::io::stdout()));
