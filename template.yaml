@@ -88,9 +88,10 @@ Parameters:
     Default: ""
     Description: Comma-separated security groups for the functions in those subnets.
 
-  # Each secret holds the setting's value as plain text. Empty generates each of the first four.
+  # Each secret holds the setting's value as plain text. Empty generates each of the first five.
   ApiKeysSecretArn: {Type: String, Default: "", AllowedPattern: "(arn:.+:secretsmanager:.+)?"}
   SupportKeysSecretArn: {Type: String, Default: "", AllowedPattern: "(arn:.+:secretsmanager:.+)?"}
+  AdminKeysSecretArn: {Type: String, Default: "", AllowedPattern: "(arn:.+:secretsmanager:.+)?"}
   TokenKeysSecretArn: {Type: String, Default: "", AllowedPattern: "(arn:.+:secretsmanager:.+)?"}
   WebhookSecretsSecretArn: {Type: String, Default: "", AllowedPattern: "(arn:.+:secretsmanager:.+)?"}
   SmtpUrlSecretArn: {Type: String, Default: "", AllowedPattern: "(arn:.+:secretsmanager:.+)?"}
@@ -157,6 +158,7 @@ Parameters:
   ReturnPath: {Type: String, Default: ""}
   WebhookEvents: {Type: String, Default: ""}
   Retention: {Type: String, Default: ""}
+  AuditRetention: {Type: String, Default: ""}
   LogLevel: {Type: String, Default: ""}
   EmailVerificationTtl: {Type: String, Default: ""}
   EmailVerificationCooldown: {Type: String, Default: ""}
@@ -236,6 +238,7 @@ Conditions:
   HasZones: !Not [!Equals [!Ref AvailabilityZones, ""]]
   GenerateApiKeys: !Equals [!Ref ApiKeysSecretArn, ""]
   GenerateSupportKeys: !Equals [!Ref SupportKeysSecretArn, ""]
+  GenerateAdminKeys: !Equals [!Ref AdminKeysSecretArn, ""]
   GenerateTokenKeys: !Equals [!Ref TokenKeysSecretArn, ""]
   GenerateWebhookSecret: !And [!Condition HasWebhook, !Equals [!Ref WebhookSecretsSecretArn, ""]]
   ReserveConcurrency: !Not [!Equals [!Ref ReservedConcurrency, "0"]]
@@ -271,6 +274,7 @@ Conditions:
   NoReturnPath: !Equals [!Ref ReturnPath, ""]
   NoWebhookEvents: !Equals [!Ref WebhookEvents, ""]
   NoRetention: !Equals [!Ref Retention, ""]
+  NoAuditRetention: !Equals [!Ref AuditRetention, ""]
   NoLogLevel: !Equals [!Ref LogLevel, ""]
   NoEmailVerificationTtl: !Equals [!Ref EmailVerificationTtl, ""]
   NoEmailVerificationCooldown: !Equals [!Ref EmailVerificationCooldown, ""]
@@ -364,6 +368,7 @@ Globals:
         COUNTERFOIL_RETURN_PATH: !If [NoReturnPath, !Ref AWS::NoValue, !Ref ReturnPath]
         COUNTERFOIL_WEBHOOK_EVENTS: !If [NoWebhookEvents, !Ref AWS::NoValue, !Ref WebhookEvents]
         COUNTERFOIL_RETENTION: !If [NoRetention, !Ref AWS::NoValue, !Ref Retention]
+        COUNTERFOIL_AUDIT_RETENTION: !If [NoAuditRetention, !Ref AWS::NoValue, !Ref AuditRetention]
         COUNTERFOIL_LOG_LEVEL: !If [NoLogLevel, !Ref AWS::NoValue, !Ref LogLevel]
         COUNTERFOIL_EMAIL_VERIFICATION_TTL: !If [NoEmailVerificationTtl, !Ref AWS::NoValue, !Ref EmailVerificationTtl]
         COUNTERFOIL_EMAIL_VERIFICATION_COOLDOWN: !If [NoEmailVerificationCooldown, !Ref AWS::NoValue, !Ref EmailVerificationCooldown]
@@ -503,6 +508,9 @@ Resources:
           COUNTERFOIL_SUPPORT_KEYS: !Sub
             - "{{resolve:secretsmanager:${Secret}}}"
             - Secret: !If [GenerateSupportKeys, !Ref SupportKeys, !Ref SupportKeysSecretArn]
+          COUNTERFOIL_ADMIN_KEYS: !Sub
+            - "{{resolve:secretsmanager:${Secret}}}"
+            - Secret: !If [GenerateAdminKeys, !Ref AdminKeys, !Ref AdminKeysSecretArn]
           COUNTERFOIL_TOKEN_KEYS: !Sub
             - "{{resolve:secretsmanager:${Secret}}}"
             - Secret: !If [GenerateTokenKeys, !Ref TokenKeys, !Ref TokenKeysSecretArn]
@@ -811,7 +819,7 @@ Resources:
     Properties:
       ServiceToken: !GetAtt MigrateFunction.Arn
       ServiceTimeout: 660
-      SchemaVersion: 15
+      SchemaVersion: 16
       Database: !If [OwnDatabase, !GetAtt Database.Endpoint.Address, !Ref DatabaseUrlSecretArn]
       SecretsRevision: !Ref SecretsRevision
       # Its way to Secrets Manager, and to S3 for the answer. DependsOn cannot be conditional.
@@ -842,7 +850,7 @@ Resources:
         !Ref DarkLogoUrl, !Ref ReplyTo, !Ref SupportUrl, !Ref Footer, !Ref AllowedDomainsFile,
         !Ref Languages, !Ref BlockedDomainsFile, !Ref SendBudget, !Ref ReturnPath, !Ref DatabaseRootsFile,
         !Ref TransportsSecretArn, !Ref FeedbackKeysSecretArn,
-        !Ref AppUrl]
+        !Ref AppUrl, !Ref AuditRetention]
 
   # Lambda needs these rights to join the network. The functions' own code does not.
   NoNetworkChanges:
@@ -870,6 +878,14 @@ Resources:
   SupportKeys:
     Type: AWS::SecretsManager::Secret
     Condition: GenerateSupportKeys
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      GenerateSecretString: {PasswordLength: 48, ExcludeCharacters: "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"}
+
+  AdminKeys:
+    Type: AWS::SecretsManager::Secret
+    Condition: GenerateAdminKeys
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
@@ -1628,6 +1644,11 @@ Outputs:
     Value: !Sub
       - aws secretsmanager get-secret-value --region ${AWS::Region} --query SecretString --output text --secret-id ${Secret}
       - Secret: !If [GenerateSupportKeys, !Ref SupportKeys, !Ref SupportKeysSecretArn]
+  AdminKeyCommand:
+    Description: Prints the key that makes other keys and reads the audit trail.
+    Value: !Sub
+      - aws secretsmanager get-secret-value --region ${AWS::Region} --query SecretString --output text --secret-id ${Secret}
+      - Secret: !If [GenerateAdminKeys, !Ref AdminKeys, !Ref AdminKeysSecretArn]
   WebhookSecretCommand:
     Condition: GenerateWebhookSecret
     Description: Prints the secret with which your receiver checks webhooks.

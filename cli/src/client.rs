@@ -7,6 +7,7 @@ use counterfoil_shared::settings::{self, Settings, needs};
 use reqwest::redirect::Policy;
 use reqwest::{Method, RequestBuilder, StatusCode};
 use secrecy::ExposeSecret;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
@@ -62,6 +63,32 @@ impl Client {
         .await
     }
 
+    pub async fn delete(&self, path: &[&str], body: &Value) -> Result<()> {
+        self.send(|| self.request(Method::DELETE, path, &[]).json(body)).await
+    }
+
+    /// The first `most` items of a paged list, which each page has under `name`.
+    pub async fn list(
+        &self,
+        path: &[&str],
+        query: &[(&str, &str)],
+        name: &str,
+        most: usize,
+    ) -> Result<Vec<Value>> {
+        let (mut items, mut cursor) = (Vec::new(), None::<String>);
+        loop {
+            let limit = (most - items.len()).min(1000).to_string();
+            let mut query = [query, &[("limit", &limit)]].concat();
+            query.extend(cursor.as_deref().map(|after| ("after", after)));
+            let mut page: Value = self.get(path, &query).await?;
+            items.extend(Vec::<Value>::deserialize(page[name].take())?);
+            cursor = page["next_cursor"].as_str().map(str::to_owned);
+            if cursor.is_none() || items.len() >= most {
+                return Ok(items);
+            }
+        }
+    }
+
     pub fn request(&self, method: Method, path: &[&str], query: &[(&str, &str)]) -> RequestBuilder {
         let mut url = self.base.clone();
         url.path_segments_mut()
@@ -93,20 +120,19 @@ impl Client {
             .map_err(reqwest::Error::without_url)
             .with_context(|| format!("cannot reach {place}"))?;
         match response.status() {
-            StatusCode::OK => response
+            StatusCode::NO_CONTENT => Ok(T::deserialize(Value::Null)?),
+            StatusCode::OK | StatusCode::CREATED => response
                 .json()
                 .await
                 .map_err(|_| anyhow!("{place} does not answer as Counterfoil does")),
             StatusCode::UNAUTHORIZED => bail!("COUNTERFOIL_API_KEY is not a key of {place}"),
-            StatusCode::FORBIDDEN => {
-                bail!("COUNTERFOIL_API_KEY may not do this; a support key can only read")
-            }
             status => {
                 let problem: Value = response.json().await.unwrap_or_default();
-                bail!(
-                    "{place} answered {status}. {}",
-                    problem["detail"].as_str().unwrap_or_default()
-                )
+                let detail = problem["detail"].as_str().unwrap_or_default();
+                if status == StatusCode::FORBIDDEN {
+                    bail!("COUNTERFOIL_API_KEY may not do this. {detail}");
+                }
+                bail!("{place} answered {status}. {detail}")
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The `counterfoil` command.
 
+mod audit;
 mod client;
 mod database;
 mod dev;
@@ -8,8 +9,10 @@ mod dotenv;
 mod explain;
 mod feedback;
 mod import;
+mod keys;
 mod relay;
 mod serve;
+mod table;
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
@@ -49,7 +52,7 @@ enum Command {
     Migrate,
     /// Make a restored backup safe: revoke every link and code, and move the event feed on
     AfterRestore,
-    /// Print a fresh secret, fit for API_KEYS, SUPPORT_KEYS or TOKEN_KEYS
+    /// Print a fresh secret, fit for API_KEYS, ADMIN_KEYS, SUPPORT_KEYS or TOKEN_KEYS
     Keygen,
     /// Tell what happened to someone's emails
     Explain {
@@ -59,6 +62,13 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// List, create or revoke stored keys. COUNTERFOIL_API_KEY must be an admin key
+    Keys {
+        #[command(subcommand)]
+        action: Option<keys::Action>,
+    },
+    /// Print who read or changed what, newest first. COUNTERFOIL_API_KEY must be an admin key
+    Audit(audit::Arguments),
     /// Load existing users from a CSV file, without sending any email
     Import(import::Arguments),
     /// Check the settings, database, schema, mail transport and backlog
@@ -91,6 +101,8 @@ fn run(command: Command) -> Result<()> {
         Command::AfterRestore => with_settings(database::after_restore()),
         Command::Explain { query, json } => with_settings(explain::run(&query, json)),
         Command::Import(arguments) => with_settings(import::run(arguments)),
+        Command::Keys { action } => with_settings(keys::run(action)),
+        Command::Audit(arguments) => with_settings(audit::run(arguments)),
         Command::Doctor => with_settings(doctor::run()),
         Command::Feedback => std::process::exit(feedback::run()),
         Command::Keygen => Ok(writeln!(std::io::stdout(), "{}", generate_secret())?),

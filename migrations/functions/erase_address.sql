@@ -5,7 +5,8 @@ RETURNS boolean LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, 
 SET lock_timeout = '2s' SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     batch uuid[] := ARRAY(
-        SELECT receipt_id FROM counterfoil.vN_addressed_receipts(address, external_id, its_brand) LIMIT most);
+        SELECT receipt_id FROM counterfoil.vN_addressed_receipts(address, external_id, its_brand, false)
+        LIMIT most);
 BEGIN
     PERFORM counterfoil.vN_purge_receipts(batch);
     RETURN cardinality(batch) < most;

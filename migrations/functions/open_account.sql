@@ -28,7 +28,7 @@ DECLARE
     locked text;
 BEGIN
     IF q - '{key_hash, key_ids, user_id, address, addressee, unheld, token_hash, receipt_id,
-        newest_code_of, scope, creatable_at, wanted_address, asking, last_request, count, moves}'::text[] <> '{}'
+        newest_code_of, scope, brand, creatable_at, wanted_address, asking, last_request, count, moves}'::text[] <> '{}'
     THEN
         RAISE invalid_parameter_value USING MESSAGE = 'a key of the argument is not known';
     END IF;
@@ -93,7 +93,7 @@ BEGIN
 
     IF q ? 'newest_code_of' THEN
         presented := counterfoil.vN_newest_code(
-            account.user_id, addressee, (q->>'newest_code_of')::counterfoil.flow, q->>'scope');
+            account.user_id, addressee, (q->>'newest_code_of')::counterfoil.flow, q->>'scope', q->>'brand');
         presented_id := presented.receipt_id;
         presented_expiry := presented.expires_at;
     END IF;

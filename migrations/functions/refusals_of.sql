@@ -3,7 +3,8 @@
 CREATE FUNCTION counterfoil.vN_refusals_of(q jsonb)
 RETURNS SETOF counterfoil.refusals LANGUAGE sql STABLE SET enable_seqscan = off SET jit = off AS $$
     SELECT * FROM counterfoil.refusals r
-    WHERE r.user_id = q->>'user_id' OR r.correlation_id = (q->>'correlation_id')::uuid
+    WHERE (r.user_id = q->>'user_id' OR r.correlation_id = (q->>'correlation_id')::uuid)
+        AND (q->>'brand' IS NULL OR coalesce(r.brand, 'default') = q->>'brand')
     UNION
     SELECT r.* FROM jsonb_to_recordset(q->'hashes') AS h(hash bytea, since timestamptz, until timestamptz)
     JOIN counterfoil.refusals r ON r.address_hash = h.hash OR r.external_user_hash = h.hash

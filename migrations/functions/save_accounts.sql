@@ -10,7 +10,7 @@ DECLARE
 BEGIN
     IF c - '{users, addressees, released, claimed, former_addresses, ended, wrong_tries, opened,
         receipts, tokens, queued, withdrawn, fingerprints, lifted_bounces, events, capped_events,
-        budget, records}'::text[] <> '{}'
+        budget, records, audit}'::text[] <> '{}'
     THEN
         RAISE invalid_parameter_value USING MESSAGE = 'a key of the argument is not known';
     END IF;
@@ -98,11 +98,11 @@ BEGIN
             receipt_id, user_id, flow, attempt_number, decision, email, normalized_email,
             mailbox, supersedes_receipt_id, policy_snapshot,
             options, retry_after_seconds, did_you_mean, correlation_id, created_at,
-            scope, brand, language, external_user_id, finished)
+            scope, brand, language, external_user_id, finished, asked_by)
         SELECT receipt_id, user_id, flow, attempt_number, decision, email, normalized_email,
             counterfoil.vN_mailbox_of(normalized_email), supersedes_receipt_id, policy_snapshot,
             options, retry_after_seconds, did_you_mean, correlation_id, created_at,
-            scope, brand, language, external_user_id, finished
+            scope, brand, language, external_user_id, finished, asked_by
         FROM jsonb_populate_recordset(NULL::counterfoil.auth_email_attempts, c->'receipts');
     END IF;
 
@@ -145,6 +145,10 @@ BEGIN
     IF c ? 'events' THEN
         PERFORM counterfoil.vN_write_events(c->'events');
     END IF;
+    IF c ? 'audit' THEN
+        PERFORM counterfoil.vN_write_audit(jsonb_array_elements(c->'audit'));
+    END IF;
+
     IF c ? 'capped_events' THEN
         FOR item IN SELECT jsonb_array_elements(c->'capped_events') LOOP
             IF (counterfoil.vN_count_hits(item, 1)->>'hits')::bigint <= (item->>'most')::bigint THEN

@@ -8,7 +8,11 @@ BEGIN
     UPDATE counterfoil.outbox o SET
         state = n.state, reason = n.reason, due_at = n.due_at, pushed_at = NULL,
         nonce = CASE WHEN n.state IN ('pending', 'sending') THEN o.nonce END,
-        domain = CASE WHEN n.state IN ('pending', 'sending') THEN o.domain END,
+        -- An email in trouble can be found by its domain.
+        domain = CASE WHEN n.state IN ('pending', 'sending') THEN o.domain
+            WHEN n.state IN ('sent', 'bounced', 'failed') AND n.reason IS NOT NULL THEN (
+                SELECT split_part(r.normalized_email, '@', 2) FROM counterfoil.auth_email_attempts r
+                WHERE r.receipt_id = o.receipt_id) END,
         content = CASE WHEN n.state IN ('pending', 'sending') THEN o.content END,
         lane = CASE WHEN n.state = 'sending' AND o.lane <> 'held' THEN 'retry' ELSE o.lane END,
         passed_over = nullif(n.passed_over, '{}'), blocked_by = nullif(n.blocked_by, '{}'),
@@ -24,11 +28,11 @@ BEGIN
     END IF;
 
     INSERT INTO counterfoil.delivery_tries (
-        receipt_id, number, at, transport, outcome, reason, provider_message_id, feedback)
-    SELECT receipt_id, number, at, transport, outcome, reason, provider_message_id, feedback
+        receipt_id, number, at, transport, outcome, reason, provider_message_id, feedback, diagnostic)
+    SELECT receipt_id, number, at, transport, outcome, reason, provider_message_id, feedback, diagnostic
     FROM jsonb_populate_recordset(NULL::counterfoil.delivery_tries, c->'tries')
     ON CONFLICT (receipt_id, number) DO UPDATE SET
-        outcome = excluded.outcome, reason = excluded.reason,
+        outcome = excluded.outcome, reason = excluded.reason, diagnostic = excluded.diagnostic,
         provider_message_id = excluded.provider_message_id, feedback = excluded.feedback;
 
     IF c->'suppressions' <> '[]' THEN

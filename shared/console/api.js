@@ -4,11 +4,15 @@
  * @typedef {Record<string, number>} Counts
  * @typedef {{user_id: string, email: string, state: string, verified_at: ?string, pending_email: ?string, created_at: string}} User
  * @typedef {{id: string, type: string, created_at: string, user_id: ?string, flow: ?string, reason: ?string, correlation_id: ?string}} FeedEvent
- * @typedef {{at: string, outcome: string, reason: ?string, transport: ?string, provider_message_id: ?string}} SendTry
+ * @typedef {{at: string, outcome: string, reason: ?string, transport: ?string, provider_message_id: ?string, diagnostic: ?string}} SendTry
  * @typedef {{state: string, expires_at: string}} Credential
- * @typedef {{id: string, reason: string, receipt_id: ?string, email: ?string, user_id: ?string, created_at: string, expires_at: ?string}} Suppression
+ * @typedef {{id: string, reason: string, receipt_id: ?string, email: ?string, user_id: ?string, created_at: string, expires_at: ?string, added_by: ?string, actor: ?string}} Suppression
  * @typedef {{created_at: string, flow: ?string, code: string, detail: string, correlation_id: string}} Refusal
- * @typedef {{user_ids: string[], addresses: string[], refusals: Refusal[], email: ?string, reference: ?string, notes: string[]}} Found
+ * @typedef {{user_ids: string[], addresses: string[], email: ?string, reference: ?string}} Match
+ * @typedef {Match & {matches: Match[], refusals: Refusal[], notes: string[]}} Found
+ * @typedef {{key: {name: string, role: string, brand: ?string}, actor: ?string}} Identity
+ * @typedef {{id: string, name: string, role: string, brand: ?string, created_at: string, expires_at: ?string, last_used_at: ?string}} StoredKey
+ * @typedef {{created_at: string, key: string, actor: ?string, action: string, reason: ?string, user_id?: string, receipt_id?: string, new_receipt_id?: string, suppression_id?: string, target_key?: string}} AuditEntry
  * @typedef {{userId: string} | {email: string}} Subject
  * @typedef {{name: string, paused_since: ?string, reason: ?string}} Transport
  * @typedef {{name: ?string, asked: number, queued: number, sent: number, delivered: number, undelivered: number, opened: number, used: number}} Funnel
@@ -19,6 +23,7 @@
 /**
  * @typedef {object} Timeline
  * @property {User} [user] unless it is an address's
+ * @property {?{external_user_ids: string[]}} library_user
  * @property {string[]} summary
  * @property {Suppression[]} suppressions
  * @property {Receipt[]} receipts
@@ -34,16 +39,18 @@
  * @property {string} email
  * @property {number} attempt_number
  * @property {string} decision
- * @property {object} policy_snapshot
+ * @property {{facts?: {external?: boolean, bound?: boolean}}} policy_snapshot
  * @property {string} created_at
  * @property {?string} [scope]
  * @property {?string} [brand]
  * @property {?string} [external_user_id]
  * @property {?string} [language]
+ * @property {?string} [asked_by]
+ * @property {boolean} [finished]
  * @property {?{opened_at?: ?string}} token
  * @property {?Credential} link
  * @property {?Credential} code
- * @property {?{state: string, reason: ?string, tries: SendTry[]}} delivery
+ * @property {?{state: string, reason: ?string, diagnostic: ?string, tries: SendTry[]}} delivery
  * @property {FeedEvent[]} events
  * @property {string[]} story
  * @property {number[]} referenced_sentences
@@ -79,16 +86,27 @@ export class ApiError extends Error {
   }
 }
 
-export const hasKey = () => sessionStorage.getItem(KEY_ITEM) !== null;
+/** @type {?Identity} */
+let identity = null;
 
-export const forgetKey = () => sessionStorage.removeItem(KEY_ITEM);
+export const isUnlocked = () => identity !== null;
+/** Whether the key has a brand, and so cannot read what spans brands. */
+export const isConfined = () => Boolean(identity?.key.brand);
+export const keptKey = () => sessionStorage.getItem(KEY_ITEM);
 
-/** Keeps the key only once the server has accepted it. @param {string} key */
+export function forgetKey() {
+  identity = null;
+  sessionStorage.removeItem(KEY_ITEM);
+}
+
+/** Keeps the key only once the server has accepted it. @param {?string} key null if a proxy adds one */
 export async function unlock(key) {
   // fetch throws on these, which would read as a network fault.
-  if (/[^ -~]/.test(key)) throw new ApiError(401, "That key was not accepted.");
-  await send(key, "GET", "v1/suppressions?limit=1");
-  sessionStorage.setItem(KEY_ITEM, key);
+  if (/[^ -~]/.test(key ?? "")) throw new ApiError(401, "That key was not accepted.");
+  const accepted = /** @type {Identity} */ (await send(key, "GET", "v1/whoami"));
+  if (key !== null) sessionStorage.setItem(KEY_ITEM, key);
+  identity = accepted;
+  return accepted;
 }
 
 /** @param {string} query @returns {Promise<Found>} */
@@ -116,8 +134,30 @@ export const suppressions = (after) => call("GET", `v1/suppressions?${page(after
 /** @param {string} email @returns {Promise<Suppression[]>} */
 export const suppressionsOf = async (email) => (await call("POST", "v1/suppressions/lookup", { email })).suppressions;
 
-/** @param {string} id @returns {Promise<void>} */
-export const liftSuppression = (id) => call("DELETE", `v1/suppressions/${encodeURIComponent(id)}`);
+/** @param {string} id @param {string} reason @returns {Promise<void>} */
+export const liftSuppression = (id, reason) => call("DELETE", `v1/suppressions/${encodeURIComponent(id)}`, { reason });
+
+/** @param {string} id @returns {Promise<{subject: string, text: string, html: string}>} */
+export const preview = (id) => call("GET", `v1/receipts/${encodeURIComponent(id)}/preview`);
+
+/** @param {string} id @param {string} reason @param {string} idempotencyKey @returns {Promise<Receipt>} */
+export const resend = (id, reason, idempotencyKey) =>
+  call("POST", `v1/receipts/${encodeURIComponent(id)}/resend`, { reason }, { "Idempotency-Key": idempotencyKey });
+
+/** @param {string} domain @returns {Promise<{receipts: Receipt[]}>} */
+export const troubleAt = (domain) => call("POST", "v1/domains/lookup", { domain });
+
+/** @param {?string} after @returns {Promise<{keys: StoredKey[], next_cursor: ?string}>} */
+export const keys = (after) => call("GET", `v1/keys?${page(after)}`);
+
+/** @param {object} wanted @returns {Promise<StoredKey & {secret: string}>} */
+export const createKey = (wanted) => call("POST", "v1/keys", wanted);
+
+/** @param {string} id @param {string} reason @returns {Promise<void>} */
+export const revokeKey = (id, reason) => call("DELETE", `v1/keys/${encodeURIComponent(id)}`, { reason });
+
+/** @param {Record<string, string>} filters @param {?string} after @returns {Promise<{entries: AuditEntry[], next_cursor: ?string}>} */
+export const audit = (filters, after) => call("GET", `v1/audit?${new URLSearchParams([...page(after), ...Object.entries(filters)])}`);
 
 /** @param {number} hours @returns {Promise<Stats>} */
 export const stats = (hours) => call("GET", `v1/stats?hours=${hours}`);
@@ -125,21 +165,21 @@ export const stats = (hours) => call("GET", `v1/stats?hours=${hours}`);
 /** @param {?string} after */
 const page = (after) => new URLSearchParams({ limit: PAGE_SIZE, ...(after === null ? {} : { after }) });
 
-/** @param {string} method @param {string} path @param {object} [body] */
-async function call(method, path, body) {
+/** @param {string} method @param {string} path @param {object} [body] @param {object} [headers] */
+async function call(method, path, body, headers) {
   try {
-    return await send(sessionStorage.getItem(KEY_ITEM) ?? "", method, path, body);
+    return await send(keptKey(), method, path, body, headers);
   } catch (error) {
     if (error instanceof ApiError && error.status === 401) window.dispatchEvent(new Event(KEY_REFUSED));
     throw error;
   }
 }
 
-/** @param {string} key @param {string} method @param {string} path @param {object} [body] */
-async function send(key, method, path, body) {
+/** @param {?string} key @param {string} method @param {string} path @param {object} [body] @param {object} [headers] */
+async function send(key, method, path, body, headers) {
   const response = await fetch(path, {
     method,
-    headers: { Authorization: `Bearer ${key}`, ...(body && { "Content-Type": "application/json" }) },
+    headers: { ...headers, ...(key !== null && { Authorization: `Bearer ${key}` }), ...(body && { "Content-Type": "application/json" }) },
     body: body ? JSON.stringify(body) : null,
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch(() => {

@@ -108,6 +108,9 @@ export function actionButton(label, action, kind = "") {
   return wrapper;
 }
 
+/** @type {WeakMap<Element, {shown: number, showNext: () => Promise<void>}>} */
+const pagers = new WeakMap();
+
 /**
  * The button under a list, for as long as the list has another page.
  * @param {string} label @param {?string} cursor
@@ -115,12 +118,44 @@ export function actionButton(label, action, kind = "") {
  */
 export function moreButton(label, cursor, appendPage) {
   if (cursor === null) return null;
+  /** @type {?string} */
   let after = cursor;
-  const button = actionButton(label, async () => {
-    const next = await appendPage(after);
-    if (next === null) button.remove();
-    else after = next;
-  });
+  const pager = {
+    shown: 0,
+    async showNext() {
+      if (after !== null) after = await appendPage(after);
+      pager.shown += 1;
+      button.hidden = after === null;
+    },
+  };
+  const button = actionButton(label, pager.showNext);
   button.classList.add("more");
+  pagers.set(button, pager);
   return button;
 }
+
+/** How many further pages a view's list has shown, and the way to the next. @param {Element} view */
+export const pagerOf = (view) => pagers.get(view.querySelector(".more") ?? view);
+
+/** @param {string} label @param {HTMLElement} control */
+export const field = (label, control) => el("label", { class: "field" }, el("span", {}, label), control);
+
+/**
+ * A form that runs one action at a time and shows a failure below itself.
+ * @param {string} kind @param {() => Promise<void> | void} action @param {...Child} children
+ */
+export function actionForm(kind, action, ...children) {
+  const form = el("form", { class: kind, method: "post" }, ...children);
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (form.ariaBusy === "true") return;
+    form.ariaBusy = "true";
+    form.querySelector(".notice")?.remove();
+    await Promise.resolve(action()).catch((error) => form.append(errorNotice(error)));
+    form.ariaBusy = null;
+  });
+  return form;
+}
+
+/** `crypto.randomUUID` is missing on a page without TLS. */
+export const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");

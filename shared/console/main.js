@@ -1,10 +1,13 @@
 // Asks for the key, then shows the view that the address bar or the search box names.
 
 import * as api from "./api.js";
-import { announce, byId, el, errorNotice, messageOf } from "./dom.js";
+import { auditView } from "./audit.js";
+import { announce, byId, el, errorNotice, messageOf, pagerOf } from "./dom.js";
+import { domainsView, placeOfDomain } from "./domains.js";
+import { keysView } from "./keys.js";
 import { overviewView } from "./overview.js";
 import * as places from "./places.js";
-import { addressView, choiceView, forgottenSearchView, placeOf, unmatchedView } from "./search.js";
+import { addressView, choiceView, forgottenSearchView, otherMatches, placeOf, unmatchedView } from "./search.js";
 import { suppressionsView } from "./suppressions.js";
 import { timelineView } from "./timeline.js";
 
@@ -14,25 +17,48 @@ const keyInput = byId("key", HTMLInputElement);
 const queryInput = byId("query", HTMLInputElement);
 const sections = byId("sections", HTMLElement);
 const forgetButton = byId("forget", HTMLButtonElement);
+const who = byId("who", HTMLElement);
 const workspace = byId("workspace", HTMLElement);
 const view = byId("view", HTMLElement);
 
 // Counts navigations, so that a slow answer never replaces a later view.
 let turn = 0;
+// While a view is being replaced, its scrolling says nothing about the reader.
+let isSettled = false;
 
 /** @param {() => Promise<HTMLElement>} build */
 async function show(build) {
   const mine = ++turn;
+  isSettled = false;
   view.ariaBusy = "true";
   const content = await build().catch((error) => el("div", {}, el("h1", { tabindex: "-1" }, "This could not be shown"), errorNotice(error)));
   if (mine !== turn) return;
+  const { others = [], notes = [], position } = places.recall();
+  // The list is read afresh, since a kept copy could show a block that has been lifted.
+  for (let page = 0; page < (position?.pages ?? 0) && mine === turn; page++) await pagerOf(content)?.showNext().catch(() => {});
+  if (mine !== turn) return;
   view.ariaBusy = null;
-  view.replaceChildren(content);
+  view.replaceChildren(...otherMatches(others, notes, search), content);
   markSection();
   const title = view.querySelector("h1");
   if (document.activeElement === queryInput) announce(title?.textContent ?? "");
   else title?.focus({ preventScroll: true });
-  (view.querySelector("mark") ?? view.querySelector(".match"))?.scrollIntoView({ block: "nearest" });
+  view.querySelectorAll("article > details").forEach((details, index) => details.toggleAttribute("open", position?.open.includes(index) ?? false));
+  scrollTo(0, position?.top ?? 0);
+  if (!position) (view.querySelector("mark") ?? view.querySelector(".match"))?.scrollIntoView({ block: "nearest" });
+  isSettled = true;
+}
+
+function notePosition() {
+  if (!isSettled) return;
+  const open = [...view.querySelectorAll("article > details")].flatMap((details, index) => (details.hasAttribute("open") ? [index] : []));
+  places.remember({ position: { pages: pagerOf(view)?.shown ?? 0, open, top: scrollY } });
+}
+
+/** @param {string} query */
+function search(query) {
+  queryInput.value = query;
+  void show(() => searchedView(query, places.visit));
 }
 
 function markSection() {
@@ -41,7 +67,7 @@ function markSection() {
 }
 
 function addressedView() {
-  queryInput.value = location.hash === "#suppressions" ? "" : (places.rememberedQuery() ?? "");
+  queryInput.value = ["#suppressions", "#audit"].includes(location.hash) ? "" : (places.rememberedQuery() ?? "");
   return presentView();
 }
 
@@ -53,9 +79,13 @@ async function presentView() {
   if (section === "users" && name) return timelineView({ userId: name }, reference);
   if (section === "addresses" && name) return addressView(name, reference);
   if (section === "references" && name) return unmatchedView(await api.search(name));
+  if (section === "receipts" && name) return searchedView(name, places.replace);
   if (section === "matches") return choiceView(names);
   if (section === "search") return query === null ? forgottenSearchView() : searchedView(query, places.replace);
-  if (section === "suppressions") return suppressionsView(query, filterSuppressions);
+  if (section === "suppressions") return suppressionsView(query, filter);
+  if (section === "domains") return domainsView(name);
+  if (section === "keys") return keysView();
+  if (section === "audit") return auditView(query, filter);
   return overviewView(name);
 }
 
@@ -63,26 +93,36 @@ async function presentView() {
 async function searchedView(query, go) {
   const mine = turn;
   const found = await api.search(query);
-  const place = await placeOf(found);
+  const [best = found, ...rest] = found.matches;
+  const isDomain = best === found && found.refusals.length === 0 && /^@?[\p{L}\d-]+(\.[\p{L}\d-]+)*\.\p{L}+$/u.test(query);
+  const place = isDomain ? placeOfDomain(query) : await placeOf(best);
   if (mine !== turn) return view;
   go(place, query);
-  return place[0] === "search" ? unmatchedView(found) : presentView();
+  if (best !== found) places.remember({ others: rest.map((it) => it.email ?? it.reference ?? it.user_ids[0] ?? it.addresses[0] ?? ""), notes: found.notes });
+  return place[0] === "search" ? unmatchedView({ ...found, ...best }) : presentView();
 }
 
-/** @param {string} query */
-function filterSuppressions(query) {
-  places.visit(["suppressions"], query || null);
+/** Narrows the present section's list. @param {string} query */
+function filter(query) {
+  places.visit(places.current(), query || null);
   void show(addressedView);
 }
 
 /** @param {boolean} unlocked */
 function setUnlocked(unlocked) {
   unlockForm.hidden = unlocked;
-  for (const element of [workspace, sections, forgetButton]) element.hidden = !unlocked;
+  for (const element of [workspace, sections, who]) element.hidden = !unlocked;
+  forgetButton.hidden = api.keptKey() === null;
   (unlocked ? queryInput : keyInput).focus();
 }
 
-function open() {
+/** @param {?string} secret null if a proxy adds the key */
+async function open(secret) {
+  const { key, actor } = await api.unlock(secret);
+  who.textContent = [actor ?? key.name, key.brand].filter(Boolean).join(" · ");
+  for (const link of sections.querySelectorAll("a")) {
+    link.hidden = link.hash === "#suppressions" ? api.isConfined() : link.classList.contains("admin") && key.role !== "admin";
+  }
   setUnlocked(true);
   void show(addressedView);
 }
@@ -90,8 +130,9 @@ function open() {
 /** @param {string} reason */
 function lock(reason) {
   turn += 1;
+  isSettled = false;
   api.forgetKey();
-  places.forgetQueries();
+  places.forgetAll();
   view.replaceChildren();
   announce("");
   queryInput.value = "";
@@ -99,13 +140,18 @@ function lock(reason) {
   setUnlocked(false);
 }
 
+async function start() {
+  const kept = api.keptKey();
+  if (kept === null) lock("");
+  await open(kept).catch((error) => kept !== null && lock(messageOf(error)));
+}
+
 unlockForm.addEventListener("submit", async (event) => {
   event.preventDefault();
   unlockError.textContent = "";
   try {
-    await api.unlock(keyInput.value.trim());
+    await open(keyInput.value.trim());
     keyInput.value = "";
-    open();
   } catch (error) {
     unlockError.textContent = messageOf(error);
     keyInput.select();
@@ -115,7 +161,7 @@ unlockForm.addEventListener("submit", async (event) => {
 byId("search", HTMLFormElement).addEventListener("submit", (event) => {
   event.preventDefault();
   const query = queryInput.value.trim();
-  if (query) void show(() => searchedView(query, places.visit));
+  if (query) search(query);
 });
 
 sections.addEventListener("click", (event) => {
@@ -130,8 +176,10 @@ forgetButton.addEventListener("click", () => lock(""));
 window.addEventListener(api.KEY_REFUSED, () => lock("The key is no longer accepted."));
 // Unlike hashchange, this also fires between two searches that share one URL.
 window.addEventListener("popstate", () => {
-  if (api.hasKey()) void show(addressedView);
+  if (api.isUnlocked()) void show(addressedView);
 });
 
-if (api.hasKey()) open();
-else lock("");
+history.scrollRestoration = "manual";
+for (const moment of ["scroll", "click", "submit"]) window.addEventListener(moment, notePosition, { capture: true, passive: true });
+
+void start();

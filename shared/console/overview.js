@@ -36,8 +36,8 @@ export async function overviewView(periodId) {
     transports(stats.transports),
     el("div", { class: "panels" },
       funnel(decisions, deliveries, totals(stats.hours, "uses")),
-      speed(stats),
-      reasons("Reasons for rejection", "Links and codes that were turned down.", Object.entries(totals(stats.hours, "rejections")), "bad"),
+      !api.isConfined() && speed(stats),
+      !api.isConfined() && reasons("Reasons for rejection", "Links and codes that were turned down.", Object.entries(totals(stats.hours, "rejections")), "bad"),
       reasons("Held back or undelivered", "Requests stopped by a rule, and trouble with delivery.", [...unsent, ...lost], "warn"),
       refused.length > 0 && reasons("Refused requests", "The application asked for an email, and got an error.", refused, "bad"),
       volume(stats.hours, period),
@@ -76,8 +76,8 @@ function tiles({ waiting, oldest_due_seconds: oldest, last_acceptance_at: accept
   const backlog = waiting ? `The oldest has waited ${duration(oldest ?? 0)}` : "Nothing is queued";
   return el("dl", { class: "tiles" },
     tile("Waiting to be sent", number(waiting), backlog, (oldest ?? 0) > STUCK_SECONDS ? "bad" : ""),
-    tile("Provider's last acceptance", accepted ? ago(accepted) : "None", accepted && time(accepted)),
-    tile("Provider's last refusal", refusal ? ago(refusal.at) : "None", refusal && [refusal.transport, words(refusal.description)].filter(Boolean).join(": ")));
+    !api.isConfined() && tile("Provider's last acceptance", accepted ? ago(accepted) : "None", accepted && time(accepted)),
+    !api.isConfined() && tile("Provider's last refusal", refusal ? ago(refusal.at) : "None", refusal && [refusal.transport, words(refusal.description)].filter(Boolean).join(": ")));
 }
 
 /** @param {Transport[]} all */

@@ -1,8 +1,10 @@
 // One receipt: its state at a glance, its story, and the record that the story was made from.
 
+import { isConfined } from "./api.js";
 import { badge, code, el, facts, sentences, table, time, words } from "./dom.js";
+import { receiptActions } from "./receipt-actions.js";
 
-/** @import { Credential, FeedEvent, Receipt, Refusal, User } from "./api.js" */
+/** @import { Credential, FeedEvent, Receipt, Refusal, Timeline, User } from "./api.js" */
 /** @import { Tone } from "./dom.js" */
 
 /** @type {Record<string, Tone>} */
@@ -26,7 +28,7 @@ export function receiptItem(receipt, reference) {
   return el("li", { class: tone },
     el("article", { class: reference ? "card match" : "card" },
       el("div", { class: "title-row" },
-        el("h3", {}, `${words(receipt.flow)} #${receipt.attempt_number}`),
+        el("h3", {}, words(receipt.flow), receipt.attempt_number > 0 && ` #${receipt.attempt_number}`),
         badge(outcome, tone),
         credentialBadge("Link", receipt.link),
         credentialBadge("Code", receipt.code),
@@ -34,7 +36,8 @@ export function receiptItem(receipt, reference) {
         reference && badge("Matches your search", "info"),
         time(receipt.created_at)),
       sentences("story", lines),
-      record(receipt, reference)));
+      record(receipt, reference),
+      receiptActions(receipt)));
 }
 
 /** @param {string} name @param {?Credential} credential */
@@ -50,13 +53,14 @@ function outcomeOf({ decision, delivery }) {
 /** @param {Receipt} receipt @param {?string} reference */
 function record(receipt, reference) {
   const tries = (receipt.delivery?.tries ?? []).map((sendTry) =>
-    [time(sendTry.at), sendTry.transport, code(sendTry.outcome), code(sendTry.reason), code(sendTry.provider_message_id)]);
+    [time(sendTry.at), sendTry.transport, code(sendTry.outcome), code(sendTry.reason), code(sendTry.provider_message_id), sendTry.diagnostic]);
   return el("details", {},
     el("summary", {}, "Full record"),
     facts([
       ["Receipt id", code(receipt.receipt_id)],
       ["Address", receipt.email],
       ["Decision", code(receipt.decision)],
+      ["Asked for with the key", receipt.asked_by ?? null],
       ["Scope", code(receipt.scope ?? null)],
       ["Brand", code(receipt.brand ?? null)],
       ["Auth library's user id", code(receipt.external_user_id ?? null)],
@@ -64,7 +68,7 @@ function record(receipt, reference) {
       ["Link's expiry", receipt.link && time(receipt.link.expires_at)],
       ["Code's expiry", receipt.code && time(receipt.code.expires_at)],
     ]),
-    tries.length > 0 && table("Tries to send", ["Time", "Transport", "Outcome", "Reason", "Provider's message id"], tries),
+    tries.length > 0 && table("Tries to send", ["Time", "Transport", "Outcome", "Reason", "Provider's message id", "The server said"], tries),
     receipt.events.length > 0 && eventTable(receipt.events, reference),
     el("h4", {}, "Rules and facts at the time"),
     el("pre", {}, JSON.stringify(receipt.policy_snapshot, null, 2)));
@@ -82,4 +86,10 @@ export function refusalTable(refusals, reference) {
     [time(refusal.created_at), words(refusal.flow ?? "unknown"), code(refusal.code), refusal.detail, code(refusal.correlation_id)]);
   const columns = ["Time", "Email", "Error", "Cause", "Correlation id"];
   return table("Refused requests", columns, rows, (row) => refusals[row]?.correlation_id === reference);
+}
+
+/** @param {Timeline} story of an address */
+export function addressBadge({ library_user: libraryUser }) {
+  if (libraryUser) return badge("Auth library's user", "info");
+  return isConfined() ? null : badge("Emails with no user", "plain");
 }

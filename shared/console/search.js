@@ -1,16 +1,16 @@
 // Where a search leads, and what it shows when it finds nobody or several.
 
 import * as api from "./api.js";
-import { badge, code, el, emptyState, heading, sentences } from "./dom.js";
+import { code, el, emptyState, heading, sentences } from "./dom.js";
 import { hashOf } from "./places.js";
-import { eventTable, refusalTable, stateBadge } from "./receipt.js";
+import { addressBadge, eventTable, refusalTable, stateBadge } from "./receipt.js";
 import { suppressionList } from "./suppressions.js";
 import { timelineView } from "./timeline.js";
 
-/** @import { Found } from "./api.js" */
+/** @import { Found, Match } from "./api.js" */
 /** @import { Place } from "./places.js" */
 
-/** @param {Found} found @returns {Promise<Place>} */
+/** @param {Match} found @returns {Promise<Place>} */
 export async function placeOf(found) {
   const marked = found.reference === null ? [] : [found.reference];
   const places = [...found.user_ids.map((userId) => ["users", userId]), ...(await placesOfAddresses(found))];
@@ -20,7 +20,7 @@ export async function placeOf(found) {
   return marked.length ? ["references", ...marked] : ["search"];
 }
 
-/** In a URL, one of an address's receipts stands for the address. @param {Found} found */
+/** In a URL, one of an address's receipts stands for the address. @param {Match} found */
 async function placesOfAddresses({ addresses, user_ids: [userId] }) {
   const user = addresses.length && userId !== undefined ? await api.user(userId) : null;
   // The emails to a verified address are in its user's timeline already.
@@ -52,14 +52,14 @@ export async function choiceView(names) {
 /** @param {Place} place */
 async function choice(place) {
   const [section, id = ""] = place;
-  /** @param {string} email @param {Element} state */
+  /** @param {string} email @param {?Element} state */
   const title = (email, state) => el("div", { class: "title-row" }, el("a", { href: hashOf(place) }, email), state);
   if (section === "users") {
     const user = await api.user(id).catch(unlessMissing);
     return el("li", {}, user ? title(user.email, stateBadge(user)) : "A user who has been erased", code(id));
   }
   const email = await addressOf(id);
-  return el("li", {}, email ? title(email, badge("Emails with no user", "plain")) : "An address that is no longer on record");
+  return el("li", {}, email ? title(email, addressBadge(await api.timeline({ email }))) : "An address that is no longer on record");
 }
 
 /** @param {unknown} error */
@@ -76,16 +76,29 @@ export async function unmatchedView({ addresses: [address], refusals, email, ref
     return el("section", {}, heading("Refused requests"), el("div", { class: "card" }, sentences("notes", notes), refusalTable(refusals, reference)));
   }
   if (reference !== null) {
-    const { events } = await api.eventsOf(reference);
+    const { events } = api.isConfined() ? { events: [] } : await api.eventsOf(reference);
     return el("section", {},
       heading(events.length ? "A request with no user" : "No record of this reference"),
       el("div", { class: "card" }, sentences("notes", notes), events.length > 0 && eventTable(events, null)));
   }
-  const blocks = email === null ? [] : await api.suppressionsOf(email);
+  const blocks = email === null || api.isConfined() ? [] : await api.suppressionsOf(email);
   if (blocks.length === 0) return nothingFound("No user, receipt or request matches", notes);
   return el("section", {},
     heading("No user, but the address is blocked"),
     el("div", { class: "card" }, sentences("notes", notes), suppressionList(blocks, "rows blocks")));
+}
+
+/**
+ * What else the pasted text held, above the view of its surest match.
+ * @param {string[]} others @param {string[]} notes @param {(query: string) => void} search
+ */
+export function otherMatches(others, notes, search) {
+  if (others.length + notes.length === 0) return [];
+  const buttons = others.map((other) => el("button", { type: "button" }, other));
+  for (const button of buttons) button.addEventListener("click", () => search(button.textContent ?? ""));
+  return [el("aside", { class: "card others", "aria-label": "Also in what you pasted" },
+    buttons.length > 0 && el("div", { class: "title-row" }, el("strong", {}, "This also matches"), ...buttons),
+    notes.length > 0 && sentences("notes", notes))];
 }
 
 export const forgottenSearchView = () =>

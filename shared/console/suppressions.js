@@ -1,7 +1,8 @@
 // Addresses that get no mail, and the way to lift an entry.
 
 import * as api from "./api.js";
-import { actionButton, announce, badge, el, emptyState, facts, heading, moreButton, time, words } from "./dom.js";
+import { confirmed } from "./confirm.js";
+import { actionForm, announce, badge, el, emptyState, facts, field, heading, moreButton, time, words } from "./dom.js";
 import { userLink } from "./places.js";
 
 /** @import { Suppression } from "./api.js" */
@@ -25,13 +26,8 @@ export async function suppressionsView(query, filter) {
 
 /** @param {string} query @param {(query: string) => void} filter */
 function filterForm(query, filter) {
-  const input = el("input", { id: "blocked", value: query, autocomplete: "off", autocapitalize: "none", spellcheck: "false" });
-  const form = el("form", { class: "filter", method: "post" }, el("label", { for: "blocked" }, "Look up an address"), input, el("button", {}, "Look up"));
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    filter(input.value.trim());
-  });
-  return form;
+  const input = el("input", { value: query, autocomplete: "off", autocapitalize: "none", spellcheck: "false" });
+  return actionForm("filter", () => filter(input.value.trim()), field("Look up an address", input), el("button", {}, "Look up"));
 }
 
 async function wholeList() {
@@ -61,15 +57,19 @@ export const suppressionList = (entries, kind, afterLift) =>
 
 /** @param {Suppression} entry @param {() => Promise<void>} [afterLift] */
 function row(entry, afterLift) {
-  const address = entry.email ?? "An address that is no longer on record";
+  const address = entry.email ?? (entry.reason === "manual" ? "An address that was added by hand" : "An address that is no longer on record");
+  const addedBy = entry.actor ? `${entry.actor}, with the key ${entry.added_by}` : entry.added_by;
   const item = el("li", { "data-address": entry.email?.toLowerCase() ?? entry.id },
     el("div", {},
       el("div", { class: "title-row" },
         el("strong", {}, entry.user_id && !afterLift ? userLink(entry.user_id, address) : address),
         badge(`Blocked: ${words(entry.reason).toLowerCase()}`, entry.reason === "complaint" ? "bad" : "warn")),
-      facts([["Since", time(entry.created_at)], ["Ends", entry.expires_at ? time(entry.expires_at) : "Only when someone lifts it"]])));
-  item.append(liftControl(entry, address, async () => {
-    const { lifted, remaining } = await lift(entry);
+      facts([["Added by", addedBy], ["Since", time(entry.created_at)], ["Ends", entry.expires_at ? time(entry.expires_at) : "Only when someone lifts it"]])));
+  // A block holds for every brand, so a key with one cannot lift it.
+  if (api.isConfined()) return item;
+  const question = QUESTIONS[entry.reason] ?? "Should mail go to this address again?";
+  item.append(confirmed({ label: "Lift", spoken: `Lift the suppression of ${address}`, question, answer: "Yes, lift it" }, async (reason) => {
+    const { lifted, remaining } = await lift(entry, reason);
     await afterLift?.();
     // A lift covers every entry of the address, so its other rows are out of date too.
     const twins = item.parentElement?.querySelectorAll(`[data-address="${CSS.escape(item.dataset.address ?? "")}"]`) ?? [];
@@ -88,34 +88,13 @@ function outcomeOf(address, lifted, remaining) {
   const outcome = (state, ...lines) =>
     el("div", { class: "outcome", tabindex: -1 }, el("div", { class: "title-row" }, el("strong", {}, address), state), ...lines.map((line) => el("p", {}, line)));
   if (remaining?.length) return outcome(badge("Still blocked", "bad"), "The address has been blocked again since this page was loaded. The newer entry follows.");
-  if (lifted || remaining) return outcome(badge("Lifted", "good"), "Nothing is sent again by itself, so ask for a new email.", OWN_LISTS);
+  if (lifted || remaining) return outcome(badge("Lifted", "good"), "Nothing is sent again by itself, so resend the email, or have them ask for a new one.", OWN_LISTS);
   return outcome(badge("Already gone", "warn"), "This entry had been removed, but the address may have a newer one. Look the address up to be sure.");
 }
 
-/**
- * Two steps, since mail to a dead or unwilling mailbox costs the sender's reputation.
- * @param {Suppression} entry @param {string} address @param {() => Promise<void>} action
- */
-function liftControl(entry, address, action) {
-  const start = el("button", { type: "button", "aria-label": `Lift the suppression of ${address}` }, "Lift");
-  const cancel = el("button", { type: "button", class: "quiet" }, "Cancel");
-  const control = el("div", { class: "lift" }, start);
-  const question = el("p", { id: `question-${entry.id}` }, QUESTIONS[entry.reason] ?? "Should mail go to this address again?");
-  cancel.setAttribute("aria-describedby", question.id);
-  const confirm = actionButton("Yes, lift it", action, "primary");
-  /** @param {HTMLElement} focused @param {...HTMLElement} others */
-  const offer = (focused, ...others) => {
-    control.replaceChildren(...others, focused);
-    focused.focus();
-  };
-  start.addEventListener("click", () => offer(cancel, question, confirm));
-  cancel.addEventListener("click", () => offer(start));
-  return control;
-}
-
-/** The page may be stale, so this asks what blocks the address afterwards, if it is known. @param {Suppression} entry */
-async function lift(entry) {
-  const lifted = await api.liftSuppression(entry.id).then(() => true, (error) => {
+/** The page may be stale, so this asks what blocks the address afterwards, if it is known. @param {Suppression} entry @param {string} reason */
+async function lift(entry, reason) {
+  const lifted = await api.liftSuppression(entry.id, reason).then(() => true, (error) => {
     if (error instanceof api.ApiError && error.status === 404) return false;
     throw error;
   });

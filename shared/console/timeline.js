@@ -1,8 +1,10 @@
 // The story of one user, or of the emails to one address that have no user.
 
 import * as api from "./api.js";
-import { announce, badge, code, el, emptyState, facts, heading, moreButton, sentences, time } from "./dom.js";
-import { receiptItem, refusalTable, stateBadge } from "./receipt.js";
+import { announce, code, el, emptyState, facts, heading, moreButton, sentences, time } from "./dom.js";
+import { placeOfDomain } from "./domains.js";
+import { hashOf } from "./places.js";
+import { addressBadge, receiptItem, refusalTable, stateBadge } from "./receipt.js";
 import { suppressionList } from "./suppressions.js";
 
 /** @import { Receipt, Subject, Timeline, User } from "./api.js" */
@@ -34,15 +36,17 @@ export async function timelineView(subject, reference) {
 }
 
 /** @param {Subject} subject @param {Timeline} story */
-function subjectCard(subject, { user, summary, suppressions }) {
+function subjectCard(subject, story) {
+  const { user, summary, suppressions, library_user: libraryUser } = story;
   const told = el("div", {}, sentences("summary", summary));
   const retell = async () => told.replaceChildren(sentences("summary", (await api.timeline(subject)).summary));
   const title = "email" in subject ? subject.email : (user?.email ?? "");
   return el("div", { class: "card user" },
-    el("div", { class: "title-row" }, heading(title), user ? stateBadge(user) : badge("Emails with no user", "plain")),
-    user ? userFacts(user) : null,
+    el("div", { class: "title-row" }, heading(title), user ? stateBadge(user) : addressBadge(story)),
+    user ? userFacts(user) : libraryUser && facts([["Auth library's user id", code(libraryUser.external_user_ids.join(", "))]]),
     suppressions.length > 0 && suppressionList(suppressions, "rows blocks", retell),
-    told);
+    told,
+    el("p", { class: "aside" }, el("a", { href: hashOf(placeOfDomain(title)) }, "Is there trouble with others at this domain?")));
 }
 
 /** @param {User} user */

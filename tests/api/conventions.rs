@@ -204,7 +204,8 @@ async fn bodies_are_limited_to_the_byte() {
     let app = App::start().await;
     for (path, body, most) in [
         (RESEND, json!({"email": "ann@acme.test"}), 2 << 10),
-        ("/v1/search", json!({"query": "ann"}), 16 << 10),
+        ("/v1/suppressions/lookup", json!({"email": "ann@acme.test"}), 16 << 10),
+        ("/v1/search", json!({"query": "ann"}), 256 << 10),
         ("/v1/users/batch", json!({"users": [{"user_id": "a", "email": "a@acme.test"}]}), 1 << 20),
     ] {
         let padded = |size: usize| {

@@ -55,6 +55,7 @@ mod secrecy;
 mod sending;
 mod short_path;
 mod sign_up;
+mod staff;
 mod support_desk;
 mod support_tools;
 mod suppressions;

@@ -32,6 +32,7 @@ class Server:
 class DevServer(Server):
     folder: Path
     database_url: str
+    admin_key: str
 
 
 def run(
@@ -115,7 +116,9 @@ def dev(
             banner = dict(re.findall(r"^  (\w+(?: key)?) +(\S+)$", process.output(), re.MULTILINE))
             url, key = banner["API"].rstrip("/"), banner["API key"]
             with Api(url, key) as api:
-                yield DevServer(process, url, key, api, folder, banner["Database"])
+                yield DevServer(
+                    process, url, key, api, folder, banner["Database"], banner["Admin key"]
+                )
 
 
 def start_relay(chosen: Mapping[str, str], log: Path, profile: str | None = None) -> Process:

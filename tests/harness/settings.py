@@ -7,6 +7,7 @@ from tests.harness.ports import free_port
 
 API_KEY = "test-api-key-0123456789abcdefghijklmnop"
 SUPPORT_KEY = "test-support-key-0123456789abcdefghijkl"
+ADMIN_KEY = "test-admin-key-0123456789abcdefghijklmn"
 TOKEN_KEY = "test-token-key-0123456789abcdefghijklmn"
 
 

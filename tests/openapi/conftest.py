@@ -5,7 +5,7 @@ import pytest
 
 from tests.harness.command import Server, serve
 from tests.harness.mail_server import MailServer
-from tests.harness.settings import settings
+from tests.harness.settings import ADMIN_KEY, settings
 from tests.openapi.history import APPLICATION
 
 
@@ -19,6 +19,7 @@ def server(database_url: str, mail: MailServer, tmp_path: Path) -> Iterator[Serv
         IP_LIMIT="off",
         ACCOUNT_LIMIT="off",
         RESPONSE_FLOOR="0s",
+        ADMIN_KEYS=ADMIN_KEY,
     )
     with serve(chosen, tmp_path / "serve.log") as running:
         yield running

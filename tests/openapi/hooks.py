@@ -24,6 +24,8 @@ def map_body(context: schemathesis.HookContext, body: Any) -> Any:
     if path == "/v1/auth-emails":
         kept = {name: value for name, value in body.items() if name in _IN_ANY_FLOW}
         return kept | {"flow": "password_reset", "link_url": APPLICATION}
+    if path == "/v1/keys":
+        return {"name": "fuzzed", "role": body.get("role")}
     if path not in _TAKING_A_TOKEN:
         return body
     tokens = Path("tokens.dict").read_text().replace('"', "").split()

@@ -6,6 +6,7 @@ import schemathesis
 from tests.harness.api import expect
 from tests.harness.command import Server
 from tests.harness.mail_server import MailServer
+from tests.harness.settings import ADMIN_KEY
 from tests.openapi.history import APPLICATION, USERS, WEBHOOKS, address, ask_for_reset, make_history
 
 
@@ -45,6 +46,8 @@ def test_every_operation_succeeds_as_documented(server: Server, mail: MailServer
     invitation = api.ask("invitation", email=address("guest"), scope="club", link_url=APPLICATION)
     api.wait_for_delivery(invitation["receipt_id"], "sent")
     api.post("/v1/feedback", json={"type": "delivered", "receipt_id": invitation["receipt_id"]})
+    api.get(f"/v1/receipts/{invitation['receipt_id']}/preview")
+    api.post(f"/v1/receipts/{invitation['receipt_id']}/resend", json={})
     api.post(f"/v1/receipts/{invitation['receipt_id']}/revoke", json={})
     for action in ("timeline", "export", "erase"):
         api.post(f"/v1/addresses/{action}", json={"email": address("guest")})
@@ -59,6 +62,13 @@ def test_every_operation_succeeds_as_documented(server: Server, mail: MailServer
     api.delete("/v1/users/gone")
     expect(200, api.get("/v1/suppressions"))
     api.delete(f"/v1/suppressions/{suppression['id']}")
+    api.post("/v1/domains/lookup", json={"domain": "example.com"})
+
+    api.headers["Authorization"] = f"Bearer {ADMIN_KEY}"
+    key = expect(201, api.post("/v1/keys", json={"name": "Support", "role": "support"}))
+    for path in ("/v1/whoami", "/v1/keys", "/v1/audit"):
+        api.get(path)
+    api.delete(f"/v1/keys/{key['id']}")
 
     paths = document["paths"]
     assert succeeded == {(method, path) for path in paths for method in paths[path]}

@@ -11,7 +11,7 @@ from tests.harness.api import expect
 from tests.harness.binaries import ROOT
 from tests.harness.command import Server
 from tests.harness.mail_server import MailServer
-from tests.harness.settings import environment
+from tests.harness.settings import ADMIN_KEY, environment
 from tests.openapi.history import APPLICATION, USERS, address, ask_for_reset, make_history
 
 
@@ -21,7 +21,12 @@ def write_dictionaries(server: Server, mail: MailServer, folder: Path) -> None:
     resets = [ask_for_reset(api, f"forgetful{number}") for number in range(10)]
     expect(201, api.put("/v1/users/spare", json={"email": address("spare")}))
     suppressions = expect(200, api.get("/v1/suppressions"))["suppressions"]
+    admin = {"Authorization": f"Bearer {ADMIN_KEY}"}
+    key = expect(
+        201, api.post("/v1/keys", json={"name": "spare", "role": "metrics"}, headers=admin)
+    )
     dictionaries = {
+        "keys": [key["id"]],
         "users": USERS,
         "addresses": [address(name) for name in (*USERS, "nobody")],
         "receipts": [receipt["receipt_id"] for receipt in receipts],
@@ -39,7 +44,7 @@ def test_schemathesis_finds_nothing(server: Server, mail: MailServer, tmp_path: 
     before = len(server.process.output())
     program = Path(sys.executable).with_name("schemathesis")
     run = subprocess.run(
-        [program, "run", f"{server.url}/openapi.json", "-H", f"Authorization: Bearer {server.key}"],
+        [program, "run", f"{server.url}/openapi.json", "-H", f"Authorization: Bearer {ADMIN_KEY}"],
         cwd=tmp_path,
         env=environment({}, {"PYTHONPATH": str(ROOT)}),
         capture_output=True,

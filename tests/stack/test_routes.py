@@ -62,6 +62,16 @@ def test_the_support_key_reads_and_cannot_write(stack: Stack) -> None:
         expect(403, support.put("/v1/users/1", json={"email": "someone@example.org"}))
 
 
+def test_the_admin_key_makes_a_key_whose_reading_is_audited(stack: Stack) -> None:
+    with stack.api(stack.secret("AdminKeyCommand")) as admin:
+        key = expect(201, admin.post("/v1/keys", json={"name": "Sam", "role": "support"}))
+        with stack.api(key["secret"]) as agent:
+            expect(200, agent.post("/v1/search", json={"query": "1"}, headers={"X-Actor": "sam"}))
+        (entry,) = expect(200, admin.get("/v1/audit", params={"key": "Sam"}))["entries"]
+        assert (entry["action"], entry["actor"]) == ("search", "sam")
+        assert admin.delete(f"/v1/keys/{key['id']}").status_code == 204
+
+
 def test_a_call_that_changes_a_user_has_to_repeat_the_id(api: Api) -> None:
     request = api.build_request("DELETE", "/v1/users/nobody")
     assert api.send(request).status_code == 204

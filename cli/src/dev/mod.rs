@@ -49,7 +49,7 @@ pub async fn run(dir: &Path, role: Role, urls: Urls) -> Result<()> {
     let postgres = PrivatePostgres::start(&dir.join("postgres"), &[])?;
     std::fs::write(dir.join(".gitignore"), "*\n")?;
     let database_url = postgres.url("postgres");
-    let key = variables.complete(dir, &url, &database_url, mail_listener.local_addr()?)?;
+    let keys = variables.complete(dir, &url, &database_url, mail_listener.local_addr()?)?;
     schema::migrate(&database_url.parse().map_err(anyhow::Error::msg)?, None).await?;
 
     let mut service = Service::new(variables.all(), role, |_| {})?;
@@ -62,12 +62,19 @@ pub async fn run(dir: &Path, role: Role, urls: Urls) -> Result<()> {
 
     tokio::spawn(Relay::new(&url, &chosen.relay)?.accept_until(relay_listener, stop.clone()));
 
-    print!("{}", banner(&url, relay, &database_url, &key, dir));
+    print!("{}", banner(&url, relay, &database_url, &keys, dir));
     service.run(listener, stop).await;
     Ok(())
 }
 
-fn banner(url: &str, relay: SocketAddr, database_url: &str, key: &str, dir: &Path) -> String {
+fn banner(
+    url: &str,
+    relay: SocketAddr,
+    database_url: &str,
+    keys: &[String; 2],
+    dir: &Path,
+) -> String {
+    let [key, admin_key] = keys;
     let request = r#"{"flow":"email_verification","user_id":"1","email":"someone@example.com"}"#;
     format!(
         "
@@ -80,6 +87,7 @@ Counterfoil is running. Its data is in {dir}, and Ctrl-C stops it.
   SMTP      {relay}, as the user default, with the API key as its password
   Database  {database_url}
   API key   {key}
+  Admin key {admin_key}
 
 For explain, import and doctor:
 

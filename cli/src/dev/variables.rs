@@ -79,14 +79,14 @@ impl Variables {
         self.0.iter().map(|(name, value)| (format!("{PREFIX}{name}"), value.clone()))
     }
 
-    /// Returns the API key to show. It works beside any that the developer has set.
+    /// Returns the API key and the admin key to show.
     pub fn complete(
         &mut self,
         dir: &Path,
         url: &str,
         database_url: &str,
         mail_server: SocketAddr,
-    ) -> Result<String> {
+    ) -> Result<[String; 2]> {
         let defaults: [(&str, &str); 7] = [
             ("DATABASE_URL", database_url),
             ("SMTP_URL", &format!("smtp://{mail_server}")),
@@ -101,13 +101,21 @@ impl Variables {
                 self.0.entry(name.into()).or_insert_with(|| value.into());
             }
         }
-        if let Some(path) = self.0.remove("API_KEYS_FILE") {
+        Ok([
+            self.add_key("API_KEYS", &dir.join("api-key"))?,
+            self.add_key("ADMIN_KEYS", &dir.join("admin-key"))?,
+        ])
+    }
+
+    /// It works beside any that the developer has set.
+    fn add_key(&mut self, setting: &str, kept_in: &Path) -> Result<String> {
+        if let Some(path) = self.0.remove(&format!("{setting}_FILE")) {
             let keys = settings::read_list_file(&path)
-                .map_err(|cause| anyhow!("{PREFIX}API_KEYS_FILE {cause}"))?;
-            self.0.insert("API_KEYS".into(), keys);
+                .map_err(|cause| anyhow!("{PREFIX}{setting}_FILE {cause}"))?;
+            self.0.insert(setting.into(), keys);
         }
-        let key = kept_secret(&dir.join("api-key"))?;
-        let keys = self.0.entry("API_KEYS".into()).or_default();
+        let key = kept_secret(kept_in)?;
+        let keys = self.0.entry(setting.into()).or_default();
         *keys = format!("{key},{keys}").trim_end_matches(',').into();
         Ok(key)
     }

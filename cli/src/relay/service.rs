@@ -66,7 +66,7 @@ impl Submitter {
         match call(request.bearer_auth(key), PATIENCE).await {
             Some((StatusCode::NO_CONTENT, _)) => Ok(()),
             Some((_, answer)) if matches!(&*answer.code, "unauthorized" | "forbidden") => {
-                wrong("The password must be an API key")
+                wrong("The password must be an API key that may send in the user name's brand")
             }
             Some((_, answer)) if answer.code == "invalid_request" => {
                 wrong("The user name must be a brand, or default")

@@ -20,6 +20,8 @@ pub struct Context<'a> {
     /// The database's clock, read once the locks were held.
     pub now: Timestamp,
     pub correlation_id: Uuid,
+    /// The name of the key that called, if one did.
+    pub asked_by: Option<&'a str>,
     pub policy: &'a Policy,
     pub keys: &'a KeyRing,
     pub entropy: Entropy,

@@ -8,6 +8,8 @@ pub mod named;
 
 pub mod accounts;
 pub mod addresses;
+pub mod api_keys;
+pub mod audit;
 pub mod backoff;
 pub mod checks;
 pub mod content;
@@ -18,6 +20,7 @@ pub mod fault;
 pub mod flows;
 pub mod keys;
 pub mod limits;
+pub mod masking;
 pub mod policy;
 pub mod receipts;
 pub mod redirects;

@@ -1,7 +1,9 @@
 //! Who may call, from where, and how often.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use counterfoil_rules::api_keys::{ApiKey, KeyRole};
 use counterfoil_rules::keys::{Digest, KeyRing};
 use counterfoil_rules::limits::Limit;
 use counterfoil_rules::redirects::AllowedRedirects;
@@ -10,11 +12,18 @@ use secrecy::SecretString;
 use super::reader::Reader;
 use super::values;
 
+/// A secret that is in several of them counts as the first that opens the route.
+const KEY_SETTINGS: [(&str, KeyRole); 5] = [
+    ("API_KEYS", KeyRole::Application),
+    ("ADMIN_KEYS", KeyRole::Admin),
+    ("SUPPORT_KEYS", KeyRole::Support),
+    ("FEEDBACK_KEYS", KeyRole::Feedback),
+    ("METRICS_KEYS", KeyRole::Metrics),
+];
+
 pub(crate) struct AccessSettings {
-    pub api_keys: Vec<Digest>,
-    pub support_keys: Vec<Digest>,
-    pub feedback_keys: Vec<Digest>,
-    pub metrics_keys: Vec<Digest>,
+    /// Each with the hash of its secret.
+    pub keys: Vec<(Digest, Arc<ApiKey>)>,
     pub allowed_redirects: AllowedRedirects,
     pub cors_origins: Vec<String>,
     /// `None` is `auto`.
@@ -29,14 +38,16 @@ pub(crate) struct AccessSettings {
 
 pub(super) fn read(reader: &mut Reader) -> AccessSettings {
     let per = |count, window| Some(Limit { count, window });
-    let mut hashed = |name| {
-        reader.list(name, |text| values::secret(text).map(|_| Digest::of(text))).unwrap_or_default()
-    };
+    let mut keys = Vec::new();
+    for (setting, role) in KEY_SETTINGS {
+        let hashes = reader.list(setting, |text| values::secret(text).map(|_| Digest::of(text)));
+        keys.extend(hashes.into_iter().flatten().zip(1..).map(|(hash, place): (_, usize)| {
+            let name = format!("{setting}[{place}]");
+            (hash, Arc::new(ApiKey { id: None, name, role, brand: None }))
+        }));
+    }
     AccessSettings {
-        api_keys: hashed("API_KEYS"),
-        support_keys: hashed("SUPPORT_KEYS"),
-        feedback_keys: hashed("FEEDBACK_KEYS"),
-        metrics_keys: hashed("METRICS_KEYS"),
+        keys,
         api_key: reader.get("API_KEY", |text| Ok(text.into())),
         token_keys: reader.list("TOKEN_KEYS", values::secret).and_then(KeyRing::new),
         allowed_redirects: AllowedRedirects(

@@ -3,6 +3,8 @@
 use counterfoil_rules::addresses::Address;
 use counterfoil_rules::users::ExternalUserId;
 
+use uuid::Uuid;
+
 use super::db::{Argument, Db, DbError};
 
 pub(crate) enum Person {
@@ -15,11 +17,13 @@ pub(crate) struct Addressed {
     pub to: Person,
     /// Without one, every brand's.
     pub brand: Option<String>,
+    /// Adds the emails that went to the address for a user.
+    pub with_users: bool,
 }
 
 impl Addressed {
     /// A row source, for `rows`.
-    pub(super) const RECEIPTS: &str = "counterfoil.vN_addressed_receipts($1, $2, $3)";
+    pub(super) const RECEIPTS: &str = "counterfoil.vN_addressed_receipts($1, $2, $3, $4)";
 
     fn arguments(&self) -> [Option<String>; 3] {
         match &self.to {
@@ -28,7 +32,7 @@ impl Addressed {
         }
     }
 
-    /// `more` are the parameters from `$4` on.
+    /// `more` are the parameters from `$5` on.
     pub(super) async fn rows<T: serde::de::DeserializeOwned>(
         &self,
         db: &Db,
@@ -36,7 +40,16 @@ impl Addressed {
         more: &[&dyn Argument],
     ) -> Result<Vec<T>, DbError> {
         let [address, external_id, brand] = self.arguments();
-        db.rows(sql, &[&[&address as &dyn Argument, &external_id, &brand], more].concat()).await
+        db.rows(
+            sql,
+            &[&[&address as &dyn Argument, &external_id, &brand, &self.with_users], more].concat(),
+        )
+        .await
+    }
+
+    pub async fn any_receipt(&self, db: &Db) -> Result<Option<Uuid>, DbError> {
+        let sql = format!("SELECT to_json(receipt_id) FROM {} LIMIT 1", Self::RECEIPTS);
+        Ok(self.rows(db, &sql, &[]).await?.pop())
     }
 
     /// For an external user, where their newest email went.

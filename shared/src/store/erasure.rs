@@ -18,7 +18,7 @@ pub(crate) async fn user(db: &Db, user_id: &UserId, event: Event) -> Result<(), 
 }
 
 pub(crate) async fn addressed(db: &Db, addressed: &Addressed) -> Result<(), DbError> {
-    let sql = "SELECT to_json(counterfoil.vN_erase_address($1, $2, $3, $4))";
+    let sql = "SELECT to_json(counterfoil.vN_erase_address($1, $2, $3, $5))";
     while db::with_retries(|| addressed.rows::<bool>(db, sql, &[&BATCH])).await? == [false] {}
     Ok(())
 }

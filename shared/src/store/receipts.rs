@@ -1,9 +1,11 @@
 //! Receipts, each with what became of its token and its email.
 
+use counterfoil_rules::api_keys::Confinement;
 use counterfoil_rules::delivery::{DeliveryReason, DeliveryState, TryStatus};
+use counterfoil_rules::masking::Diagnostic;
 use counterfoil_rules::named::Open;
 use counterfoil_rules::named_enum;
-use counterfoil_rules::receipts::Receipt;
+use counterfoil_rules::receipts::{Receipt, StoredReceipt};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -49,6 +51,8 @@ pub(crate) struct DeliveryStatus {
     pub state: Open<DeliveryState>,
     #[schema(value_type = Option<String>)]
     pub reason: Option<DeliveryReason>,
+    /// That of the try which decided the state.
+    pub diagnostic: Option<Diagnostic>,
     pub tries: Vec<TryStatus>,
 }
 
@@ -64,7 +68,11 @@ pub(crate) const SELECT_STATUS_FROM: &str = "
         'delivery', (
             SELECT jsonb_build_object('state', o.state, 'reason', o.reason, 'tries', ARRAY(
                 SELECT y FROM counterfoil.delivery_tries y
-                WHERE y.receipt_id = o.receipt_id ORDER BY y.number))
+                WHERE y.receipt_id = o.receipt_id ORDER BY y.number),
+                'diagnostic', (
+                    SELECT y.diagnostic FROM counterfoil.delivery_tries y
+                    WHERE y.receipt_id = o.receipt_id AND (y.outcome <> 'unknown' OR y.reason IS NOT NULL)
+                    ORDER BY y.feedback <> '[]' DESC, y.number DESC LIMIT 1))
             FROM counterfoil.outbox o WHERE o.receipt_id = r.receipt_id))
     FROM";
 
@@ -72,4 +80,42 @@ pub(crate) async fn by_id(db: &Db, receipt_id: Uuid) -> Result<Option<ReceiptSta
     let sql =
         format!("{SELECT_STATUS_FROM} counterfoil.auth_email_attempts r WHERE r.receipt_id = $1");
     Ok(db.rows(&sql, &[&receipt_id]).await?.pop())
+}
+
+/// With how its email was asked to look.
+pub(crate) async fn stored(db: &Db, receipt_id: Uuid) -> Result<Option<StoredReceipt>, DbError> {
+    let sql = "SELECT to_json(r) FROM counterfoil.auth_email_attempts r WHERE receipt_id = $1";
+    Ok(db.rows(sql, &[&receipt_id]).await?.pop())
+}
+
+/// Whether an email about the same thing has been queued since, whatever became of it.
+pub(crate) async fn has_successor(db: &Db, receipt_id: Uuid) -> Result<bool, DbError> {
+    let sql = "
+        SELECT to_json(EXISTS (
+            SELECT FROM counterfoil.auth_email_attempts r JOIN counterfoil.auth_email_attempts later
+                ON coalesce(later.user_id, later.normalized_email) = coalesce(r.user_id, r.normalized_email)
+                AND later.flow = r.flow AND later.decision = 'queued' AND later.created_at > r.created_at
+            WHERE r.receipt_id = $1 AND later.scope IS NOT DISTINCT FROM r.scope
+                AND (r.user_id IS NOT NULL OR later.brand IS NOT DISTINCT FROM r.brand)
+                AND NOT later.options ? 'external'))";
+    db.one(sql, &[&receipt_id]).await
+}
+
+/// The newest that are deferred, have failed or have bounced. Only those have a reason and a domain.
+pub(crate) async fn in_trouble(
+    db: &Db,
+    domain: &str,
+    within: Option<&Confinement>,
+    most: i64,
+) -> Result<Vec<ReceiptStatus>, DbError> {
+    let sql = format!(
+        "{SELECT_STATUS_FROM} (
+            SELECT a.* FROM counterfoil.outbox o JOIN counterfoil.auth_email_attempts a USING (receipt_id)
+            WHERE o.domain = $1 AND o.reason IS NOT NULL
+                AND ($2 IS NULL OR coalesce(a.brand, 'default') = $2 AND ($3 OR a.user_id IS NULL))
+            ORDER BY o.created_at DESC LIMIT $4) r
+        ORDER BY r.created_at DESC"
+    );
+    let (brand, with_users) = within.map(|it| (it.brand.as_str(), it.with_users)).unzip();
+    db.rows(&sql, &[&domain, &brand, &with_users, &most]).await
 }

@@ -1,5 +1,6 @@
 //! The traces of requests that got no receipt.
 
+use counterfoil_rules::audit::AuditEntry;
 use counterfoil_rules::events::Event;
 use counterfoil_rules::flows::FlowName;
 use counterfoil_rules::keys::{Digest, KeyRing};
@@ -92,7 +93,7 @@ impl Sought {
     }
 
     pub fn addressed(keys: &KeyRing, addressed: &Addressed) -> Self {
-        let of_brand = Self { brand: addressed.brand.clone(), ..Self::default() };
+        let of_brand = Self::default().in_brand(addressed.brand.clone());
         match &addressed.to {
             Person::Address(address) => of_brand.with_address(keys, address.as_str()),
             Person::ExternalUser(id) => of_brand.with_external_user(keys, id.as_str()),
@@ -115,6 +116,10 @@ impl Sought {
             sought.add(keys.iter().map(|key| address_hash(key, &address)), &period);
         }
         Ok(sought)
+    }
+
+    pub fn in_brand(self, brand: Option<String>) -> Self {
+        Self { brand, ..self }
     }
 
     pub fn with_address(mut self, keys: &KeyRing, text: &str) -> Self {
@@ -148,10 +153,13 @@ pub(crate) async fn find(db: &Db, sought: &Sought) -> Result<Refusals, DbError> 
     db.one(sql, &[&db::json(sought), &MOST_LISTED]).await
 }
 
-pub(crate) async fn erase(db: &Db, sought: &Sought) -> Result<(), DbError> {
+/// An erasure begins with this, so it carries the erasure's entry.
+pub(crate) async fn erase(db: &Db, sought: &Sought, entry: &AuditEntry) -> Result<(), DbError> {
     let sql = "
-        DELETE FROM counterfoil.refusals
-        WHERE correlation_id = ANY (ARRAY(SELECT correlation_id FROM counterfoil.vN_refusals_of($1::jsonb)))";
-    let sought = db::json(sought);
-    db::with_retries(|| async { db.execute(sql, &[&sought]).await }).await.map(drop)
+        WITH erased AS (
+            DELETE FROM counterfoil.refusals WHERE correlation_id = ANY (ARRAY(
+                SELECT correlation_id FROM counterfoil.vN_refusals_of($1::jsonb))))
+        SELECT counterfoil.vN_write_audit($2::jsonb)";
+    let (sought, entry) = (db::json(sought), db::json(entry));
+    db::with_retries(|| async { db.execute(sql, &[&sought, &entry]).await }).await.map(drop)
 }

@@ -42,14 +42,40 @@ pub(crate) struct FlowSum {
     pub count: u64,
 }
 
-pub(crate) async fn flow_sums(db: &Db, hours: i64) -> Result<Vec<FlowSum>, DbError> {
+pub(crate) async fn flow_sums(
+    db: &Db,
+    hours: i64,
+    brand: Option<&str>,
+) -> Result<Vec<FlowSum>, DbError> {
     let sql = "
         SELECT json_build_object(
             'flow', flow, 'brand', nullif(brand, ''), 'type', type, 'reason', reason, 'count', sum(count))
         FROM counterfoil.hourly_flow_counts
         WHERE hour > date_trunc('hour', now(), 'UTC') - $1 * interval '1 hour'
+            AND ($2 IS NULL OR brand = coalesce(nullif($2, 'default'), ''))
         GROUP BY flow, brand, type, reason";
-    db.rows(sql, &[&hours]).await
+    db.rows(sql, &[&hours, &brand]).await
+}
+
+/// A brand's sums know no delays, and no reason but a request's.
+pub(crate) async fn sums_of_brand(db: &Db, hours: i64, brand: &str) -> Result<Vec<Sum>, DbError> {
+    let sql = "
+        SELECT json_build_object(
+            'hour', hour, 'type', type, 'reason', reason, 'delay_bucket', -1, 'count', sum(count))
+        FROM counterfoil.hourly_flow_counts
+        WHERE hour > date_trunc('hour', now(), 'UTC') - $1 * interval '1 hour'
+            AND brand = coalesce(nullif($2, 'default'), '')
+        GROUP BY hour, type, reason";
+    db.rows(sql, &[&hours, &brand]).await
+}
+
+/// How many of a brand's emails wait, and for how many seconds the oldest has.
+pub(crate) async fn backlog_of_brand(db: &Db, brand: &str) -> Result<(u64, f64), DbError> {
+    let sql = "
+        SELECT json_build_array(count(*),
+            greatest(0, date_part('epoch', now() - min(greatest(created_at, excused_until)))))
+        FROM counterfoil.outbox WHERE state IN ('pending', 'sending') AND coalesce(brand, 'default') = $1";
+    db.one(sql, &[&brand]).await
 }
 
 pub(crate) async fn last_try(db: &Db, outcome: TryOutcome) -> Result<Option<LastTry>, DbError> {

@@ -1,4 +1,6 @@
 use counterfoil_rules::addresses::Address;
+use counterfoil_rules::api_keys::Confinement;
+use counterfoil_rules::audit::AuditEntry;
 use counterfoil_rules::named::Open;
 use counterfoil_rules::suppressions::{SuppressionReason, address_hash};
 use counterfoil_rules::users::UserId;
@@ -7,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::db::{Db, DbError};
+use super::db::{self, Db, DbError};
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub(crate) struct Suppression {
@@ -23,12 +25,30 @@ pub(crate) struct Suppression {
     pub brands: Option<Vec<String>>,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
+    /// For a `manual` entry, the name of the key that added it.
+    pub added_by: Option<String>,
+    /// That request's `X-Actor` header.
+    pub actor: Option<String>,
 }
 
 impl Suppression {
     fn known_as(mut self, address: &Address) -> Self {
         self.email.get_or_insert_with(|| address.clone());
         self
+    }
+
+    /// Whether it holds for the brand, without whose email or which person caused it.
+    pub fn confined(self, within: &Confinement) -> Option<Self> {
+        let holds = self.brands.as_ref().is_none_or(|brands| brands.contains(&within.brand));
+        holds.then(|| Self {
+            email: self.email.and_then(|email| email.normalized().parse().ok()),
+            brands: self.brands.map(|_| vec![within.brand.clone()]),
+            receipt_id: None,
+            user_id: None,
+            added_by: None,
+            actor: None,
+            ..self
+        })
     }
 }
 
@@ -64,14 +84,19 @@ pub(crate) async fn add_manual(
     db: &Db,
     id: Uuid,
     address: &Address,
+    entry: &AuditEntry,
 ) -> Result<Suppression, DbError> {
     let sql = "
-        INSERT INTO counterfoil.suppressions AS s (id, address_hash, reason, created_at)
-        VALUES ($1, decode($2, 'hex'), 'manual', now())
-        ON CONFLICT (address_hash, reason) DO UPDATE SET id = s.id
-        RETURNING to_json(s)";
-    let entry: Suppression = db.one(sql, &[&id, &hex::encode(address_hash(address).0)]).await?;
-    Ok(entry.known_as(address))
+        WITH added AS (
+            INSERT INTO counterfoil.suppressions AS s (id, address_hash, reason, created_at, added_by, actor)
+            VALUES ($1, decode($2, 'hex'), 'manual', now(), $3::jsonb->>'key', $3::jsonb->>'actor')
+            ON CONFLICT (address_hash, reason) DO UPDATE SET id = s.id RETURNING *)
+        SELECT to_json(added) FROM added, counterfoil.vN_write_audit(
+            $3::jsonb || jsonb_build_object('suppression_id', added.id, 'user_id', (
+                SELECT user_id FROM counterfoil.addresses WHERE normalized_email = $4 AND held_until IS NULL)))";
+    let (hash, entry) = (hex::encode(address_hash(address).0), db::json(entry));
+    let added: Suppression = db.one(sql, &[&id, &hash, &entry, &address.normalized()]).await?;
+    Ok(added.known_as(address))
 }
 
 /// This entry, and any other for its address.
@@ -79,8 +104,11 @@ pub(crate) async fn sharing_an_address(db: &Db, id: Uuid) -> Result<Vec<Suppress
     db.rows(&format!("{IN_FORCE} AND {SAME_ADDRESS}"), &[&id]).await
 }
 
-pub(crate) async fn lift(db: &Db, id: Uuid) -> Result<(), DbError> {
-    db.execute(&format!("DELETE FROM counterfoil.suppressions s WHERE {SAME_ADDRESS}"), &[&id])
-        .await
-        .map(drop)
+/// Says whether there was anything to lift.
+pub(crate) async fn lift(db: &Db, id: Uuid, entry: &AuditEntry) -> Result<bool, DbError> {
+    let sql = format!(
+        "WITH lifted AS (DELETE FROM counterfoil.suppressions s WHERE {SAME_ADDRESS} RETURNING 1)
+        SELECT counterfoil.vN_write_audit($2::jsonb) WHERE EXISTS (SELECT FROM lifted)"
+    );
+    Ok(db.execute(&sql, &[&id, &db::json(entry)]).await? > 0)
 }

@@ -3,10 +3,12 @@ use std::time::Duration;
 
 use counterfoil_rules::flows::Flows;
 use counterfoil_rules::keys::KeyRing;
+use counterfoil_rules::requests::Allowed;
 use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
 use super::rate_limits::RateLimiter;
+use super::stored_keys::StoredKeys;
 use crate::mail::templates::Templates;
 use crate::queue::Waker;
 use crate::settings::{Settings, SettingsError, needs};
@@ -24,6 +26,7 @@ pub struct App {
     pub db: Db,
     pub templates: Templates,
     pub(crate) keys: KeyRing,
+    pub(crate) stored_keys: StoredKeys,
     pub(super) batches: Batches,
     pub(super) plain_links: Batcher<Submitted<PlainLink, Tried>>,
     pub(super) limiter: RateLimiter,
@@ -37,6 +40,7 @@ impl App {
             templates: settings.templates()?,
             settings,
             keys: core.keys,
+            stored_keys: StoredKeys::default(),
             batches: Batches::default(),
             plain_links: Batcher::new(None),
             limiter: RateLimiter::default(),
@@ -52,6 +56,15 @@ impl App {
 
     pub fn flows(&self) -> &Flows {
         &self.settings.policy.flows
+    }
+
+    pub(crate) fn allowed(&self) -> Allowed<'_, '_> {
+        Allowed {
+            flows: self.flows(),
+            brands: &self.settings.brand.names,
+            redirects: &self.settings.access.allowed_redirects,
+            recognitions: &self.settings.policy.recognitions,
+        }
     }
 
     /// Never outlasts `floor`, or a slow queue would show which addresses have an account.

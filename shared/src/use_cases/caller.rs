@@ -1,10 +1,13 @@
 //! What a use case knows of the request that it serves.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
+use counterfoil_rules::api_keys::{ApiKey, Confinement};
+use counterfoil_rules::audit::{AuditAction, AuditEntry, Concerned};
 use counterfoil_rules::events::{Event, EventType};
 use counterfoil_rules::limits::{Quota, network_of};
-use counterfoil_rules::named_enum;
+use counterfoil_rules::receipts::Receipt;
 use jiff::Timestamp;
 use uuid::Uuid;
 
@@ -13,23 +16,25 @@ use super::error::Error;
 use super::idempotency::Idempotency;
 use crate::entropy::ENTROPY;
 
-named_enum! {
-    pub enum KeyRole {
-        Api = "api",
-        Support = "support",
-        Feedback = "feedback",
-        Metrics = "metrics",
+/// Who made a request. A public route knows neither.
+#[derive(Clone, Default)]
+pub(crate) struct Identity {
+    pub key: Option<Arc<ApiKey>>,
+    /// The person whom the key's holder says that it acts for.
+    pub actor: Option<Arc<str>>,
+}
+
+impl Identity {
+    pub fn brand(&self) -> Option<&str> {
+        self.key.as_ref()?.brand.as_deref()
+    }
+
+    pub fn confinement(&self) -> Option<Confinement> {
+        self.key.as_ref()?.confinement()
     }
 }
 
-/// Who made a request. A key is known by its place in its role's setting, from 1.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Identity {
-    Anybody,
-    Key(KeyRole, usize),
-}
-
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Caller<'a> {
     pub identity: Identity,
     pub correlation_id: Uuid,
@@ -38,6 +43,8 @@ pub(crate) struct Caller<'a> {
     pub client: Option<IpAddr>,
     /// Their `IP_LIMIT`, until the request has been counted. The first round trip does that.
     pub(super) uncounted: Option<Quota>,
+    /// Why they make a change, for its audit entry.
+    pub reason: Option<String>,
 }
 
 impl<'a> Caller<'a> {
@@ -46,12 +53,32 @@ impl<'a> Caller<'a> {
         correlation_id: Uuid,
         idempotency: Option<&'a Idempotency>,
     ) -> Self {
-        Self { identity, correlation_id, idempotency, client: None, uncounted: None }
+        Self { identity, correlation_id, idempotency, client: None, uncounted: None, reason: None }
     }
 
     /// An event that this request causes outside any account's transaction.
     pub fn event(&self, kind: EventType) -> Event {
         Event::new((ENTROPY.id)(), kind, Timestamp::now(), self.correlation_id)
+    }
+
+    pub fn audit(&self, action: AuditAction) -> AuditEntry {
+        let key = self.identity.key.as_ref().expect("every audited route needs a key");
+        AuditEntry {
+            id: (ENTROPY.id)(),
+            created_at: Timestamp::now(),
+            key: key.name.clone(),
+            key_id: key.id,
+            actor: self.identity.actor.as_deref().map(str::to_owned),
+            action: action.into(),
+            reason: self.reason.clone(),
+            correlation_id: self.correlation_id,
+            about: Concerned::default(),
+        }
+    }
+
+    /// Whether the receipt exists, as far as this caller may know.
+    pub fn sees(&self, receipt: &Receipt) -> bool {
+        self.identity.confinement().is_none_or(|within| within.sees(receipt))
     }
 
     /// Refuses a client who is already known to be over the limit.

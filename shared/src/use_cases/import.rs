@@ -62,12 +62,12 @@ pub(crate) async fn import(
     verify_existing: bool,
 ) -> Result<Answer<Vec<ImportedRow>>, Error> {
     let mut verified = vec![false; rows.len()];
-    if verify_existing && !is_answered(app, caller).await? {
-        let steps: Vec<_> = rows.iter().map(|row| verify(app, caller, row)).collect();
+    if verify_existing && !is_answered(app, caller.clone()).await? {
+        let steps: Vec<_> = rows.iter().map(|row| verify(app, caller.clone(), row)).collect();
         verified = stream::iter(steps).buffered(VERIFIED_AT_ONCE).try_collect().await?;
     }
     let attempt = || async {
-        let (transaction, mut session) = Session::open(app, caller).await?;
+        let (transaction, mut session) = Session::open(app, &caller).await?;
         if let Some(earlier) = session.recall().transpose() {
             transaction.roll_back().await;
             return Ok::<_, DbError>(earlier.map(Answer::again));
@@ -86,7 +86,7 @@ pub(crate) async fn import(
 /// Verifying commits by itself, so a replay or a conflict must be known before it.
 async fn is_answered(app: &App, caller: Caller<'_>) -> Result<bool, Error> {
     let attempt = || async {
-        let (transaction, session) = Session::open(app, caller).await?;
+        let (transaction, session) = Session::open(app, &caller).await?;
         transaction.roll_back().await;
         Ok::<_, DbError>(session.recall::<Vec<ImportedRow>>().map(|earlier| earlier.is_some()))
     };
@@ -100,7 +100,7 @@ async fn verify(app: &App, caller: Caller<'_>, row: &ImportRow) -> Result<bool, 
         return Ok(false);
     };
     let caller = Caller { idempotency: None, ..caller };
-    transact(app, caller, Selector::user(user_id), |session, _| {
+    transact(app, &caller, Selector::user(user_id), |session, _| {
         let account = session.parties.account.as_mut();
         let account = account.filter(|it| it.user.email.is(email) && !it.user.has_verified(email));
         let Some(account) = account else { return Ok(false) };

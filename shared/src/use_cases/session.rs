@@ -7,6 +7,7 @@ use std::time::Duration;
 use counterfoil_rules::accounts::{
     Account, Addressee, CappedEvents, Changes, EncryptedContent, IdempotencyRecord, Parties,
 };
+use counterfoil_rules::audit::AuditEntry;
 use counterfoil_rules::context::Context;
 use counterfoil_rules::events::Event;
 use counterfoil_rules::limits::Quota;
@@ -15,7 +16,7 @@ use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
 use super::app::App;
-use super::caller::Caller;
+use super::caller::{Caller, Identity};
 use super::error::Error;
 use super::idempotency::Idempotency;
 use crate::entropy::ENTROPY;
@@ -31,6 +32,7 @@ pub(super) struct Session<'a> {
     /// Past this quota, the events are not written.
     pub event_cap: Option<Quota>,
     pub content: Option<EncryptedContent>,
+    pub audit: Option<AuditEntry>,
     app: &'a App,
     idempotency: Option<&'a Idempotency>,
     earlier: Option<IdempotencyRecord>,
@@ -41,7 +43,7 @@ pub(super) struct Session<'a> {
 /// error. It may run more than once, each time on fresh facts, from which the session has taken the parties.
 pub(super) async fn transact<T>(
     app: &App,
-    caller: Caller<'_>,
+    caller: &Caller<'_>,
     selector: Selector<'_>,
     decide: impl Fn(&mut Session, Opened) -> Result<T, Error>,
 ) -> Result<T, Error> {
@@ -80,21 +82,42 @@ pub(super) async fn transact<T>(
     db::with_retries(attempt).await?
 }
 
+/// Runs the rules as `transact` would, to learn their answer, and keeps nothing.
+pub(super) async fn rehearse<T>(
+    app: &App,
+    selector: Selector<'_>,
+    decide: impl Fn(&mut Session, Opened) -> T,
+) -> Result<T, DbError> {
+    let nobody = Caller::new(Identity::default(), Uuid::nil(), None);
+    let opening = [Opening::new(&selector, None, &app.keys)];
+    let attempt = || async {
+        let (transaction, mut opened) = accounts::open(&app.db, &opening).await.1?;
+        transaction.roll_back().await;
+        let mut opened = opened.remove(0);
+        Ok(decide(&mut Session::new(app, &nobody, &mut opened), opened))
+    };
+    db::with_retries(attempt).await
+}
+
 impl<'a> Session<'a> {
     /// For work on no one account, which runs statements of its own and then calls `commit`.
-    pub async fn open(app: &'a App, caller: Caller<'a>) -> Result<(Transaction, Self), DbError> {
+    pub async fn open(
+        app: &'a App,
+        caller: &'a Caller<'a>,
+    ) -> Result<(Transaction, Self), DbError> {
         let opening =
             Opening::new(&Selector::default(), caller.idempotency.map(|it| it.key_hash), &app.keys);
         let (transaction, mut opened) = accounts::open(&app.db, &[opening]).await.1?;
         Ok((transaction, Self::new(app, caller, &mut opened[0])))
     }
 
-    fn new(app: &'a App, caller: Caller<'a>, opened: &mut Opened) -> Self {
-        let Caller { identity, correlation_id, idempotency, .. } = caller;
-        tracing::debug!(request_id = %correlation_id, ?identity, "transaction");
+    fn new(app: &'a App, caller: &'a Caller<'a>, opened: &mut Opened) -> Self {
+        let Caller { ref identity, correlation_id, idempotency, .. } = *caller;
+        tracing::debug!(request_id = %correlation_id, "transaction");
         let context = Context {
             now: opened.now,
             correlation_id,
+            asked_by: identity.key.as_ref().map(|key| key.name.as_str()),
             policy: &app.settings.policy,
             keys: &app.keys,
             entropy: ENTROPY,
@@ -114,6 +137,7 @@ impl<'a> Session<'a> {
             refusal_event: None,
             event_cap: None,
             content: None,
+            audit: None,
             app,
             idempotency,
             earlier: opened.record.take(),
@@ -153,6 +177,7 @@ impl<'a> Session<'a> {
         changes.events.extend(self.refusal_event);
         changes.records.extend(self.record);
         changes.contents.extend(self.content);
+        changes.audit.extend(self.audit);
         if let Some(quota) = self.event_cap {
             let events = take(&mut changes.events);
             changes.capped_events.push(CappedEvents { quota, events });

@@ -10,7 +10,7 @@ use crate::store::archive::ArchiveError;
 use crate::store::db::{Db, DbError};
 use crate::store::receipts::ReceiptStatus;
 use crate::store::retention::SweepFailure;
-use crate::store::{events, retention, webhooks};
+use crate::store::{audit, events, retention, webhooks};
 use crate::telemetry::logs::millis_since;
 use crate::telemetry::metrics::{self, Counter};
 
@@ -76,12 +76,14 @@ async fn remove_what_is_due(
 ) -> Result<Swept, SweepError> {
     let (db, started) = (db.patient(), Instant::now());
     while !events::place(&db).await? && Instant::now() < deadline {}
-    let cutoff = retention::now(&db).await? - settings.retention.period;
+    let now = retention::now(&db).await?;
+    let cutoff = now - settings.retention.period;
     let mut sweep = Sweep { settings, db, cutoff, deadline, swept: Swept::default() };
     sweep.remove_perished().await?;
     sweep.remove_stale_webhooks().await?;
     sweep.remove_receipts().await?;
     sweep.remove_events().await?;
+    sweep.remove_audit_entries(now - settings.retention.audit_period).await?;
     let Swept { expired, receipts, events } = sweep.swept;
     tracing::info!(expired, receipts, events, latency_ms = millis_since(started), "sweep");
     Ok(sweep.swept)
@@ -167,6 +169,18 @@ impl Sweep<'_> {
         }
     }
 
+    async fn remove_audit_entries(&self, cutoff: Timestamp) -> Result<(), SweepError> {
+        loop {
+            let batch = audit::older_than(&self.db, cutoff).await?;
+            let Some(last) = batch.last() else { return Ok(()) };
+            self.archive("audit", last.created_at, batch.iter().map(|entry| json!(entry))).await?;
+            audit::delete(&self.db, batch.iter().map(|entry| entry.id).collect()).await?;
+            if !self.goes_on_after(batch.len() as u64) {
+                return Ok(());
+            }
+        }
+    }
+
     fn archive(
         &self,
         kind: &'static str,
@@ -190,6 +204,12 @@ impl Sweep<'_> {
 
 fn without_personal_data(status: &ReceiptStatus) -> Value {
     let mut whole = json!(status);
+    if let Value::Object(delivery) = &mut whole["delivery"] {
+        delivery.remove("diagnostic");
+        for tried in delivery["tries"].as_array_mut().into_iter().flatten() {
+            tried.as_object_mut().map(|tried| tried.remove("diagnostic"));
+        }
+    }
     ARCHIVED_FIELDS
         .iter()
         .filter_map(|&field| Some((field, whole.get_mut(field)?.take())))

@@ -25,7 +25,7 @@ pub(crate) async fn put(
     update: &Update,
 ) -> Result<(UserView, bool), Error> {
     let selector = Selector::update(user_id, update.email.as_ref());
-    transact(app, caller, selector, |session, opened| {
+    transact(app, &caller, selector, |session, opened| {
         if let Some(holder) = opened.holder.filter(|holder| holder.user_id != *user_id) {
             return Err(Error::Unmet(Unmet::EmailTaken(holder)));
         }

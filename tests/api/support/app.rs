@@ -5,7 +5,7 @@ use std::ops::Deref;
 use serde_json::Value;
 
 use super::call::Call;
-use super::command::{API_KEY, Launcher, PUBLIC_URL, SUPPORT_KEY, Settings, TOKEN_KEY};
+use super::command::{ADMIN_KEY, API_KEY, Launcher, PUBLIC_URL, SUPPORT_KEY, Settings, TOKEN_KEY};
 use super::database::Database;
 use super::{Behaviour, Email, Server, Smtp, address_of, column, eventually, json, text};
 
@@ -39,6 +39,7 @@ impl Stage {
             ("LISTEN", "127.0.0.1:0"),
             ("API_KEYS", API_KEY),
             ("SUPPORT_KEYS", SUPPORT_KEY),
+            ("ADMIN_KEYS", ADMIN_KEY),
             ("TOKEN_KEYS", TOKEN_KEY),
             ("PUBLIC_URL", PUBLIC_URL),
             ("MAIL_FROM", "Acme <hello@sender.test>"),

@@ -11,6 +11,7 @@ use super::wait::DEADLINE;
 
 pub const API_KEY: &str = "api-key-for-tests-0123456789abcdefghij";
 pub const SUPPORT_KEY: &str = "support-key-for-tests-0123456789abcdef";
+pub const ADMIN_KEY: &str = "admin-key-for-tests-0123456789abcdefgh";
 pub const TOKEN_KEY: &str = "token-key-for-tests-0123456789abcdefgh";
 /// Has a path, as behind a proxy. Nothing connects to it.
 pub const PUBLIC_URL: &str = "https://id.acme.test/auth";

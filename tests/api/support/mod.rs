@@ -19,7 +19,7 @@ pub mod wait;
 pub use answer::{Answer, column, count_status, text, time};
 pub use app::{App, NO_COOLDOWN, Stage};
 pub use call::race;
-pub use command::{API_KEY, PUBLIC_URL, SUPPORT_KEY, TOKEN_KEY};
+pub use command::{ADMIN_KEY, API_KEY, PUBLIC_URL, SUPPORT_KEY, TOKEN_KEY};
 pub use email::Email;
 pub use serde_json::{Value, json};
 pub use server::Server;

@@ -9,7 +9,7 @@ from playwright.sync_api import Page, expect
 from tests.browser.console.steps import title, unlock
 from tests.harness.command import Server, serve
 from tests.harness.mail_server import MailServer
-from tests.harness.settings import SUPPORT_KEY, settings
+from tests.harness.settings import ADMIN_KEY, SUPPORT_KEY, settings
 
 
 @pytest.fixture
@@ -26,6 +26,7 @@ def server(
         SMTP_URL=mail.url,
         EMAIL_VERIFICATION_COOLDOWN="0s",
         RESPONSE_FLOOR="10ms",
+        ADMIN_KEYS=ADMIN_KEY,
     )
     with serve(chosen | more_settings, tmp_path / "serve.log") as running:
         yield running

@@ -20,9 +20,14 @@ def search(page: Page, query: str) -> None:
     page.keyboard.press("Enter")
 
 
+def confirm(within: Locator, action: str, reason: str = "Ticket 7") -> None:
+    within.get_by_role("button", name=action).click()
+    within.get_by_label("Reason").fill(reason)
+    within.get_by_role("button", name="Yes, ").click()
+
+
 def lift(row: Locator) -> None:
-    row.get_by_role("button", name="Lift").click()
-    row.get_by_role("button", name="Yes, lift it").click()
+    confirm(row, "Lift")
 
 
 def title(page: Page) -> Locator:

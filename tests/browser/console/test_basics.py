@@ -31,7 +31,7 @@ def test_the_key_is_checked_and_kept_for_one_tab(server: Server, page: Page) -> 
 
 
 def test_a_withdrawn_key_locks_the_console(console: Page) -> None:
-    console.evaluate("sessionStorage.setItem(sessionStorage.key(0), 'a withdrawn key')")
+    console.evaluate("sessionStorage.setItem('counterfoil.key', 'a withdrawn key')")
     search(console, "anyone")
     expect(console.get_by_role("alert")).to_have_text("The key is no longer accepted.")
     expect(console.get_by_role("searchbox")).to_be_hidden()
@@ -62,3 +62,12 @@ def test_a_server_that_is_down_is_reported(server: Server, console: Page) -> Non
     search(console, "anyone")
     expect(console.get_by_role("alert")).to_contain_text("Counterfoil did not answer")
     check_view(console, "server-down")
+
+
+def test_behind_a_proxy_that_adds_the_key_none_is_asked_for(server: Server, page: Page) -> None:
+    added = {"Authorization": f"Bearer {SUPPORT_KEY}", "X-Actor": "sam@example.org"}
+    page.route("**/v1/**", lambda route: route.continue_(headers=route.request.headers | added))
+    page.goto(f"{server.url}/console")
+    expect(title(page)).to_have_text("Overview")
+    expect(page.get_by_role("banner")).to_contain_text("sam@example.org")
+    expect(page.get_by_role("button", name="Forget key")).to_be_hidden()

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from playwright.sync_api import Page, expect
 
-from tests.browser.console.steps import CONSUME, check_view, search, send, title, unlock
+from tests.browser.console.steps import CONSUME, blocks, check_view, search, send, title, unlock
 from tests.harness.command import Server
 from tests.harness.mail_server import MailServer
 from tests.harness.settings import SUPPORT_KEY
+from tests.harness.waiting import wait_for
 
 
 def test_every_kind_of_query_finds_the_story(
@@ -173,3 +174,51 @@ def test_a_locked_code_is_shown_beside_its_live_link(server: Server, console: Pa
     search(console, "ada")
     expect(console.locator("article .badge")).to_have_text(["Sent", "Link live", "Code locked"])
     check_view(console, "locked-code")
+
+
+def test_the_address_in_a_ticket_wins_and_the_rest_is_offered(
+    server: Server, console: Page
+) -> None:
+    for user_id in ("1", "ada", "bob"):
+        send(server, user_id)
+    search(console, "Ticket: 1 from ada@example.com, cc bob@example.com and eve@example.com")
+    expect(title(console)).to_have_text("ada@example.com")
+    others = console.get_by_role("complementary")
+    expect(others.get_by_role("button")).to_have_text(["bob@example.com", "1"])
+    expect(others).to_contain_text("Nothing is on record for eve@example.com")
+    check_view(console, "other-matches")
+
+    others.get_by_role("button", name="bob@example.com").click()
+    expect(title(console)).to_have_text("bob@example.com")
+    expect(others).to_have_count(0)
+    console.go_back()
+    expect(others).to_be_visible()
+
+
+def test_an_auth_librarys_user_is_shown_as_one(server: Server, console: Page) -> None:
+    server.api.ask(
+        "magic_link", email="ada@example.com", external_code="1234", external_user_id="u-7"
+    )
+    search(console, "ada@example.com")
+    expect(console.locator(".user .badge")).to_have_text("Auth library's user")
+    expect(console.locator(".user code")).to_have_text("u-7")
+    expect(console.locator("#view")).not_to_contain_text("no user")
+
+
+def test_back_returns_to_the_place_in_a_long_list(server: Server, console: Page) -> None:
+    for number in range(45):
+        server.api.ask(user_id=f"gone{number}", email=f"gone{number}@example.com")
+    wait_for(
+        "the bounces", lambda: len(server.api.get("/v1/suppressions").json()["suppressions"]) == 45
+    )
+    console.get_by_role("link", name="Suppressions").click()
+    console.get_by_role("button", name="Show more").click()
+    far_down = blocks(console).get_by_role("link").nth(33)
+    address = far_down.inner_text()
+    far_down.click()
+    expect(title(console)).to_have_text(address)
+    expect(title(console)).to_be_in_viewport()
+
+    console.go_back()
+    expect(blocks(console).get_by_role("listitem")).to_have_count(40)
+    expect(far_down).to_be_in_viewport()

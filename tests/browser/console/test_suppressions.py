@@ -21,8 +21,7 @@ def test_lifting_a_suppression_lets_mail_through(
     assert server.api.ask(user_id="gone-for-now")["decision"] == "suppressed_undeliverable"
 
     mail.mended.add("gone-for-now@example.com")
-    row.get_by_role("button", name="Lift").click()
-    row.get_by_role("button", name="Yes, lift it").click()
+    lift(row)
     expect(row.get_by_text("Lifted", exact=True)).to_be_visible()
     expect(row).to_contain_text("providers keep suppression lists of their own")
     send(server, "gone-for-now", "sent")
@@ -58,6 +57,10 @@ def test_the_list_can_be_searched(server: Server, console: Page) -> None:
     server.api.post("/v1/suppressions", json={"email": "by-hand@example.com"}).raise_for_status()
     console.get_by_role("link", name="Suppressions").click()
     expect(blocks(console).get_by_role("listitem")).to_have_count(2)
+
+    by_hand = blocks(console).get_by_role("listitem").first
+    expect(by_hand).to_contain_text("An address that was added by hand")
+    expect(by_hand).to_contain_text("Added byAPI_KEYS[1]Since20")
 
     def look_up(text: str) -> None:
         console.get_by_label("Look up an address").fill(text)
@@ -112,10 +115,20 @@ def test_a_block_is_found_and_lifted_by_keyboard_alone(server: Server, page: Pag
     page.keyboard.type("mailto:ada@example.com\n")
     press_until_focused("Tab", page.get_by_role("button", name="Lift"))
     page.keyboard.press("Enter")
-    press_until_focused("Shift+Tab", page.get_by_role("button", name="Yes, lift it"))
-    page.keyboard.press("Space")
+    page.keyboard.type("Ticket 7\n")
     expect(page.locator(":focus")).to_contain_text("Lifted")
     press_until_focused("Tab", page.get_by_text("Full record"))
     page.keyboard.press("Enter")
     expect(page.get_by_role("cell", name="delivery_bounced")).to_be_visible()
     send(server, "ada", "sent")
+
+
+def test_a_double_tap_on_a_phone_lifts_nothing(server: Server, console: Page) -> None:
+    send(server, "gone", "bounced")
+    console.set_viewport_size({"width": 360, "height": 740})
+    console.get_by_role("link", name="Suppressions").click()
+    blocks(console).get_by_role("button", name="Lift").dblclick()
+    # Wherever the second tap lands, even this button needs a reason.
+    blocks(console).get_by_role("button", name="Yes, lift it").dblclick()
+    expect(blocks(console).locator("input:invalid")).to_be_focused()
+    assert len(server.api.get("/v1/suppressions").json()["suppressions"]) == 1

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use crate::audit::AuditEntry;
 use crate::events::Event;
 use crate::keys::Digest;
 use crate::limits::Quota;
@@ -56,6 +57,7 @@ changes! {
     /// One for each email that counts against `SEND_BUDGET`.
     budget: Quota,
     records: IdempotencyRecord,
+    audit: AuditEntry,
 }
 
 /// A user's present address, or one that is held for their undo link.

@@ -39,10 +39,14 @@ fn recent_wrong_codes(subject: &Subject, flow: &FlowName) -> impl Iterator<Item 
     times.filter(move |&time| limit.is_some_and(|limit| time + limit.window > now))
 }
 
-/// Whether `CODE_LIMIT` stops every code of the flow, in every scope, and a new one too.
+/// Until when `CODE_LIMIT` stops every code of the flow, in every scope, and a new one too.
+pub fn codes_locked_until(subject: &Subject, flow: &FlowName) -> Option<Timestamp> {
+    let wrong: Vec<_> = recent_wrong_codes(subject, flow).collect();
+    subject.context.policy.code_limit?.full_until(&wrong)
+}
+
 pub(super) fn is_out_of_guesses(subject: &Subject, flow: &FlowName) -> bool {
-    let wrong = recent_wrong_codes(subject, flow).count();
-    subject.context.policy.code_limit.is_some_and(|limit| wrong as i64 >= limit.count)
+    codes_locked_until(subject, flow).is_some()
 }
 
 /// Of a live token. One with only a code of ours is of no use once that code cannot match.

@@ -112,7 +112,8 @@ pub fn decide(subject: &mut Subject, who: Circumstances, ask: Ask) -> Receipt {
         let is_unsent = |token: &&Token| unsent.iter().any(|it| it.receipt_id == token.receipt_id);
         ended.iter().filter(is_unsent).for_each(|token| subject.withdraw(token));
         if !options.relayed {
-            ended.splice(..0, subject.keep_newest(&flow.name, MOST_LIVE_TOKENS - 1));
+            let brand = options.brand.as_deref();
+            ended.splice(..0, subject.keep_newest(&flow.name, brand, MOST_LIVE_TOKENS - 1));
         }
         receipt.supersedes_receipt_id = ended.last().map(|token| token.receipt_id);
         subject

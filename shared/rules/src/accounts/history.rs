@@ -75,6 +75,11 @@ impl EarlierEmail {
 }
 
 impl MailHistory {
+    /// As it would be once someone had lifted the address's suppression.
+    pub fn lifted(self) -> Self {
+        Self { suppressions: Vec::new(), bounced_at: None, ..self }
+    }
+
     pub(super) fn has(&self, reason: SuppressionReason) -> bool {
         self.suppressions.contains(&reason.into())
     }

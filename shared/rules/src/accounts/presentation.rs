@@ -80,6 +80,13 @@ pub fn present(parties: &mut Parties, token: Token, attempt: Attempt) -> Result<
     Ok(grant)
 }
 
+/// What would stop the email's own recipient from using it, apart from a mistake of theirs.
+pub fn obstacle(parties: &Parties, token: &Token, flow: &Flow, now: Timestamp) -> Option<Reason> {
+    let presenter = Presenter::Application { binding: token.binding_hash, scope: None };
+    let attempt = Attempt { flow, code: None, presenter, purpose: Purpose::Look };
+    check_owner(parties, token, flow).and_then(|()| judge(parties, token, attempt, now)).err()
+}
+
 /// For the caller who was granted, as their idempotency key proves. That is not enough once the
 /// grant has been taken back.
 pub fn grant_again(

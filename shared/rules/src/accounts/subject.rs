@@ -99,6 +99,7 @@ impl<'a> Subject<'a> {
             external_user_id: options.external_user_id.clone(),
             language: None,
             finished: None,
+            asked_by: self.context.asked_by.map(str::to_owned),
         }
     }
 
@@ -172,10 +173,18 @@ impl<'a> Subject<'a> {
         ended
     }
 
-    /// Supersedes the oldest live tokens of a flow, until `kept` are left.
-    pub(super) fn keep_newest(&mut self, flow: &FlowName, kept: usize) -> Vec<Token> {
-        let mut surplus = 0..self.live(flow).count().saturating_sub(kept);
-        self.discard(|token| token.flow == *flow && surplus.next().is_some())
+    /// Supersedes the oldest live tokens of a flow, until `kept` are left. An address has that many
+    /// in each brand.
+    pub(super) fn keep_newest(
+        &mut self,
+        flow: &FlowName,
+        brand: Option<&str>,
+        kept: usize,
+    ) -> Vec<Token> {
+        let counts =
+            |token: &Token| token.user_id.is_some() || token.options.brand.as_deref() == brand;
+        let mut surplus = 0..self.live(flow).filter(|it| counts(it)).count().saturating_sub(kept);
+        self.discard(|token| token.flow == *flow && counts(token) && surplus.next().is_some())
     }
 
     /// Supersedes tokens, and has them expire too, since a request looks through the unexpired ones.

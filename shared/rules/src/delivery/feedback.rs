@@ -8,6 +8,7 @@ use super::tries::Try;
 use super::{Delivery, DeliveryReason, Ledger, ReportKind, TryOutcome};
 use crate::addresses::Address;
 use crate::events::EventType;
+use crate::masking::Diagnostic;
 use crate::suppressions::SuppressionReason;
 
 named_enum! {
@@ -83,6 +84,7 @@ impl Fate {
 pub struct DeliveryReport {
     pub kind: ReportKind,
     pub reason: Option<DeliveryReason>,
+    pub diagnostic: Option<Diagnostic>,
     /// Without one, the receipt is found by `message_id`.
     pub receipt_id: Option<Uuid>,
     /// Only SES says which try it means.
@@ -100,6 +102,7 @@ impl From<Fate> for DeliveryReport {
         Self {
             kind: fate.kind(),
             reason: fate.reason(),
+            diagnostic: None,
             receipt_id: None,
             try_number: None,
             message_id: None,
@@ -110,6 +113,12 @@ impl From<Fate> for DeliveryReport {
 }
 
 impl DeliveryReport {
+    /// With what the receiving server or the provider said.
+    pub fn saying(self, said: &str) -> Self {
+        let local_parts = self.recipients.iter().flatten().filter_map(|it| it.split('@').next());
+        Self { diagnostic: Diagnostic::of(said, &local_parts.take(10).collect::<Vec<_>>()), ..self }
+    }
+
     /// What it means for an email to `address`; `None` if it is about somebody else.
     pub fn meaning_for(&self, address: &Address) -> Option<(ReportKind, Option<DeliveryReason>)> {
         let is_it = |named: &String| named.eq_ignore_ascii_case(address.as_str());
@@ -138,7 +147,12 @@ impl Delivery {
         let weightiest =
             self.tries.iter().flat_map(|tried| &tried.feedback).all(|&earlier| earlier < kind);
         self.note_departure(ledger, number, report.message_id.as_deref());
-        self.amend_try(ledger, number, |tried| tried.feedback.push(kind));
+        self.amend_try(ledger, number, |tried| {
+            tried.feedback.push(kind);
+            if weightiest {
+                tried.status.diagnostic = report.diagnostic.clone().filter(|_| reason.is_some());
+            }
+        });
 
         let (state, event, suppression) = match kind {
             ReportKind::Send => return true,

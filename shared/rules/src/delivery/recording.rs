@@ -12,6 +12,7 @@ use super::{
 };
 use crate::backoff::Backoff;
 use crate::events::EventType;
+use crate::masking::Diagnostic;
 use crate::suppressions::SuppressionReason;
 
 pub(super) const BACKOFF: Backoff =
@@ -30,6 +31,7 @@ pub struct Finished {
     pub try_number: u32,
     pub transport: String,
     pub result: SendResult,
+    pub diagnostic: Option<Diagnostic>,
     /// Whether the recipient's domain kept the connection waiting.
     pub domain_was_slow: bool,
     /// When it began, if it was a probe.
@@ -52,7 +54,7 @@ impl Delivery {
         let Some(reason) = result.reason() else {
             return self.note_departure(ledger, number, result.message_id());
         };
-        if !self.close_try(ledger, number, result.outcome(), reason) {
+        if !self.close_try(ledger, number, result.outcome(), reason, finished.diagnostic.clone()) {
             return;
         }
         if result.moves_on() && !self.has_passed(&finished.transport) {
@@ -92,7 +94,7 @@ impl Delivery {
     /// For a lease that ended with no result.
     pub(super) fn lapse(&mut self, ledger: &mut Ledger) {
         let reason = KnownReason::LeaseLapsed.into();
-        if self.close_try(ledger, self.tries_made, TryOutcome::Unknown, &reason) {
+        if self.close_try(ledger, self.tries_made, TryOutcome::Unknown, &reason, None) {
             self.try_again(ledger, &reason, Some(Duration::ZERO));
         }
     }
@@ -170,12 +172,14 @@ impl Delivery {
         number: u32,
         outcome: TryOutcome,
         reason: &DeliveryReason,
+        diagnostic: Option<Diagnostic>,
     ) -> bool {
         if !self.try_numbered(number).is_some_and(|tried| tried.status.is_under_way()) {
             return false;
         }
         self.amend_try(ledger, number, |tried| {
             (tried.status.outcome, tried.status.reason) = (outcome.into(), Some(reason.clone()));
+            tried.status.diagnostic = diagnostic;
         });
         self.state == Sending
     }

@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::DeliveryReason;
+use crate::masking::Diagnostic;
 use crate::named::Open;
 
 named_enum! {
@@ -42,6 +43,8 @@ pub struct TryStatus {
     #[schema(value_type = Option<String>)]
     pub reason: Option<DeliveryReason>,
     pub provider_message_id: Option<String>,
+    /// What the receiving server or the provider said against it, with addresses and secrets masked.
+    pub diagnostic: Option<Diagnostic>,
 }
 
 impl TryStatus {

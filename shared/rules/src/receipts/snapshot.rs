@@ -34,6 +34,12 @@ impl PolicySnapshot {
         matches!(self.read(), Some(Snapshot::Request { facts, .. }) if facts.address_verified)
     }
 
+    pub(crate) fn forget_counts(&mut self) {
+        for count in ["usable_emails", "recent_to_user", "recent_to_mailbox"] {
+            self.0.get_mut("facts").and_then(Value::as_object_mut).map(|facts| facts.remove(count));
+        }
+    }
+
     pub fn method(&self) -> Option<Method> {
         match self.read()? {
             Snapshot::Request { facts, .. } => facts.method,

@@ -67,7 +67,7 @@ pub struct AuthEmailRequest {
     #[schema(minimum = 1, maximum = 2_592_000)]
     ttl_seconds: Option<u64>,
     /// One that `counterfoil.toml` declares.
-    brand: Option<String>,
+    pub brand: Option<String>,
     /// For `magic_link` with `email` alone: also write to an address that no user has.
     sign_up: Option<bool>,
     /// For `email_verification` with `redirect_url`: pass the unused token on.

@@ -4,6 +4,7 @@ mod body;
 mod deciding;
 mod fields;
 mod finished;
+mod repeating;
 
 use std::ops::Not;
 

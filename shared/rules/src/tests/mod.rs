@@ -103,6 +103,7 @@ impl World {
         let context = Context {
             now: self.now,
             correlation_id: Uuid::nil(),
+            asked_by: None,
             policy: &self.policy,
             keys: &self.keys,
             entropy: Entropy::counting(),

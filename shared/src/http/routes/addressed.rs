@@ -37,6 +37,6 @@ impl AddressedRequest {
         if brand.as_ref().is_some_and(|brand| brand.is_empty() || !is_visible(brand)) {
             return Err(Problem::invalid("brand", "must be a brand's name, or default"));
         }
-        Ok(Addressed { to, brand })
+        Ok(Addressed { to, brand: call.brand(brand)?, with_users: false })
     }
 }

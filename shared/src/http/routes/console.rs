@@ -6,7 +6,8 @@ use axum::response::{Html, IntoResponse, Redirect};
 use crate::http::toolkit::{Access, Call, Problem, Reply, Route, with_policy};
 use crate::use_cases::app::App;
 
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
+/// A previewed email has inline styles, and its frame inherits this.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; img-src data:; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 macro_rules! files {
@@ -16,12 +17,17 @@ macro_rules! files {
 const FILES: &[(&str, &str)] = files![
     "console.css",
     "api.js",
+    "audit.js",
     "charts.js",
+    "confirm.js",
     "dom.js",
+    "domains.js",
+    "keys.js",
     "main.js",
     "overview.js",
     "places.js",
     "receipt.js",
+    "receipt-actions.js",
     "search.js",
     "suppressions.js",
     "timeline.js"

@@ -1,3 +1,4 @@
+use counterfoil_rules::audit::AuditAction;
 use counterfoil_rules::events::Event;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -10,6 +11,7 @@ pub(crate) fn routes() -> Vec<Route> {
     vec![
         Route::get("/v1/events", Access::Support, list_events)
             .described("listEvents", "Follow the events, oldest first")
+            .audited_as(AuditAction::ReadEvents)
             .with_query(&["limit", "after", "type", "user_id", "correlation_id"])
             .answers::<EventPage>(&[200]),
     ]
@@ -33,6 +35,7 @@ async fn list_events(app: &App, call: &mut Call) -> Reply {
             .map_err(|_| Problem::invalid("correlation_id", "must be a UUID"))?,
     };
     let limit = query.limit()?;
+    call.log.user_id = filter.user_id.clone();
     events::place(&app.db).await?;
     let placed = events::after(&app.db, after, &filter, limit).await?;
     if placed.is_empty() && after > events::newest_position(&app.db).await? {

@@ -62,6 +62,8 @@ struct FeedbackRequest {
     /// The report is ignored if the email went to another address.
     #[schema(value_type = Option<Address>)]
     email: Option<String>,
+    /// What the receiving server said. It is masked, and kept with the receipt.
+    diagnostic: Option<String>,
 }
 
 /// As the provider documents it.
@@ -91,7 +93,8 @@ async fn neutral(app: &App, call: &mut Call) -> Reply {
         FeedbackType::Complained => Fate::Complained,
     };
     let recipients = recipient.map(|address| vec![address.as_str().to_owned()]);
-    let report = DeliveryReport { receipt_id, message_id, recipients, ..fate.into() };
+    let report = DeliveryReport { receipt_id, message_id, recipients, ..fate.into() }
+        .saying(&request.diagnostic.unwrap_or_default());
     let counts = report::apply(&app.db, vec![Some(report)]).await?;
     answer(call, &counts)
 }

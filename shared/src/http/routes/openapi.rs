@@ -76,11 +76,12 @@ fn operation(route: &Route, schemas: &mut Schemas) -> Option<Value> {
         "responses": responses,
     });
     if let Some(register) = route.request {
-        operation["requestBody"] =
-            json!({ "required": true, "content": content("application/json", &register(schemas)) });
+        operation["requestBody"] = json!({ "required": !route.is_body_optional, "content": content("application/json", &register(schemas)) });
     }
     if route.access == Access::Support {
         operation["description"] = "A support key may call this too.".into();
+    } else if route.access == Access::Admin {
+        operation["description"] = "Only an admin key may call this.".into();
     }
     Some(operation)
 }
@@ -93,6 +94,8 @@ fn parameter(name: &str, place: &str) -> Value {
             json!({ "type": "string", "description": "The `next_cursor` of the page before." })
         }
         "type" => reference("EventType"),
+        "action" => reference("AuditAction"),
+        "key" => json!({ "type": "string", "description": "The name of a key." }),
         "user_id" => json!({ "type": "string", "minLength": 1, "maxLength": 255 }),
         "Idempotency-Key" => json!({ "type": "string", "pattern": "^[!-~]{1,255}$" }),
         "X-User-Id" => json!({

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use axum::http::{Method, StatusCode};
 use axum::response::IntoResponse;
+use counterfoil_rules::audit::AuditAction;
 
 use super::addressed::AddressedRequest;
 use crate::http::toolkit::{Access, Call, Problem, Reply, Route, ok};
@@ -19,6 +20,7 @@ pub(crate) fn routes() -> Vec<Route> {
     vec![
         Route::get("/v1/users/{user_id}/export", Access::Application, export_user)
             .described("exportUser", "Read everything that is stored about a user")
+            .audited_as(AuditAction::Export)
             .with_query(&["limit", "after"])
             .answers::<UserExport>(&[200]),
         Route::post("/v1/addresses/export", Access::Application, export_address)
@@ -26,11 +28,14 @@ pub(crate) fn routes() -> Vec<Route> {
                 "exportAddress",
                 "Read everything about an address's receipts that have no user",
             )
+            .keeps_to_a_brand()
+            .audited_as(AuditAction::Export)
             .with_query(&["limit", "after"])
             .takes::<AddressedRequest>()
             .answers::<AddressExport>(&[200]),
         Route::post("/v1/addresses/erase", Access::Application, erase_address)
             .described("eraseAddress", "Erase an address's receipts that have no user")
+            .keeps_to_a_brand()
             .within(|_| ERASING)
             .takes::<AddressedRequest>(),
         Route::new(Method::DELETE, "/v1/users/{user_id}", Access::Application, erase_user)
@@ -52,11 +57,13 @@ async fn export_address(app: &App, call: &mut Call) -> Reply {
     let (addressed, query) = (AddressedRequest::read(call)?, call.query());
     let (after, limit) = (query.cursor()?, query.limit()?);
     call.hold_to_floor(app);
-    ok(&export::of_addressed(app, &addressed, after, limit).await?)
+    call.log.receipt_id = addressed.any_receipt(&app.db).await?;
+    let within = call.identity.confinement();
+    ok(&export::of_addressed(app, &addressed, after, limit, within.as_ref()).await?)
 }
 
 async fn erase_address(app: &App, call: &mut Call) -> Reply {
-    erase::addressed(app, &AddressedRequest::read(call)?).await?;
+    erase::addressed(app, call.caller(None), &AddressedRequest::read(call)?).await?;
     Ok(StatusCode::NO_CONTENT.into_response())
 }
 

@@ -15,6 +15,7 @@ pub(crate) fn routes() -> Vec<Route> {
             .answers::<Revoked>(&[200]),
         Route::post("/v1/receipts/{receipt_id}/revoke", Access::Application, revoke_email)
             .described("revokeEmail", "End one email's link and code")
+            .keeps_to_a_brand()
             .idempotent()
             .answers::<Revoked>(&[200]),
     ]
@@ -46,8 +47,7 @@ async fn revoke_tokens(app: &App, call: &mut Call) -> Reply {
 }
 
 async fn revoke_email(app: &App, call: &mut Call) -> Reply {
-    let receipt_id = call.parameter.parse().map_err(|_| Problem::not_found("receipt"))?;
-    call.log.receipt_id = Some(receipt_id);
+    let receipt_id = call.path_receipt_id()?;
     let idempotency = call.idempotency(&receipt_id)?;
     let answer = revoke::revoke_receipt(app, call.caller(idempotency.as_ref()), receipt_id).await?;
     ok(&Revoked { revoked: call.accept(answer) })

@@ -1,4 +1,5 @@
 use counterfoil_rules::addresses::Address;
+use counterfoil_rules::audit::AuditAction;
 use counterfoil_rules::users::UserView;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -13,6 +14,8 @@ use crate::use_cases::explain::search::{self, Found};
 use crate::use_cases::explain::stats::{self, Stats};
 use crate::use_cases::explain::timeline::{self, History, Wanted};
 
+const LONGEST_TICKET: usize = 256 * 1024;
+
 pub(crate) fn routes() -> Vec<Route> {
     vec![
         Route::get("/v1/users/{user_id}/timeline", Access::Support, user_timeline)
@@ -20,19 +23,26 @@ pub(crate) fn routes() -> Vec<Route> {
                 "getTimeline",
                 "Read a user's receipts, newest first, each with its events and its story",
             )
+            .audited_as(AuditAction::ReadTimeline)
             .with_query(&["limit", "after", "reference"])
             .answers::<Timeline>(&[200]),
         Route::post("/v1/addresses/timeline", Access::Support, address_timeline)
             .described("getAddressTimeline", "Read an address's receipts that have no user")
+            .keeps_to_a_brand()
+            .audited_as(AuditAction::ReadTimeline)
             .with_query(&["limit", "after", "reference"])
             .takes::<AddressedRequest>()
             .answers::<AddressTimeline>(&[200]),
         Route::post("/v1/search", Access::Support, search)
             .described("search", "Find users and addresses by an address, an id or a reference")
+            .keeps_to_a_brand()
+            .audited_as(AuditAction::Search)
+            .up_to(LONGEST_TICKET)
             .takes::<Search>()
             .answers::<Found>(&[200]),
         Route::get("/v1/stats", Access::Support, get_stats)
             .described("getStats", "Count decisions, deliveries and uses by hour")
+            .keeps_to_a_brand()
             .with_query(&["hours"])
             .answers::<Stats>(&[200]),
         Route::get("/v1/doctor", Access::Support, examine)
@@ -64,6 +74,7 @@ fn wanted(call: &Call) -> Result<Wanted, Problem> {
     Ok(Wanted {
         limit: query.limit()?,
         after: query.cursor()?,
+        within: call.identity.confinement(),
         reference: reference.map_err(|_| Problem::invalid("reference", "must be a UUID"))?,
     })
 }
@@ -78,11 +89,13 @@ async fn user_timeline(app: &App, call: &mut Call) -> Reply {
 }
 
 async fn address_timeline(app: &App, call: &mut Call) -> Reply {
-    let (addressed, wanted) = (AddressedRequest::read(call)?, wanted(call)?);
+    let (mut addressed, wanted) = (AddressedRequest::read(call)?, wanted(call)?);
+    addressed.with_users = wanted.within.as_ref().is_some_and(|within| within.with_users);
     call.hold_to_floor(app);
     let email = addressed.address(&app.db).await?;
     let history =
         timeline::read(app, TimelineSubject::Addressed(&addressed, email.as_ref()), wanted).await?;
+    call.log.receipt_id = history.newest_receipt();
     ok(&AddressTimeline { email, history })
 }
 
@@ -96,15 +109,17 @@ struct Search {
 
 async fn search(app: &App, call: &mut Call) -> Reply {
     let Search { query } = call.json()?;
-    let found = search::find(app, &query).await?;
-    if found.email.is_some() {
+    let found = search::find(app, &query, call.identity.confinement().as_ref()).await?;
+    call.log.user_id = found.all.user_ids.first().cloned();
+    if found.all.email.is_some() {
         call.hold_to_floor(app);
     }
     ok(&found)
 }
 
 async fn get_stats(app: &App, call: &mut Call) -> Reply {
-    ok(&stats::over(app, call.query().number("hours", 1..=2160, 24)?).await?)
+    ok(&stats::over(app, call.query().number("hours", 1..=2160, 24)?, call.identity.brand())
+        .await?)
 }
 
 async fn examine(app: &App, _: &mut Call) -> Reply {

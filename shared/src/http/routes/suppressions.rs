@@ -1,10 +1,12 @@
 use axum::http::{Method, StatusCode};
 use axum::response::IntoResponse;
-use serde::Serialize;
+use counterfoil_rules::audit::AuditAction;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::reason::{self, Justification};
 use crate::http::toolkit::{
-    Access, AddressRequest, Call, Problem, Reply, Route, end_page, json, ok,
+    Access, AddressRequest, Call, Problem, Reply, Route, address_in, end_page, json, ok,
 };
 use crate::store::suppressions::Suppression;
 use crate::use_cases::app::App;
@@ -15,18 +17,21 @@ pub(crate) fn routes() -> Vec<Route> {
     vec![
         Route::get("/v1/suppressions", Access::Support, list_suppressions)
             .described("listSuppressions", "List the addresses that are suppressed, newest first")
+            .audited_as(AuditAction::ReadSuppressions)
             .with_query(&["limit", "after"])
             .answers::<SuppressionPage>(&[200]),
         Route::post("/v1/suppressions", Access::Application, add_suppression)
             .described("addSuppression", "Stop mail to an address until the entry is lifted")
-            .takes::<AddressRequest>()
+            .takes::<NewSuppression>()
             .answers::<Suppression>(&[201]),
         Route::post("/v1/suppressions/lookup", Access::Support, look_up)
             .described("lookUpSuppressions", "List the entries in force for one address")
+            .audited_as(AuditAction::ReadSuppressions)
             .takes::<AddressRequest>()
             .answers::<SuppressionList>(&[200]),
         Route::new(Method::DELETE, "/v1/suppressions/{id}", Access::Support, lift_suppression)
-            .described("liftSuppression", "Let mail go to this entry's address again"),
+            .described("liftSuppression", "Let mail go to this entry's address again")
+            .may_take::<Justification>(),
     ]
 }
 
@@ -41,14 +46,29 @@ struct SuppressionList {
     suppressions: Vec<Suppression>,
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewSuppression {
+    #[schema(example = "someone@example.com")]
+    email: String,
+    /// For the audit trail. Any address in it is masked.
+    #[schema(max_length = 500)]
+    reason: Option<String>,
+}
+
 async fn add_suppression(app: &App, call: &mut Call) -> Reply {
-    let address = AddressRequest::read(call)?;
-    Ok(json(StatusCode::CREATED, &use_cases::suppressions::add(app, &address).await?))
+    let NewSuppression { email, reason } = call.json()?;
+    let (address, mut caller) = (address_in("email", &email)?, call.caller(None));
+    caller.reason = reason::checked(reason)?;
+    Ok(json(StatusCode::CREATED, &use_cases::suppressions::add(app, caller, &address).await?))
 }
 
 async fn look_up(app: &App, call: &mut Call) -> Reply {
     let address = AddressRequest::read(call)?;
-    ok(&SuppressionList { suppressions: store::suppressions::of_address(&app.db, &address).await? })
+    let suppressions = store::suppressions::of_address(&app.db, &address).await?;
+    call.log.receipt_id = suppressions.iter().find_map(|entry| entry.receipt_id);
+    call.log.user_id = suppressions.iter().find_map(|entry| entry.user_id.clone());
+    ok(&SuppressionList { suppressions })
 }
 
 async fn list_suppressions(app: &App, call: &mut Call) -> Reply {
@@ -62,7 +82,9 @@ async fn list_suppressions(app: &App, call: &mut Call) -> Reply {
 
 async fn lift_suppression(app: &App, call: &mut Call) -> Reply {
     let id = call.parameter.parse().map_err(|_| Problem::not_found("suppression"))?;
-    match use_cases::suppressions::lift(app, id).await {
+    let mut caller = call.caller(None);
+    caller.reason = Justification::read(call)?;
+    match use_cases::suppressions::lift(app, caller, id).await {
         Ok(()) => Ok(StatusCode::NO_CONTENT.into_response()),
         // The caller's list may be stale: the entry has gone, and the address has bounced again.
         Err(Error::NotFound(_)) => Err(Problem::new(

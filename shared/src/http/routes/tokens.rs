@@ -33,11 +33,13 @@ pub(crate) fn keyed_routes() -> Vec<Route> {
     vec![
         Route::post("/v1/tokens/redeem", Access::Application, redeem)
             .described("redeemToken", "Use a link token or a code, once")
+            .keeps_to_a_brand()
             .takes::<RedeemRequest>()
             .idempotent()
             .answers::<Granted>(&[200]),
         Route::post("/v1/tokens/inspect", Access::Application, inspect)
             .described("inspectToken", "Learn what redeeming a link token would answer")
+            .keeps_to_a_brand()
             .takes::<InspectRequest>()
             .answers::<Granted>(&[200]),
     ]
@@ -160,6 +162,10 @@ async fn present_for_application(
     purpose: Purpose,
 ) -> Reply {
     let flow = app.flows().named(&request.flow).map_err(|cause| Problem::invalid("flow", cause))?;
+    let has_a_brand = call.identity.brand().is_some();
+    if has_a_brand && flow.sent_to != Recipient::Address {
+        return Err(Problem::forbidden("A key with a brand may redeem only emails to an address"));
+    }
     let binding = request.binding.as_deref().and_then(hash_binding);
     let scope = request.scope.map(requests::scope).transpose()?;
     if flow.needs_scope && scope.is_none() {
@@ -197,7 +203,7 @@ async fn present_for_application(
             call.log.user_id = user_id.clone();
             ok(&Granted {
                 data: token.options.parsed_data(),
-                user_id,
+                user_id: user_id.filter(|_| !has_a_brand),
                 email: token.email,
                 flow: token.flow,
                 receipt_id: token.receipt_id,

@@ -1,4 +1,5 @@
 use axum::http::{Method, StatusCode};
+use counterfoil_rules::audit::AuditAction;
 use counterfoil_rules::users::UserView;
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -17,9 +18,11 @@ pub(crate) fn routes() -> Vec<Route> {
             .answers::<UserView>(&[200, 201]),
         Route::get(USER, Access::Support, get_user)
             .described("getUser", "Read a user")
+            .audited_as(AuditAction::ReadUser)
             .answers::<UserView>(&[200]),
         Route::post("/v1/users/lookup", Access::Support, look_up_user)
             .described("lookUpUser", "Find the user whose present address this is")
+            .audited_as(AuditAction::ReadUser)
             .takes::<UserLookup>()
             .answers::<UserView>(&[200]),
     ]

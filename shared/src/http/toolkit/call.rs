@@ -29,7 +29,7 @@ pub(crate) struct Call {
     /// The route's one `{parameter}`, decoded; empty if it is not UTF-8.
     pub parameter: String,
     pub log: LogFields,
-    pub(super) identity: Identity,
+    pub identity: Identity,
     pub(super) body: Bytes,
     pub(super) floor: Option<Instant>,
     pub(super) replayed: bool,
@@ -58,7 +58,7 @@ impl Call {
             id: Uuid::now_v7(),
             parameter,
             log: LogFields::default(),
-            identity: Identity::Anybody,
+            identity: Identity::default(),
             body: Bytes::new(),
             floor: None,
             replayed: false,
@@ -82,7 +82,7 @@ impl Call {
     }
 
     pub fn caller<'a>(&self, idempotency: Option<&'a Idempotency>) -> Caller<'a> {
-        Caller::new(self.identity, self.id, idempotency)
+        Caller::new(self.identity.clone(), self.id, idempotency)
     }
 
     pub fn client_ip(&self, app: &App) -> IpAddr {
@@ -93,6 +93,21 @@ impl Call {
         let user_id: UserId =
             self.parameter.parse().map_err(|cause| Problem::invalid("user_id", cause))?;
         Ok(self.log.user_id.insert(user_id).clone())
+    }
+
+    pub fn path_receipt_id(&mut self) -> Result<Uuid, Problem> {
+        let receipt_id = self.parameter.parse().map_err(|_| Problem::not_found("receipt"))?;
+        Ok(*self.log.receipt_id.insert(receipt_id))
+    }
+
+    /// The brand that a request means: the one that it names, or else its key's.
+    pub fn brand(&self, named: Option<String>) -> Result<Option<String>, Problem> {
+        match (self.identity.brand(), named) {
+            (Some(own), Some(named)) if own != named => {
+                Err(Problem::in_field(ErrorCode::Forbidden, "brand", "is not this key's brand"))
+            }
+            (own, named) => Ok(named.or(own.map(str::to_owned))),
+        }
     }
 
     pub fn query(&self) -> Parameters {
@@ -146,7 +161,11 @@ impl Call {
             (Some(_), Some(_)) => Err(Problem::invalid("Idempotency-Key", "must be given once")),
             (key, _) => key
                 .map(|key| {
-                    Idempotency::new(self.route, key.as_bytes(), request).map_err(Problem::from)
+                    // Each brand has keys of its own, or one could spoil another's.
+                    let brand =
+                        self.identity.brand().map(|brand| format!("{brand} ")).unwrap_or_default();
+                    Idempotency::new(&(brand + self.route), key.as_bytes(), request)
+                        .map_err(Problem::from)
                 })
                 .transpose(),
         }

@@ -12,6 +12,7 @@ use axum::middleware::map_response;
 use axum::response::Response;
 use axum::routing::{MethodFilter, MethodRouter};
 use axum::{RequestPartsExt, Router};
+use counterfoil_rules::audit::{AuditAction, Concerned};
 use futures_util::FutureExt;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until, timeout};
@@ -20,11 +21,12 @@ use tower_http::cors::{AllowOrigin, CorsLayer};
 use super::Problem;
 use super::keys::identify;
 use super::response::{self, IDEMPOTENT_REPLAYED, REQUEST_ID};
+use super::route::USUAL_DEADLINE;
 use super::{Access, Call, Reply, Route, body, repeated_id};
+use crate::store::audit;
 use crate::telemetry::logs::millis_since;
 use crate::telemetry::metrics;
 use crate::use_cases::app::App;
-use crate::use_cases::caller::Identity;
 use crate::use_cases::error::ErrorCode;
 
 /// Past this many requests at work, the next gets a 503 at once instead of a place in a queue.
@@ -113,7 +115,7 @@ async fn serve(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
         outcome = call.log.outcome.as_deref().or(code).unwrap_or("ok"),
         replayed = call.replayed.then_some(true),
         receipt_id = call.log.receipt_id.map(tracing::field::display),
-        user_id = call.log.user_id.as_ref().filter(|_| call.identity != Identity::Anybody).map(tracing::field::display),
+        user_id = call.log.user_id.as_ref().filter(|_| call.identity.key.is_some()).map(tracing::field::display),
         cause = cause.flatten().map(tracing::field::display),
         latency_ms = millis_since(started),
         "request"
@@ -122,7 +124,9 @@ async fn serve(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
 }
 
 async fn handle(app: &App, route: &Route, call: &mut Call, body: axum::body::Body) -> Reply {
-    call.identity = identify(&app.settings, route.access, call.headers())?;
+    let late = |_| Problem::unavailable("The request did not finish in time; try again");
+    call.identity =
+        timeout(USUAL_DEADLINE, identify(app, route, call.headers())).await.map_err(late)??;
     let mut _room = None;
     if route.body_limit > 0 {
         (call.body, _room) = body::read(body, call.headers(), route.body_limit).await?;
@@ -135,6 +139,31 @@ async fn handle(app: &App, route: &Route, call: &mut Call, body: axum::body::Bod
         .transpose()
         .map_err(|_| Problem::unavailable("The service is overloaded; try again"))?;
     // It starts only now, so that a slow caller cannot make the service look unavailable.
-    let handled = timeout((route.deadline)(app), (route.handler)(app, call)).await;
-    handled.map_err(|_| Problem::unavailable("The request did not finish in time; try again"))?
+    let handled = async {
+        let reply = (route.handler)(app, call).await;
+        let is_answered =
+            reply.as_ref().err().is_none_or(|problem| problem.code == ErrorCode::NotFound);
+        if is_answered {
+            audit_reading(app, route, call).await?;
+        }
+        reply
+    };
+    timeout((route.deadline)(app), handled).await.map_err(late)?
+}
+
+/// That somebody is not on record is an answer too. None is given unless its entry is written.
+async fn audit_reading(app: &App, route: &Route, call: &Call) -> Result<(), Problem> {
+    let is_staff = call.identity.key.as_ref().is_some_and(|key| key.is_staff());
+    let reading = route.reading.filter(|&action| is_staff || action == AuditAction::Export);
+    let Some(action) = reading else { return Ok(()) };
+    let (user_id, receipt_id) = (call.log.user_id.clone(), call.log.receipt_id);
+    let entry = call.caller(None).audit(action).about(Concerned {
+        user_id,
+        receipt_id,
+        ..Concerned::default()
+    });
+    audit::write(&app.db, &entry).await.map_err(|cause| Problem {
+        cause: Some(cause),
+        ..Problem::unavailable("The audit trail cannot be written; try again")
+    })
 }

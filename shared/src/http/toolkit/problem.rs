@@ -93,6 +93,10 @@ impl Problem {
         Self::new(ErrorCode::NotFound, format!("There is no such {what}"))
     }
 
+    pub fn forbidden(detail: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Forbidden, detail)
+    }
+
     pub fn rate_limited(wait: Duration) -> Self {
         Self {
             retry_after: Some(wait),

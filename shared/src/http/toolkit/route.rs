@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use axum::http::{Method, StatusCode};
 use axum::response::Response;
+use counterfoil_rules::audit::AuditAction;
 use futures_util::future::BoxFuture;
 use utoipa::ToSchema;
 use utoipa::openapi::{RefOr, Schema};
@@ -9,7 +10,7 @@ use utoipa::openapi::{RefOr, Schema};
 use super::{Call, Reply};
 use crate::use_cases::app::App;
 
-const USUAL_DEADLINE: Duration = Duration::from_millis(4500);
+pub(super) const USUAL_DEADLINE: Duration = Duration::from_millis(4500);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Access {
@@ -27,6 +28,8 @@ pub(crate) enum Access {
     Feedback,
     /// A metrics key, a support key or an API key.
     Metrics,
+    /// An admin key, which opens all the others too.
+    Admin,
 }
 
 impl Access {
@@ -71,6 +74,10 @@ pub struct Route {
     pub method: Method,
     pub path: &'static str,
     pub(in crate::http) access: Access,
+    /// Whether its handler confines a key that has a brand. Such a key opens no other route.
+    pub(super) keeps_to_a_brand: bool,
+    /// What it reads about a person, for the audit trail. A change writes its own entry.
+    pub(super) reading: Option<AuditAction>,
     pub(super) handler: BoxedHandler,
     pub(super) problem_page: Option<ProblemPage>,
     pub(in crate::http) body_limit: usize,
@@ -83,6 +90,7 @@ pub struct Route {
     /// The operation id and summary. A route without them is not in the API document.
     pub(in crate::http) description: Option<(&'static str, &'static str)>,
     pub(in crate::http) request: Option<Register>,
+    pub(in crate::http) is_body_optional: bool,
     /// Without one, the route answers 204.
     pub(in crate::http) response: Option<(Register, &'static [u16])>,
 }
@@ -99,6 +107,9 @@ impl Route {
             method,
             path,
             access,
+            keeps_to_a_brand: false,
+            reading: None,
+            is_body_optional: false,
             handler: Box::new(move |app, call| Box::pin(handler(app, call))),
             problem_page: None,
             body_limit,
@@ -127,6 +138,18 @@ impl Route {
 
     pub(crate) fn takes<T: ToSchema>(self) -> Self {
         Self { request: Some(register::<T>), ..self }
+    }
+
+    pub(crate) fn may_take<T: ToSchema>(self) -> Self {
+        Self { is_body_optional: true, ..self.takes::<T>() }
+    }
+
+    pub(crate) fn keeps_to_a_brand(self) -> Self {
+        Self { keeps_to_a_brand: true, ..self }
+    }
+
+    pub(crate) fn audited_as(self, reading: AuditAction) -> Self {
+        Self { reading: Some(reading), ..self }
     }
 
     pub(crate) fn answers<T: ToSchema>(self, statuses: &'static [u16]) -> Self {

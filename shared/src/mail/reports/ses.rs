@@ -1,5 +1,5 @@
 //! What SES reports about an email after taking it. Its events hold the address and the subject,
-//! so none is logged or stored.
+//! so none is logged or stored whole.
 
 use counterfoil_rules::delivery::feedback::DeliveryReport;
 use counterfoil_rules::delivery::{DeliveryReason, ReportKind};
@@ -37,6 +37,14 @@ struct Details {
     bounce_type: Option<String>,
     #[serde(alias = "bounceSubType", alias = "complaintFeedbackType", alias = "delayType")]
     cause: Option<String>,
+    #[serde(default, alias = "delayedRecipients")]
+    bounced_recipients: Vec<Recipient>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Recipient {
+    diagnostic_code: Option<String>,
 }
 
 /// What SNS wraps a message in on its way to a queue, unless it is told to deliver it raw.
@@ -63,7 +71,9 @@ pub(crate) fn parse(message: &str) -> Option<DeliveryReport> {
         _ => return None,
     };
     let cause = details.cause.as_deref().and_then(snake_case);
-    Some(DeliveryReport {
+    let said = details.bounced_recipients.into_iter().find_map(|it| it.diagnostic_code);
+    let report = DeliveryReport {
+        diagnostic: None,
         receipt_id: Some(mail.tags.receipt_id[0]),
         try_number: Some(mail.tags.r#try[0].parse().ok()?),
         message_id: Some(mail.message_id),
@@ -75,5 +85,25 @@ pub(crate) fn parse(message: &str) -> Option<DeliveryReport> {
         }),
         recipients: Some(mail.destination),
         forwarded_from: None,
-    })
+    };
+    Some(report.saying(&said.unwrap_or_default()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_bounce_and_a_delay_keep_what_the_server_said() {
+        for (kind, field, list) in [
+            ("Bounce", "bounce", "bouncedRecipients"),
+            ("DeliveryDelay", "deliveryDelay", "delayedRecipients"),
+        ] {
+            let tags = serde_json::json!({"receipt_id": [uuid::Uuid::nil()], "try": ["1"]});
+            let event = serde_json::json!({
+                "eventType": kind, "mail": {"messageId": "1", "destination": [], "tags": tags},
+                field: {"bounceType": "Transient", list: [{"diagnosticCode": "smtp; 452 a@b.test is full"}]},
+            });
+            let report = super::parse(&event.to_string()).unwrap();
+            assert_eq!(report.diagnostic.unwrap().as_str(), "smtp; 452 [address] is full");
+        }
+    }
 }

@@ -14,7 +14,7 @@ use super::untrusted::readable_address;
 use super::wording::Wording;
 use super::{EmailFacts, locale};
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, utoipa::ToSchema)]
 pub struct RenderedEmail {
     pub subject: String,
     pub text: String,

@@ -100,12 +100,12 @@ impl TransportConfig for SesOptions {
 }
 
 impl Ses {
-    async fn send_email(&self, email: &Email) -> SendResult {
+    async fn send_email(&self, email: &Email) -> SendOutcome {
         let tag = |name, value: String| {
             MessageTag::builder().name(name).value(value).build().expect(COMPLETE)
         };
         let Some(content) = content_of(email) else {
-            return SendResult::Rejected(KnownReason::MessageNotBuilt.into());
+            return SendResult::Rejected(KnownReason::MessageNotBuilt.into()).into();
         };
         let reply_to: Vec<_> = email.reply_to.iter().map(ascii_sender).collect();
         let request = (self.client.send_email())
@@ -123,8 +123,10 @@ impl Ses {
         let patient = TimeoutConfig::builder().operation_timeout(self.timeout * ANSWER_TIMEOUTS);
         let config = only_once.timeout_config(patient.build());
         match request.customize().config_override(config).send().await {
-            Ok(answer) => SendResult::Accepted { message_id: answer.message_id },
-            Err(error) => classify(&error),
+            Ok(answer) => SendResult::Accepted { message_id: answer.message_id }.into(),
+            Err(error) => {
+                SendOutcome { said: error.message().map(str::to_owned), ..classify(&error).into() }
+            }
         }
     }
 
@@ -219,9 +221,7 @@ impl Transport for Ses {
     fn send<'a>(&'a self, email: &'a Email, handed_over: &'a Notify) -> BoxFuture<'a, SendOutcome> {
         // The request is the message, and connecting has a short timeout of its own.
         handed_over.notify_one();
-        Box::pin(async {
-            SendOutcome { result: self.send_email(email).await, domain_was_slow: false }
-        })
+        Box::pin(self.send_email(email))
     }
 
     fn rate(&self) -> BoxFuture<'_, Option<Limit>> {

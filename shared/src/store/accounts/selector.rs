@@ -34,6 +34,8 @@ pub(crate) struct Selector<'a> {
     token_hash: Option<Digest>,
     newest_code_of: Option<&'a FlowName>,
     scope: Option<&'a str>,
+    /// Narrows `newest_code_of`.
+    pub brand: Option<&'a str>,
     /// Has the holder of the presented token's address read.
     moves: Option<bool>,
     asking: Option<Asking<'a>>,
@@ -72,6 +74,11 @@ impl<'a> Selector<'a> {
 
     pub fn receipt(receipt_id: Uuid) -> Self {
         Self { receipt_id: Some(receipt_id), ..Self::default() }
+    }
+
+    /// Also reads a receipt, with its token in whatever state. Its owner is the one who is locked.
+    pub fn with_receipt(self, receipt_id: Uuid) -> Self {
+        Self { receipt_id: Some(receipt_id), ..self }
     }
 
     pub fn email(request: &'a EmailRequest, budget: Option<Quota>) -> Self {
@@ -131,7 +138,7 @@ impl<'a> Selector<'a> {
         Self { newest_code_of: Some(&flow.name), scope, ..Self::presenting(flow) }
     }
 
-    fn presenting(flow: &'a Flow) -> Self {
+    pub fn presenting(flow: &'a Flow) -> Self {
         Self {
             flow: Some(flow),
             moves: Some(flow.sent_to == Recipient::NewAddress),

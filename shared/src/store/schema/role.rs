@@ -36,7 +36,7 @@ pub(super) async fn set_up(
          GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA counterfoil TO {role};
          REVOKE INSERT, UPDATE, DELETE ON counterfoil.migrations, counterfoil.functions,
              counterfoil.finished_receipts FROM {role};
-         REVOKE UPDATE, DELETE ON counterfoil.auth_email_attempts FROM {role};
+         REVOKE UPDATE, DELETE ON counterfoil.auth_email_attempts, counterfoil.audit_entries FROM {role};
          REVOKE DELETE ON counterfoil.users, counterfoil.email_verification_tokens,
              counterfoil.outbox, counterfoil.delivery_tries FROM {role}"
     );

@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use counterfoil_rules::delivery::{
-    ANSWER_TIMEOUTS, Finished, Job, KnownReason, LEASE_TIMEOUTS, Obstacle, Pace, SLOW_FOR,
+    ANSWER_TIMEOUTS, Finished, Job, KnownReason, LEASE_TIMEOUTS, Mailed, Obstacle, Pace, SLOW_FOR,
     SendResult, SendingRules, SlotClass, TransportRoom, dispatch,
 };
+use counterfoil_rules::masking::Diagnostic;
 use futures_util::future::join_all;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
@@ -151,8 +152,8 @@ impl Sender {
     pub(crate) async fn send(self: Arc<Self>, leased: Leased) {
         let Leased { ref job, turn, mut slot } = leased;
         let transport = &self.transports[job.transport].transport;
-        let SendOutcome { result, domain_was_slow } = match self.compose(job).await {
-            Err(result) => SendOutcome { result, domain_was_slow: false },
+        let SendOutcome { result, said, domain_was_slow } = match self.compose(job).await {
+            Err(result) => result.into(),
             Ok(email) => {
                 if !job.wait.is_zero() {
                     tokio::time::sleep_until(turn).await;
@@ -170,6 +171,7 @@ impl Sender {
             try_number,
             transport: self.app.settings.transports.entries[job.transport].name.clone(),
             result,
+            diagnostic: said.and_then(|said| masked(&said, job)),
             domain_was_slow,
             probed_at: job.is_probe.then_some(job.at),
             expects_feedback: transport.confirms_sends(),
@@ -270,6 +272,11 @@ impl Sender {
         }
         Ok(vec![(); batch.len()])
     }
+}
+
+fn masked(said: &str, job: &Job) -> Option<Diagnostic> {
+    let code = Mailed::of(job, "").code.unwrap_or_default();
+    Diagnostic::of(said, &[job.delivery.email.parts().0, &code])
 }
 
 fn observe(job: &Job, finished: &Finished, began: Instant) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use counterfoil_rules::addresses::{Address, NamedAddress};
+use counterfoil_rules::api_keys::Confinement;
 use counterfoil_rules::events::Event;
 use counterfoil_rules::users::UserView;
 use serde::Serialize;
@@ -10,6 +11,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::TimelineSubject;
+use super::timeline::confine;
 use crate::store::addressed::Addressed;
 use crate::store::db::DbError;
 use crate::store::events;
@@ -96,10 +98,16 @@ pub(crate) async fn of_addressed(
     addressed: &Addressed,
     after: Option<Cursor>,
     limit: i64,
+    within: Option<&Confinement>,
 ) -> Result<AddressExport, DbError> {
     let email = addressed.address(&app.db).await?;
-    let page =
+    let mut page =
         page(app, TimelineSubject::Addressed(addressed, email.as_ref()), after, limit).await?;
+    page.receipts.iter_mut().for_each(|it| confine(within, &mut it.status, &mut it.events));
+    if let Some(within) = within {
+        page.suppressions =
+            page.suppressions.into_iter().filter_map(|it| it.confined(within)).collect();
+    }
     Ok(AddressExport { email, page })
 }
 

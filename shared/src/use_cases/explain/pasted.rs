@@ -7,84 +7,154 @@ use uuid::Uuid;
 use uuid::fmt::Hyphenated;
 
 /// Of each kind. A clue costs a query, and a whole thread of mail may be pasted.
-const MOST: usize = 6;
-const MOST_MESSAGE_IDS: usize = 100;
+pub(super) const MOST: usize = 10;
+const MOST_MESSAGE_IDS: usize = 1000;
+const LONGEST_ADDRESS: usize = 254;
+const WORDS_FOR_A_USER: [&str; 6] = ["user", "userid", "user_id", "user-id", "uid", "account"];
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Clue {
     /// The id of a user, or an auth library's id for one.
     User(String),
     /// A receipt id or a correlation id.
     Reference(Uuid),
-    /// Any word may be a provider's id for a message.
+    /// Any word with a digit may be a provider's id for a message.
     MessageIds(Vec<String>),
     Address(Address),
 }
 
-/// The most exact first. Where a quote or a label could be part of an address, both readings are
-/// given, the literal one first.
-pub(super) fn clues(pasted: &str) -> Vec<Clue> {
-    let text = as_typed(pasted);
-    let ids = uuids(&text);
-    // Neither a time of day, nor a ticket's number beside an address, is a user's id.
-    let is_label = |label: &str| !label.contains('@') && !label.ends_with(char::is_numeric);
-    let labelled = text.rsplit_once(':').filter(|(label, _)| is_label(label));
-    let after_label = labelled.map_or("", |(_, rest)| rest);
-    let user_ids = [pasted.trim(), unwrapped(&text), unwrapped(after_label)]
-        .into_iter()
-        .chain(ids.iter().copied())
-        .filter(|id| (1..=255).contains(&id.chars().count()) && !id.contains(char::is_control))
-        .map(str::to_owned);
-    let references = [unwrapped(&text)].into_iter().chain(ids.iter().copied());
-    let references = references.filter_map(|text| text.parse().ok());
-    let words = text.split(|it: char| it.is_whitespace() || it.is_control()).map(unwrapped);
-    let words = words.filter(|word| !word.is_empty()).take(MOST_MESSAGE_IDS);
+/// The ways to read one piece of the text, the most literal first. A quote or a label may or may
+/// not be part of an address.
+pub(super) type Readings = Vec<Clue>;
 
-    let all = (pasted.parse().ok().map(Clue::Address).into_iter())
-        .chain(user_ids.map(Clue::User))
-        .chain(references.map(Clue::Reference))
-        .chain([Clue::MessageIds(words.map(str::to_owned).collect())])
-        .chain(addresses(&text).take(MOST).map(Clue::Address));
-    all.fold(Vec::new(), |mut distinct, clue| {
-        if !distinct.contains(&clue) {
-            distinct.push(clue);
-        }
-        distinct
-    })
+pub(super) struct Clues {
+    /// The surest first.
+    pub pieces: Vec<Readings>,
+    /// Whether there were more addresses or ids than are looked for.
+    pub has_more: bool,
 }
 
-/// Undoes what editors, mail programs and `mailto:` links do to text.
+pub(super) fn clues(pasted: &str) -> Clues {
+    let text = as_typed(pasted);
+    let words: Vec<_> = text
+        .split(|it: char| it.is_whitespace() || it.is_control())
+        .filter(|it| !it.is_empty())
+        .collect();
+    let whole = (pasted.parse().ok().map(Clue::Address).into_iter())
+        .chain([pasted.trim(), unwrapped(&text)].into_iter().filter_map(user))
+        .chain(unwrapped(&text).parse().ok().map(Clue::Reference));
+    let (ids, addresses) = (first_distinct(uuids(&text)), first_distinct(addresses(&text)));
+    let has_more = ids.len().max(addresses.len()) > MOST;
+    let message_ids = words
+        .iter()
+        .map(|word| unwrapped(word))
+        .filter(|word| word.contains(|it: char| it.is_ascii_digit()));
+    let message_ids = message_ids.take(MOST_MESSAGE_IDS).map(str::to_owned).collect();
+    let labelled = labelled(&text, &words).filter_map(user).map(|clue| vec![clue]);
+
+    let mut pieces = vec![first_distinct(whole)];
+    pieces.extend(ids.into_iter().take(MOST));
+    pieces.push(vec![Clue::MessageIds(message_ids)]);
+    pieces.extend(addresses.into_iter().take(MOST));
+    pieces.extend(first_distinct(labelled));
+    Clues { pieces, has_more }
+}
+
+/// One more than `MOST`, if there are as many.
+fn first_distinct<T: PartialEq>(all: impl Iterator<Item = T>) -> Vec<T> {
+    let mut distinct = Vec::new();
+    for one in all {
+        if distinct.len() > MOST {
+            break;
+        } else if !distinct.contains(&one) {
+            distinct.push(one);
+        }
+    }
+    distinct
+}
+
+fn user(id: &str) -> Option<Clue> {
+    let is_possible = (1..=255).contains(&id.chars().count()) && !id.contains(char::is_control);
+    is_possible.then(|| Clue::User(id.to_owned()))
+}
+
+/// What follows a word for a user, and then what follows any label.
+fn labelled<'a>(text: &'a str, words: &'a [&'a str]) -> impl Iterator<Item = &'a str> {
+    let bare = |word: &&'a str| unwrapped(word).trim_matches([':', '#', '=']);
+    let is_for_a_user =
+        |word: &str| WORDS_FOR_A_USER.iter().any(|it| it.eq_ignore_ascii_case(word));
+    let of_a_user = (0..words.len()).filter_map(move |place| {
+        let (label, joined) =
+            words[place].split_once([':', '=', '#']).unwrap_or((words[place], ""));
+        let mut following = [joined].into_iter().chain(words[place + 1..].iter().take(3).copied());
+        let is_filler = |word: &str| word.is_empty() || word.eq_ignore_ascii_case("id");
+        is_for_a_user(unwrapped(label))
+            .then(|| following.find_map(|it| Some(bare(&it)).filter(|it| !is_filler(it))))?
+    });
+    // A time of day is no label.
+    let is_label = |label: &str| !label.contains('@') && !label.ends_with(char::is_numeric);
+    let to_the_end =
+        text.rsplit_once(':').filter(|(label, _)| is_label(label)).map(|it| unwrapped(it.1));
+    let pairs =
+        words.windows(2).filter(move |pair| pair[0].strip_suffix(':').is_some_and(is_label));
+    of_a_user.chain(to_the_end).chain(pairs.map(move |pair| bare(&pair[1])))
+}
+
+/// Undoes what editors, mail programs and links do to text.
 fn as_typed(pasted: &str) -> String {
-    let is_link = pasted.to_ascii_lowercase().contains("mailto:");
-    let text = if is_link { percent_decode_str(pasted).decode_utf8_lossy() } else { pasted.into() };
-    without_invisible(&text).replace(['‘', '’', 'ʼ'], "'")
+    let is_encoded = pasted.contains("%40") || pasted.to_ascii_lowercase().contains("mailto:");
+    let text =
+        if is_encoded { percent_decode_str(pasted).decode_utf8_lossy() } else { pasted.into() };
+    without_invisible(&text).replace(['‘', '’', 'ʼ'], "'").replace('＠', "@")
 }
 
 fn unwrapped(text: &str) -> &str {
     text.trim_matches(|it: char| it.is_whitespace() || "\"'`“”„«»<>()[].,;!?".contains(it))
 }
 
-fn uuids(text: &str) -> Vec<&str> {
+fn uuids(text: &str) -> impl Iterator<Item = Readings> {
     let words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '-');
-    let is_uuid = |word: &&str| word.parse::<Hyphenated>().is_ok();
-    words.map(|word| word.trim_matches('-')).filter(is_uuid).take(MOST).collect()
+    words.map(|word| word.trim_matches('-')).filter_map(|word| {
+        let id = word.parse::<Hyphenated>().ok()?.into_uuid();
+        Some(vec![Clue::User(word.to_owned()), Clue::Reference(id)])
+    })
 }
 
-fn addresses(text: &str) -> impl Iterator<Item = Address> {
-    // Letters of any script count, so that müller@ is never read as ller@.
-    let in_local = |it: char| it.is_alphanumeric() || "!#$%&'*+-/=?^_`{|}~.".contains(it);
+fn addresses(text: &str) -> impl Iterator<Item = Readings> {
+    // Letters of a script with spaces count, so that müller@ is never read as ller@.
+    let in_local = |it: char| is_letter_of_a_word(it) || "!#$%&'*+-/=?^_`{|}~.".contains(it);
     let in_domain =
         |it: char| it.is_alphanumeric() || "-.".contains(it) || !(it.is_ascii() || ends_a_word(it));
-    text.split('@').zip(text.split('@').skip(1)).flat_map(move |(before, after)| {
+    text.split('@').zip(text.split('@').skip(1)).filter_map(move |(before, after)| {
         let local = &before[before.trim_end_matches(in_local).len()..];
+        let after = &after[..after.floor_char_boundary(2 * LONGEST_ADDRESS)];
         let domain = &after[..after.len() - after.trim_start_matches(in_domain).len()];
-        let domain = domain.trim_end_matches(['.', '-']);
         let after_label = local.rsplit(['=', '|']).next().unwrap_or(local);
-        let mut readings =
-            vec![local, after_label.trim_start_matches(['\'', '`', '*', '_', '{', '.'])];
-        readings.dedup();
-        readings.into_iter().filter_map(move |local| format!("{local}@{domain}").parse().ok())
+        let locals = [local, after_label.trim_start_matches(['\'', '`', '*', '_', '{', '.'])];
+        let domains =
+            [domain, before_running_text(domain)].map(|it| it.trim_end_matches(['.', '-']));
+        let both =
+            locals.into_iter().flat_map(|local| domains.map(|domain| format!("{local}@{domain}")));
+        let readings = first_distinct(both.filter_map(|it| it.parse().ok().map(Clue::Address)));
+        (!readings.is_empty()).then_some(readings)
     })
+}
+
+/// Chinese, Japanese, Korean or Thai text, or an emoji, may follow a domain with no space between.
+fn before_running_text(domain: &str) -> &str {
+    let is_its_start = |&(place, it): &(usize, char)| {
+        let so_far = domain[..place].trim_end_matches('.');
+        !it.is_ascii()
+            && !is_letter_of_a_word(it)
+            && so_far.contains('.')
+            && so_far.ends_with(|last: char| last.is_ascii_alphabetic())
+    };
+    domain.char_indices().find(is_its_start).map_or(domain, |(place, _)| &domain[..place])
+}
+
+fn is_letter_of_a_word(character: char) -> bool {
+    character.is_alphanumeric()
+        && !matches!(character, '\u{e00}'..='\u{11ff}' | '\u{2e80}'..='\u{d7ff}' | '\u{f900}'..)
 }
 
 /// Spaces, quotes, dashes and stops beyond ASCII. Other marks there can be part of a domain.
@@ -99,12 +169,16 @@ mod tests {
 
     use super::*;
 
+    fn clues(text: &str) -> Vec<Clue> {
+        super::clues(text).pieces.concat()
+    }
+
     fn addresses_in(text: &str) -> Vec<String> {
         let address = |clue| match clue {
             Clue::Address(address) => Some(address.as_str().to_owned()),
             _ => None,
         };
-        clues(text).into_iter().filter_map(address).collect()
+        first_distinct(clues(text).into_iter().filter_map(address))
     }
 
     #[test]
@@ -118,6 +192,10 @@ mod tests {
             ("\u{202a}ada@straße.example\u{202c}。", &["ada@xn--strae-oqa.example"]),
             ("ada@example.com's inbox, bob@example.com…", &["ada@example.com", "bob@example.com"]),
             ("müller@example.com", &[]),
+            (
+                "https://desk.test/?e=ada%40example.com&x",
+                &["//desk.test/?e=ada@example.com", "ada@example.com"],
+            ),
             ("@ada at example.com", &[]),
         ] {
             assert_eq!(addresses_in(text), expected, "{text}");
@@ -125,11 +203,32 @@ mod tests {
     }
 
     #[test]
-    fn a_word_of_a_sentence_is_not_taken_for_a_user() {
-        let user = |id: &str| Clue::User(id.into());
-        assert!(clues("User id: “42”.").contains(&user("42")));
-        for text in ["I tried 42 times", "It came at 10:42", "Ada <ada@example.com>, ticket: 42"] {
-            assert!(!clues(text).contains(&user("42")), "{text}");
+    fn an_address_is_found_in_text_without_spaces() {
+        for text in [
+            "请联系ada@example.com谢谢",
+            "私はada＠example.comです。",
+            "👋ada@example.com👍",
+            "ada@example.com.감사",
+        ] {
+            assert_eq!(
+                addresses_in(text).last().map(String::as_str),
+                Some("ada@example.com"),
+                "{text}"
+            );
+        }
+        assert_eq!(addresses_in("ada@例え.jpです").last().unwrap(), "ada@xn--r8jz45g.jp");
+    }
+
+    #[test]
+    fn a_word_is_taken_for_a_user_only_after_a_label() {
+        let user = Clue::User("42".into());
+        for text in
+            ["User id: “42”.", "user 42", "It is for user #42, thanks", "uid=42", "Ticket: 42 now"]
+        {
+            assert!(clues(text).contains(&user), "{text}");
+        }
+        for text in ["I tried 42 times", "It came at 10:42"] {
+            assert!(!clues(text).contains(&user), "{text}");
         }
     }
 
@@ -171,7 +270,7 @@ mod tests {
         #[test]
         fn any_text_gives_a_bounded_number_of_clues(text in "(.|@|\\x00|[a-z]@[a-z]\\.io ){0,200}") {
             let found = clues(&text);
-            prop_assert!(found.len() <= 3 * MOST + 6);
+            prop_assert!(found.len() <= 7 * MOST + 6);
             let holds_nul = |clue: &Clue| matches!(clue, Clue::MessageIds(ids) if ids.concat().contains('\0'));
             prop_assert!(!found.iter().any(holds_nul));
         }
@@ -186,7 +285,7 @@ mod tests {
         ];
         counterfoil_fuzz::text(&samples, |text| {
             let found = clues(text);
-            assert!(found.len() <= 3 * MOST + 6);
+            assert!(found.len() <= 7 * MOST + 6);
             for clue in found {
                 // PostgreSQL takes no NUL in a text.
                 match clue {

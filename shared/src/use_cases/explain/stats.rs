@@ -19,7 +19,7 @@ use crate::use_cases::app::App;
 /// The bounds by which `place_events` sorts delays.
 const DELAY_BOUNDS: [u32; 7] = [1, 2, 5, 10, 30, 60, 300];
 
-#[derive(Serialize, ToSchema)]
+#[derive(Default, Serialize, ToSchema)]
 pub(crate) struct Stats {
     /// Oldest first. An hour in which nothing happened is left out.
     hours: Vec<Hour>,
@@ -94,10 +94,26 @@ struct Bucket {
     count: u64,
 }
 
-pub(crate) async fn over(app: &App, hours: i64) -> Result<Stats, DbError> {
+/// A `brand` is shown nothing of the transports, which it shares with others.
+pub(crate) async fn over(app: &App, hours: i64, brand: Option<&str>) -> Result<Stats, DbError> {
     let db = &app.db;
     let complete = events::place(db).await?;
-    let flow_sums = stats::flow_sums(db, hours).await?;
+    let flow_sums = stats::flow_sums(db, hours, brand).await?;
+    let (flows, brands) =
+        (funnels(&flow_sums, |sum| Some(&sum.flow)), funnels(&flow_sums, |sum| sum.brand.as_ref()));
+    if let Some(brand) = brand {
+        let hours = by_hour(&stats::sums_of_brand(db, hours, brand).await?);
+        let (waiting, oldest_due_seconds) = stats::backlog_of_brand(db, brand).await?;
+        return Ok(Stats {
+            hours,
+            waiting,
+            oldest_due_seconds,
+            flows,
+            brands,
+            complete,
+            ..Stats::default()
+        });
+    }
     let sums = stats::sums(db, hours).await?;
     let backlog = backlog(db).await?;
     Ok(Stats {
@@ -114,8 +130,8 @@ pub(crate) async fn over(app: &App, hours: i64) -> Result<Stats, DbError> {
             transport: last.transport,
         }),
         transports: transports(app).await?,
-        flows: funnels(&flow_sums, |sum| Some(&sum.flow)),
-        brands: funnels(&flow_sums, |sum| sum.brand.as_ref()),
+        flows,
+        brands,
         complete,
     })
 }
@@ -173,7 +189,7 @@ fn by_hour(sums: &[Sum]) -> Vec<Hour> {
             Some(("delivery", name)) => add(&mut hour.deliveries, name),
             _ => {}
         }
-        if sum.kind == EventType::VerificationRejected {
+        if sum.kind == EventType::VerificationRejected && !sum.reason.is_empty() {
             add(&mut hour.rejections, &sum.reason);
         }
     }

@@ -20,7 +20,7 @@ impl<'a> TimelineSubject<'a> {
     pub(super) fn owner(self) -> Owner<'a> {
         match self {
             Self::User(user) => Owner::Whole(user.user_id.to_string()),
-            Self::Addressed(Addressed { to: Person::Address(address), brand: None }, _) => {
+            Self::Addressed(Addressed { to: Person::Address(address), brand: None, .. }, _) => {
                 Owner::Whole(address.normalized())
             }
             Self::Addressed(addressed, _) => Owner::Part(addressed),

@@ -179,6 +179,7 @@ impl World {
             try_number: job.try_number,
             transport: self.transports[job.transport].into(),
             result,
+            diagnostic: None,
             domain_was_slow: false,
             probed_at: job.is_probe.then_some(job.at),
             expects_feedback: false,

@@ -37,7 +37,7 @@ fn text(field: RawField) -> Option<String> {
 /// If the trace cannot be written, the caller is told to try again instead.
 pub(super) async fn leave_trace(app: &App, call: &Call, problem: &Problem) -> Result<(), Problem> {
     let body = serde_json::from_slice::<Unchecked>(call.bytes());
-    let (400 | 404 | 409 | 429, Ok(body)) = (problem.status(), body) else { return Ok(()) };
+    let (400 | 403 | 404 | 409 | 429, Ok(body)) = (problem.status(), body) else { return Ok(()) };
     let is_relayed = body.flow.is_none() && body.content.is_some();
     let flow = text(body.flow).and_then(|name| app.flows().find(&name));
     let is_external =
@@ -45,7 +45,8 @@ pub(super) async fn leave_trace(app: &App, call: &Call, problem: &Problem) -> Re
     let is_for_a_user = !is_external && flow.is_none_or(|flow| flow.sent_to != Recipient::Address);
     let email = text(body.email);
     let holder_of = email.as_ref().filter(|_| is_for_a_user).and_then(|it| it.parse().ok());
-    let brand = text(body.brand).filter(|brand| brand != DEFAULT_BRAND);
+    let brand = call.identity.brand().map(str::to_owned).or(text(body.brand));
+    let brand = brand.filter(|brand| brand != DEFAULT_BRAND);
     let named = Named {
         flow: flow.map(|flow| flow.name.clone()),
         user_id: text(body.user_id).and_then(|id| id.parse().ok()),

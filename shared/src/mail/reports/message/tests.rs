@@ -66,6 +66,13 @@ fn a_bounce_means_what_its_action_and_the_reply_say() {
 }
 
 #[test]
+fn the_diagnostic_is_kept_without_its_type() {
+    let bounce = bounce("", &format!("{GONE}\nDiagnostic-Code: smtp; 550 <a@b.test>\n is gone"));
+    let report = read_message(bounce.as_bytes(), &keys()).unwrap().remove(0).unwrap();
+    assert_eq!(report.diagnostic.unwrap().as_str(), "550 <[address]> is gone");
+}
+
+#[test]
 fn each_recipient_has_a_report() {
     let fields = format!("{GONE}\n\nFinal-Recipient: rfc822;<c@b.test>\nAction: delayed");
     let reports = read_message(bounce("", &fields).as_bytes(), &keys()).unwrap();

@@ -9,11 +9,14 @@ pub(super) fn read(body: Json) -> Result<Option<DeliveryReport>, Malformed> {
     let kind = event.get("event").string();
     let kind = kind.ok_or(Malformed("a Mailgun event: an object with `event-data.event`"))?;
     let message_id = event.get("message").get("headers").get("message-id");
-    Ok(fate(&kind, event).map(|fate| DeliveryReport {
-        receipt_id: receipt_id(event.get("user-variables").get("receipt_id"), message_id),
-        message_id: as_message_id(&left_of_message_id(message_id)),
-        recipients: recipients(event.get("recipient")),
-        ..fate.into()
+    Ok(fate(&kind, event).map(|fate| {
+        DeliveryReport {
+            receipt_id: receipt_id(event.get("user-variables").get("receipt_id"), message_id),
+            message_id: as_message_id(&left_of_message_id(message_id)),
+            recipients: recipients(event.get("recipient")),
+            ..fate.into()
+        }
+        .saying(&said(event.get("delivery-status")))
     }))
 }
 
@@ -29,9 +32,13 @@ fn fate(kind: &str, event: Json) -> Option<Fate> {
     })
 }
 
+fn said(status: Json) -> String {
+    let message = status.get("message").text();
+    if message.is_empty() { status.get("description").text() } else { message }
+}
+
 fn failure(reason: &str, status: Json) -> Fate {
-    let (message, description) = (status.get("message").text(), status.get("description").text());
-    let said = if message.is_empty() { description } else { message };
+    let said = said(status);
     // The code is a number, or a string for a late bounce.
     let code = status.get("code").as_written();
     let quoted = format!("{} {said}", code.trim_matches('"'));

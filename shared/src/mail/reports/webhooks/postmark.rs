@@ -7,11 +7,15 @@ use crate::mail::reports::{Malformed, as_message_id};
 pub(super) fn read(event: Json) -> Result<Option<DeliveryReport>, Malformed> {
     let kind = event.get("RecordType").string();
     let kind = kind.ok_or(Malformed("a Postmark event: an object with `RecordType`"))?;
-    Ok(fate(&kind, event).map(|fate| DeliveryReport {
-        receipt_id: event.get("Metadata").get("receipt_id").text().parse().ok(),
-        message_id: as_message_id(&event.get("MessageID").text()),
-        recipients: recipients(event.get("Email")).or_else(|| recipients(event.get("Recipient"))),
-        ..fate.into()
+    Ok(fate(&kind, event).map(|fate| {
+        DeliveryReport {
+            receipt_id: event.get("Metadata").get("receipt_id").text().parse().ok(),
+            message_id: as_message_id(&event.get("MessageID").text()),
+            recipients: recipients(event.get("Email"))
+                .or_else(|| recipients(event.get("Recipient"))),
+            ..fate.into()
+        }
+        .saying(&event.get("Details").text())
     }))
 }
 

@@ -12,17 +12,24 @@ pub(super) fn read(event: Json) -> Result<Option<DeliveryReport>, Malformed> {
     let ours = headers.find(|header| {
         ["x-receipt-id", "receipt_id"].contains(&&*header.get("name").text().to_ascii_lowercase())
     });
-    Ok(fate(&kind, data.get("bounce")).map(|fate| DeliveryReport {
-        receipt_id: receipt_id(ours.unwrap_or_default().get("value"), data.get("message_id")),
-        message_id: as_message_id(&data.get("email_id").text()),
-        recipients: recipients(data.get("to")),
-        ..fate.into()
+    let bounce = data.get("bounce");
+    Ok(fate(&kind, bounce).map(|fate| {
+        DeliveryReport {
+            receipt_id: receipt_id(ours.unwrap_or_default().get("value"), data.get("message_id")),
+            message_id: as_message_id(&data.get("email_id").text()),
+            recipients: recipients(data.get("to")),
+            ..fate.into()
+        }
+        .saying(&diagnosis(bounce).unwrap_or(bounce.get("message").text()))
     }))
 }
 
+fn diagnosis(bounce: Json) -> Option<String> {
+    bounce.get("diagnosticCode").items()?.find_map(Json::string)
+}
+
 fn fate(kind: &str, bounce: Json) -> Option<Fate> {
-    let diagnosis =
-        bounce.get("diagnosticCode").items().into_iter().flatten().find_map(Json::string);
+    let diagnosis = diagnosis(bounce);
     let message = bounce.get("message").text();
     let reply = || ServerReply::quoted(diagnosis.as_ref().unwrap_or(&message), None);
     Some(match (kind, &*bounce.get("type").text(), &*bounce.get("subType").text()) {

@@ -11,13 +11,16 @@ pub(super) fn read(body: Json<'_>) -> Result<Events<'_>, Malformed> {
 }
 
 fn report(event: Json) -> Option<DeliveryReport> {
-    fate(event).map(|fate| DeliveryReport {
-        // A late bounce has lost the unique arguments.
-        receipt_id: receipt_id(event.get("receipt_id"), event.get("smtp-id")),
-        message_id: as_message_id(queue_id(&event.get("sg_message_id").text()))
-            .or_else(|| as_message_id(&left_of_message_id(event.get("smtp-id")))),
-        recipients: recipients(event.get("email")),
-        ..fate.into()
+    fate(event).map(|fate| {
+        DeliveryReport {
+            // A late bounce has lost the unique arguments.
+            receipt_id: receipt_id(event.get("receipt_id"), event.get("smtp-id")),
+            message_id: as_message_id(queue_id(&event.get("sg_message_id").text()))
+                .or_else(|| as_message_id(&left_of_message_id(event.get("smtp-id")))),
+            recipients: recipients(event.get("email")),
+            ..fate.into()
+        }
+        .saying(&event.get("reason").string().unwrap_or(event.get("response").text()))
     })
 }
 

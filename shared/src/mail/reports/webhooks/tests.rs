@@ -146,7 +146,7 @@ proptest! {
     }
 
     #[test]
-    fn a_bounce_with_fields_of_any_shape_is_read_and_none_of_its_text_is_kept(
+    fn a_bounce_with_fields_of_any_shape_is_read_and_its_reason_and_id_hold_none_of_its_text(
         [a, b, c, d] in prop::array::uniform4(any_json()),
     ) {
         for (provider, body) in [
@@ -169,5 +169,23 @@ proptest! {
             prop_assert!(report.reason.unwrap().to_string().parse::<Fate>().is_ok());
             prop_assert!(!report.message_id.unwrap_or_default().contains(['@', ' ']));
         }
+    }
+}
+
+#[test]
+fn each_provider_passes_on_what_the_server_said() {
+    let said = "550 5.1.1 No ann@acme.test here";
+    for (provider, body) in [
+        (Postmark, json!({"RecordType": "Bounce", "Type": "HardBounce", "Details": said})),
+        (Sendgrid, json!([{"event": "bounce", "reason": said}])),
+        (Sendgrid, json!([{"event": "deferred", "response": said}])),
+        (
+            Mailgun,
+            json!({"event-data": {"event": "failed", "severity": "permanent", "delivery-status": {"message": said}}}),
+        ),
+        (Resend, json!({"type": "email.bounced", "data": {"bounce": {"diagnosticCode": [said]}}})),
+    ] {
+        let report = first_report(provider, &body).unwrap();
+        assert_eq!(report.diagnostic.unwrap().as_str(), "550 5.1.1 No [address] here", "{body}");
     }
 }

@@ -84,6 +84,7 @@ impl SmtpSession {
             (_, 4 | 5) => Err(SmtpFailure::Refused(
                 step,
                 SmtpRefusal::classify(step, reply.code, &reply.text),
+                format!("{} {}", reply.code, reply.text),
             )),
             (Step::Data | Step::Login, 3) => Ok(reply),
             (Step::Data, _) | (_, 3) => {
