@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tests.harness.binaries import ROOT
-from tests.harness.command import Server
+from tests.harness.command import DevServer
 
 CLIENT = ROOT / "clients/typescript"
 EXAMPLE = ROOT / "examples/better-auth"
@@ -27,5 +27,5 @@ def run(*command: str | Path, cwd: Path, env: Mapping[str, str] | None = None) -
     return done.stdout
 
 
-def access_to(server: Server) -> dict[str, str]:
-    return {"TEST_URL": server.url, "TEST_API_KEY": server.key}
+def access_to(server: DevServer) -> dict[str, str]:
+    return {"TEST_URL": server.url, "TEST_API_KEY": server.key, "TEST_ADMIN_KEY": server.admin_key}

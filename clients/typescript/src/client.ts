@@ -3,7 +3,7 @@ import { UsageError } from "./errors.js";
 import { userRoute, uuid } from "./paths.js";
 import type { paths } from "./schema.js";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.js";
-import type { AnswerOf, Event, QueryOf, RequestOf, Suppression } from "./types.js";
+import type { AnswerOf, Event, Justification, QueryOf, RequestOf, Suppression } from "./types.js";
 
 type UserId = string | number;
 type PostPath = { [Path in keyof paths]: paths[Path] extends { post: object } ? Path : never }[keyof paths];
@@ -57,6 +57,36 @@ export class Counterfoil {
       { method: "POST", path: `/v1/receipts/${uuid("receiptId", receiptId)}/revoke` },
       options,
     );
+  }
+
+  /** The email as today's templates render it, with a dummy link and code. */
+  async previewEmail(
+    receiptId: string,
+    options?: CallOptions,
+  ): Promise<AnswerOf<"/v1/receipts/{receipt_id}/preview", "get">> {
+    return this.#transport.send(
+      { method: "GET", path: `/v1/receipts/${uuid("receiptId", receiptId)}/preview` },
+      options,
+    );
+  }
+
+  /** Asks for the same email again, and returns the new receipt. */
+  async resendEmail(
+    receiptId: string,
+    request: Justification = {},
+    options?: CallOptions,
+  ): Promise<AnswerOf<"/v1/receipts/{receipt_id}/resend", "post">> {
+    const path = `/v1/receipts/${uuid("receiptId", receiptId)}/resend`;
+    return this.#transport.send({ method: "POST", path, json: request }, options);
+  }
+
+  /** The newest emails to a domain that are deferred, have failed or have bounced. */
+  lookUpDomain(
+    request: RequestOf<"/v1/domains/lookup", "post">,
+    query?: QueryOf<"/v1/domains/lookup", "post">,
+    options?: CallOptions,
+  ): Promise<AnswerOf<"/v1/domains/lookup", "post">> {
+    return this.#transport.send({ method: "POST", path: "/v1/domains/lookup", json: request, query }, options);
   }
 
   /** Creates the user, or changes the fields that are named. */
@@ -155,8 +185,32 @@ export class Counterfoil {
     return this.#post("/v1/suppressions/lookup", request, options);
   }
 
-  async liftSuppression(id: string, options?: CallOptions): Promise<void> {
-    await this.#transport.send({ method: "DELETE", path: `/v1/suppressions/${uuid("id", id)}` }, options);
+  async liftSuppression(id: string, { reason, ...options }: Justification & CallOptions = {}): Promise<void> {
+    await this.#transport.send(
+      { method: "DELETE", path: `/v1/suppressions/${uuid("id", id)}`, json: { reason } },
+      options,
+    );
+  }
+
+  whoAmI(options?: CallOptions): Promise<AnswerOf<"/v1/whoami", "get">> {
+    return this.#transport.send({ method: "GET", path: "/v1/whoami" }, options);
+  }
+
+  /** Needs an admin key, as do the next three. The `secret` is shown this once. */
+  createKey(request: RequestOf<"/v1/keys", "post">, options?: CallOptions) {
+    return this.#post("/v1/keys", request, options);
+  }
+
+  listKeys(query?: QueryOf<"/v1/keys", "get">, options?: CallOptions): Promise<AnswerOf<"/v1/keys", "get">> {
+    return this.#transport.send({ method: "GET", path: "/v1/keys", query }, options);
+  }
+
+  async revokeKey(id: string, { reason, ...options }: Justification & CallOptions = {}): Promise<void> {
+    await this.#transport.send({ method: "DELETE", path: `/v1/keys/${uuid("id", id)}`, json: { reason } }, options);
+  }
+
+  listAuditEntries(query?: QueryOf<"/v1/audit", "get">, options?: CallOptions): Promise<AnswerOf<"/v1/audit", "get">> {
+    return this.#transport.send({ method: "GET", path: "/v1/audit", query }, options);
   }
 
   /** Says what became of an email. */
@@ -207,6 +261,14 @@ export class Counterfoil {
 
   async *suppressions(query?: QueryOf<"/v1/suppressions", "get">, options?: CallOptions): AsyncGenerator<Suppression> {
     for await (const page of pages(query, (next) => this.listSuppressions(next, options))) yield* page.suppressions;
+  }
+
+  async *keys(query?: QueryOf<"/v1/keys", "get">, options?: CallOptions) {
+    for await (const page of pages(query, (next) => this.listKeys(next, options))) yield* page.keys;
+  }
+
+  async *auditEntries(query?: QueryOf<"/v1/audit", "get">, options?: CallOptions) {
+    for await (const page of pages(query, (next) => this.listAuditEntries(next, options))) yield* page.entries;
   }
 
   /** Every receipt of the user, newest first. */

@@ -54,6 +54,19 @@ export interface paths {
          */
         post: operations["getAddressTimeline"];
     };
+    "/v1/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read the audit trail, newest first
+         * @description Only an admin key may call this.
+         */
+        get: operations["listAuditEntries"];
+    };
     "/v1/auth-emails": {
         parameters: {
             query?: never;
@@ -76,6 +89,19 @@ export interface paths {
          * @description A support key may call this too.
          */
         get: operations["doctor"];
+    };
+    "/v1/domains/lookup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List a domain's newest emails that are deferred, failed or bounced
+         * @description A support key may call this too.
+         */
+        post: operations["lookUpDomain"];
     };
     "/v1/email-verifications/consume": {
         parameters: {
@@ -170,6 +196,37 @@ export interface paths {
         /** Take SendGrid's webhook */
         post: operations["sendgridFeedback"];
     };
+    "/v1/keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the stored keys, newest first
+         * @description Only an admin key may call this.
+         */
+        get: operations["listKeys"];
+        /**
+         * Make a key, whose secret is shown this once
+         * @description Only an admin key may call this.
+         */
+        post: operations["createKey"];
+    };
+    "/v1/keys/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Have every process refuse a key within 10 seconds
+         * @description Only an admin key may call this.
+         */
+        delete: operations["revokeKey"];
+    };
     "/v1/receipts/{receipt_id}": {
         parameters: {
             query?: never;
@@ -182,6 +239,32 @@ export interface paths {
          * @description A support key may call this too.
          */
         get: operations["getReceipt"];
+    };
+    "/v1/receipts/{receipt_id}/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Render a receipt's email, with a dummy link and code
+         * @description A support key may call this too.
+         */
+        get: operations["previewEmail"];
+    };
+    "/v1/receipts/{receipt_id}/resend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Ask for a receipt's email again, under the same rules
+         * @description A support key may call this too.
+         */
+        post: operations["resendEmail"];
     };
     "/v1/receipts/{receipt_id}/revoke": {
         parameters: {
@@ -353,6 +436,19 @@ export interface paths {
          */
         get: operations["getTimeline"];
     };
+    "/v1/whoami": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Learn which key is calling, and for whom
+         * @description A support key may call this too.
+         */
+        get: operations["whoAmI"];
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -385,12 +481,79 @@ export interface components {
             email?: string | null;
             external_user_id?: components["schemas"]["ExternalUserId"] | null;
         };
+        Advice: {
+            action: components["schemas"]["Remedy"];
+            flow: components["schemas"]["Flow"];
+            /**
+             * Format: date-time
+             * @description Until then it would not work.
+             */
+            not_before?: string | null;
+            /**
+             * Format: uuid
+             * @description The email to use or to wait for, or the request to repeat.
+             */
+            receipt_id: string;
+        };
+        ApiKey: {
+            /** @description If set, the key sees nothing of any other brand. */
+            brand: string | null;
+            /**
+             * Format: uuid
+             * @description Null for a key from a setting.
+             */
+            id: string | null;
+            name: string;
+            role: components["schemas"]["KeyRole"];
+        };
         Attachment: {
             base64: string;
             /** @description For an inline image, to which the HTML refers as `cid:` and this. */
             content_id?: string | null;
             content_type: string;
             filename: string;
+        };
+        AuditAction: ("search" | "read_user" | "read_timeline" | "read_receipt" | "read_events" | "read_suppressions" | "look_up_domain" | "preview" | "export" | "erase" | "suppress" | "lift_suppression" | "resend" | "create_key" | "revoke_key") | components["schemas"]["LaterValue"];
+        AuditEntry: {
+            /**
+             * Format: uuid
+             * @description What a resend led to.
+             */
+            new_receipt_id?: string | null;
+            /**
+             * Format: uuid
+             * @description For an address that has no user, one of its receipts.
+             */
+            receipt_id?: string | null;
+            /** Format: uuid */
+            suppression_id?: string | null;
+            /** @description The name of the key that was created or revoked. */
+            target_key?: string | null;
+            /** Format: uuid */
+            target_key_id?: string | null;
+            user_id?: components["schemas"]["UserId"] | null;
+        } & {
+            action: components["schemas"]["AuditAction"];
+            /** @description The request's `X-Actor` header, which is the caller's claim. */
+            actor?: string | null;
+            /** Format: uuid */
+            correlation_id: string;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: uuid */
+            id: string;
+            /** @description The name of the key that called. */
+            key: string;
+            /**
+             * Format: uuid
+             * @description Null for a key from a setting.
+             */
+            key_id?: string | null;
+            reason?: string | null;
+        };
+        AuditPage: {
+            entries: components["schemas"]["AuditEntry"][];
+            next_cursor?: string | null;
         };
         AuthEmailRequest: {
             /** @description A secret of the asking browser, which redeeming the link or code will then need. */
@@ -498,6 +661,10 @@ export interface components {
             /** @description If it is left out, it is made from `html`. */
             text?: string | null;
         };
+        CreatedKey: components["schemas"]["StoredKey"] & {
+            /** @description Only its hash is stored. */
+            secret: string;
+        };
         CredentialState: ("live" | "used" | "expired" | "superseded" | "revoked" | "locked") | components["schemas"]["LaterValue"];
         CredentialStatus: {
             /** Format: date-time */
@@ -508,12 +675,22 @@ export interface components {
         Decision: ("queued" | "invalidated" | "suppressed_suspended" | "suppressed_already_verified" | "suppressed_email_taken" | "suppressed_address_policy" | "suppressed_undeliverable" | "suppressed_cooldown" | "suppressed_rate_limit" | "suppressed_budget") | components["schemas"]["LaterValue"];
         DeliveryState: ("pending" | "sending" | "sent" | "delivered" | "bounced" | "complained" | "failed" | "skipped") | components["schemas"]["LaterValue"];
         DeliveryStatus: {
+            diagnostic?: components["schemas"]["Diagnostic"] | null;
             reason?: string | null;
             state: components["schemas"]["DeliveryState"];
             tries: components["schemas"]["TryStatus"][];
         };
+        /** @description What a receiving server or a provider said, masked. */
+        Diagnostic: string;
         DoctorReport: {
             checks: components["schemas"]["Check"][];
+        };
+        DomainLookup: {
+            /**
+             * @description Or any address at it.
+             * @example example.com
+             */
+            domain: string;
         };
         Event: {
             /**
@@ -575,6 +752,8 @@ export interface components {
         };
         /** @description Give `receipt_id` or `provider_message_id`. */
         FeedbackRequest: {
+            /** @description What the receiving server said. It is masked, and kept with the receipt. */
+            diagnostic?: string | null;
             email?: components["schemas"]["Address"] | null;
             provider_message_id?: string | null;
             /** Format: uuid */
@@ -610,6 +789,7 @@ export interface components {
             /** Format: date-time */
             left_at: string;
         };
+        /** @description `user_ids` and `addresses` are those of all the `matches`, in order. */
         Found: {
             /**
              * @description Those that have receipts or refusals without a user, in lower case. For an external user's
@@ -617,17 +797,20 @@ export interface components {
              */
             addresses: components["schemas"]["Address"][];
             email?: components["schemas"]["Address"] | null;
-            /** @description If nobody matches, what can be known instead. The wording may change. */
-            notes: string[];
             /**
              * Format: uuid
              * @description The receipt id or correlation id that the query led to. A timeline can point it out.
              */
             reference?: string | null;
+            /** @description At most 100 for each address or id. */
+            user_ids: components["schemas"]["UserId"][];
+        } & {
+            /** @description One for each address or id in the query that led somewhere new, the surest first. */
+            matches: components["schemas"]["Match"][];
+            /** @description What can be known of whatever matches nobody. The wording may change. */
+            notes: string[];
             /** @description The refused requests that the query led to, newest first. */
             refusals: components["schemas"]["RefusedRequest"][];
-            /** @description At most 100. */
-            user_ids: components["schemas"]["UserId"][];
         };
         Funnel: {
             /** Format: int64 */
@@ -669,6 +852,9 @@ export interface components {
             user_id: components["schemas"]["UserId"] | null;
         };
         History: {
+            /** @description What the summary advises, for each flow and scope in which something would help. */
+            advice: components["schemas"]["Advice"][];
+            library_user?: components["schemas"]["LibraryUser"] | null;
             next_cursor?: string | null;
             receipts: components["schemas"]["TimelineEntry"][];
             /** @description The receipts that `reference` is about, whether or not they are on this page. */
@@ -677,7 +863,7 @@ export interface components {
             refusals: components["schemas"]["RefusedRequest"][];
             /** @description Sentences about the whole history, on every page. Their wording may change. */
             summary: string[];
-            /** @description What blocks the address now, and the one that the user is changing to. */
+            /** @description What blocks the address now, and those that the person has had or asked for. */
             suppressions: components["schemas"]["Suppression"][];
         };
         Hour: {
@@ -717,6 +903,15 @@ export interface components {
             scope?: string | null;
             token: string;
         };
+        Justification: {
+            /** @description For the audit trail. Any address in it is masked. */
+            reason?: string | null;
+        };
+        KeyPage: {
+            keys: components["schemas"]["StoredKey"][];
+            next_cursor?: string | null;
+        };
+        KeyRole: ("application" | "support" | "feedback" | "metrics" | "admin") | components["schemas"]["LaterValue"];
         LastRefusal: {
             /** Format: date-time */
             at: string;
@@ -724,6 +919,26 @@ export interface components {
             description: string;
             reason?: string | null;
             transport?: string | null;
+        };
+        /** @description Someone whose account an auth library keeps. */
+        LibraryUser: {
+            /** @description Empty if the library gave none. */
+            external_user_ids: components["schemas"]["ExternalUserId"][];
+        };
+        Match: {
+            /**
+             * @description Those that have receipts or refusals without a user, in lower case. For an external user's
+             *     id, the addresses that they have had.
+             */
+            addresses: components["schemas"]["Address"][];
+            email?: components["schemas"]["Address"] | null;
+            /**
+             * Format: uuid
+             * @description The receipt id or correlation id that the query led to. A timeline can point it out.
+             */
+            reference?: string | null;
+            /** @description At most 100 for each address or id. */
+            user_ids: components["schemas"]["UserId"][];
         };
         /**
          * @description What an email carries.
@@ -733,6 +948,21 @@ export interface components {
         NamedAddress: {
             email: components["schemas"]["Address"];
             name?: string | null;
+        };
+        NewKey: {
+            /** @description For an application or support key that is to see nothing of any other brand. */
+            brand?: string | null;
+            /** Format: date-time */
+            expires_at?: string | null;
+            /** @description Whose it is, as receipts and the audit trail will show it. */
+            name: string;
+            role: components["schemas"]["KeyRole"];
+        };
+        NewSuppression: {
+            /** @example someone@example.com */
+            email: string;
+            /** @description For the audit trail. Any address in it is masked. */
+            reason?: string | null;
         };
         Problem: {
             /**
@@ -758,7 +988,12 @@ export interface components {
         /** @description Why a link or a code was refused. */
         Reason: ("unknown" | "expired" | "used" | "superseded" | "revoked" | "wrong_flow" | "wrong_code" | "too_many_tries" | "binding_mismatch" | "user_suspended" | "email_taken" | "scope_mismatch") | components["schemas"]["LaterValue"];
         Receipt: {
-            /** Format: int32 */
+            /** @description The name of the key whose request caused this receipt. A public route has none. */
+            asked_by?: string | null;
+            /**
+             * Format: int32
+             * @description Always 0 for a key with a brand, since it counts across brands.
+             */
             attempt_number: number;
             brand?: string | null;
             /**
@@ -789,6 +1024,9 @@ export interface components {
             supersedes_receipt_id?: string | null;
             user_id: components["schemas"]["UserId"] | null;
         };
+        ReceiptList: {
+            receipts: components["schemas"]["ReceiptStatus"][];
+        };
         /** @description `token` and `delivery` are null unless the email was queued. */
         ReceiptStatus: components["schemas"]["Receipt"] & {
             delivery?: components["schemas"]["DeliveryStatus"] | null;
@@ -817,6 +1055,12 @@ export interface components {
             created_at: string;
             detail: string;
             flow?: components["schemas"]["Flow"] | null;
+        };
+        Remedy: ("use_link" | "use_code" | "wait_for_email" | "ask_again" | "lift_block") | components["schemas"]["LaterValue"];
+        RenderedEmail: {
+            html: string;
+            subject: string;
+            text: string;
         };
         ResendRequest: {
             /** @example someone@example.com */
@@ -865,7 +1109,27 @@ export interface components {
              */
             waiting: number;
         };
+        StoredKey: {
+            brand?: string | null;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            expires_at?: string | null;
+            /** Format: uuid */
+            id: string;
+            /**
+             * Format: date-time
+             * @description To within a minute.
+             */
+            last_used_at?: string | null;
+            name: string;
+            role: components["schemas"]["KeyRole"];
+        };
         Suppression: {
+            /** @description That request's `X-Actor` header. */
+            actor?: string | null;
+            /** @description For a `manual` entry, the name of the key that added it. */
+            added_by?: string | null;
             /** @description The brands that a complaint was about. Null for an entry that holds for all of them. */
             brands?: string[] | null;
             /** Format: date-time */
@@ -935,6 +1199,7 @@ export interface components {
         TryStatus: {
             /** Format: date-time */
             at: string;
+            diagnostic?: components["schemas"]["Diagnostic"] | null;
             outcome: components["schemas"]["TryOutcome"];
             provider_message_id?: string | null;
             reason?: string | null;
@@ -985,6 +1250,11 @@ export interface components {
         };
         /** @description A number stands for its text, and a null is left out. */
         Variable: (string | null) | number;
+        WhoAmI: {
+            /** @description The request's `X-Actor` header. */
+            actor?: string | null;
+            key: components["schemas"]["ApiKey"];
+        };
         LaterValue: string & {};
     };
     responses: {
@@ -1122,6 +1392,32 @@ export interface operations {
             };
         };
     };
+    listAuditEntries: {
+        parameters: {
+            query?: {
+                limit?: number;
+                after?: string;
+                key?: string;
+                action?: components["schemas"]["AuditAction"];
+                user_id?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditPage"];
+                };
+            };
+        };
+    };
     askForEmail: {
         parameters: {
             query?: never;
@@ -1164,6 +1460,32 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["DoctorReport"];
+                };
+            };
+        };
+    };
+    lookUpDomain: {
+        parameters: {
+            query?: {
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DomainLookup"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReceiptList"];
                 };
             };
         };
@@ -1386,6 +1708,77 @@ export interface operations {
             };
         };
     };
+    listKeys: {
+        parameters: {
+            query?: {
+                limit?: number;
+                after?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KeyPage"];
+                };
+            };
+        };
+    };
+    createKey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewKey"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreatedKey"];
+                };
+            };
+        };
+    };
+    revokeKey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Justification"];
+            };
+        };
+        responses: {
+            /** @description Done */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
     getReceipt: {
         parameters: {
             query?: never;
@@ -1404,6 +1797,56 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ReceiptStatus"];
+                };
+            };
+        };
+    };
+    previewEmail: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                receipt_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RenderedEmail"];
+                };
+            };
+        };
+    };
+    resendEmail: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                receipt_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Justification"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipt"];
                 };
             };
         };
@@ -1510,7 +1953,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["AddressRequest"];
+                "application/json": components["schemas"]["NewSuppression"];
             };
         };
         responses: {
@@ -1558,7 +2001,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Justification"];
+            };
+        };
         responses: {
             /** @description Done */
             204: {
@@ -1832,6 +2279,26 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Timeline"];
+                };
+            };
+        };
+    };
+    whoAmI: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WhoAmI"];
                 };
             };
         };

@@ -11,7 +11,7 @@ import type { Problem } from "./types.js";
 export interface ClientOptions {
   /** The service's `PUBLIC_URL`, which may have a path. */
   url: string;
-  /** An API, support or feedback key. The public routes need none. */
+  /** A key of any role. The public routes need none. */
   apiKey?: string | undefined;
   /** How long a call may take, with all its tries and pauses. 15 seconds unless given. */
   deadlineMs?: number | undefined;
@@ -26,6 +26,8 @@ export interface CallOptions {
   /** Give your own to repeat a call safely from another process. Otherwise each call makes one. */
   idempotencyKey?: string | undefined;
   deadlineMs?: number | undefined;
+  /** The person for whom this call is made, as the audit trail will show them. Printable ASCII. */
+  actor?: string | undefined;
   /** Ends the call, which then throws the signal's reason. */
   signal?: AbortSignal | undefined;
   /** With `false`, the error `rate_limited` ends the call instead of being waited out. */
@@ -103,6 +105,7 @@ export class Transport {
     const headers = { ...call.headers };
     if (body !== null) headers["content-type"] = call.raw?.type ?? "application/json";
     if (this.#apiKey) headers.authorization = `Bearer ${this.#apiKey}`;
+    if (options.actor !== undefined) headers["x-actor"] = headerValue("actor", options.actor);
     if (call.method === "POST") {
       headers["idempotency-key"] = headerValue("idempotencyKey", options.idempotencyKey ?? crypto.randomUUID());
     }

@@ -36,3 +36,4 @@ export type Event = Schemas["Event"];
 export type Flow = Schemas["Flow"];
 export type Problem = Schemas["Problem"];
 export type Suppression = Schemas["Suppression"];
+export type Justification = Schemas["Justification"];

@@ -5,6 +5,7 @@ import json
 import re
 import time
 from collections.abc import AsyncIterator, Iterator
+from copy import copy
 from typing import Any, Self, TypeVar
 from uuid import UUID
 
@@ -36,17 +37,25 @@ class _Client(Operations, Inbox):
         if not (deadline > 0 and timeout > 0 and retries >= 0):
             raise ValueError("deadline and timeout must be positive, and retries not negative")
         self._url = url.rstrip("/")
-        self._authorization = {"Authorization": f"Bearer {api_key}"} if api_key else {}
+        self._headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
         self._deadline, self._timeout, self._retries = deadline, timeout, retries
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._url!r})"
 
+    def acting_for(self, actor: str) -> Self:
+        """This client, naming a person in the audit trail. The two share their connections."""
+        if not (actor.strip() and actor.isprintable()):
+            raise ValueError("actor must be printable text on one line")
+        other = copy(self)
+        other._headers = self._headers | {"X-Actor": actor.strip()}
+        return other
+
     def _budget(self, call: Call[Any]) -> Budget:
         return Budget(self._deadline + call.held_for, self._timeout + call.held_for, self._retries)
 
     def _request(self, call: Call[Any]) -> dict[str, Any]:
-        headers, content = {**self._authorization}, call.body
+        headers, content = {**self._headers}, call.body
         if content is not None and not isinstance(content, bytes):
             headers["Content-Type"] = "application/json"
             content = _encode(content)
@@ -54,7 +63,7 @@ class _Client(Operations, Inbox):
             "method": call.method,
             "url": self._url + call.path,
             "params": {name: value for name, value in call.query.items() if value is not None},
-            "headers": headers | dict(call.headers),
+            "headers": httpx.Headers(headers | dict(call.headers), encoding="utf-8"),
             "content": content,
             "follow_redirects": False,
         }

@@ -35,6 +35,10 @@ def _receipt(receipt_id: Id) -> str:
     return f"/v1/receipts/{segment('receipt_id', receipt_id)}"
 
 
+def _why(reason: str | None) -> dict[str, str]:
+    return {"reason": reason} if reason else {}
+
+
 class Emails:
     @operation
     @staticmethod
@@ -267,9 +271,9 @@ class Suppressions:
 
     @operation
     @staticmethod
-    def add_suppression(email: str) -> Call[types.Suppression]:
+    def add_suppression(email: str, *, reason: str | None = None) -> Call[types.Suppression]:
         """Stops mail to an address until the entry is lifted."""
-        return Call("POST", "/v1/suppressions", {"email": email})
+        return Call("POST", "/v1/suppressions", {"email": email, **_why(reason)})
 
     @operation
     @staticmethod
@@ -278,8 +282,8 @@ class Suppressions:
 
     @operation
     @staticmethod
-    def lift_suppression(id: Id) -> Call[None]:
-        return Call("DELETE", f"/v1/suppressions/{segment('id', id)}")
+    def lift_suppression(id: Id, **fields: Unpack[types.Justification]) -> Call[None]:
+        return Call("DELETE", f"/v1/suppressions/{segment('id', id)}", fields)
 
 
 class Support:
@@ -288,6 +292,33 @@ class Support:
     def search(**fields: Unpack[types.Search]) -> Call[types.Found]:
         """Who is behind an address or an id."""
         return Call("POST", "/v1/search", fields)
+
+    @operation
+    @staticmethod
+    def preview_email(receipt_id: Id) -> Call[types.RenderedEmail]:
+        """The email as today's templates render it, with a dummy link and code."""
+        return Call("GET", f"{_receipt(receipt_id)}/preview")
+
+    @operation
+    @staticmethod
+    def resend_email(
+        receipt_id: Id, *, idempotency_key: str | None = None, **fields: Unpack[types.Justification]
+    ) -> Call[types.Receipt]:
+        """Asks for the same email again, and returns the new receipt."""
+        return once(f"{_receipt(receipt_id)}/resend", fields, idempotency_key)
+
+    @operation
+    @staticmethod
+    def look_up_domain(
+        domain: str, **query: Unpack[types.LookUpDomainQuery]
+    ) -> Call[types.ReceiptList]:
+        """The newest emails to a domain that are deferred, have failed or have bounced."""
+        return Call("POST", "/v1/domains/lookup", {"domain": domain}, query)
+
+    @operation
+    @staticmethod
+    def who_am_i() -> Call[types.WhoAmI]:
+        return Call("GET", "/v1/whoami")
 
     @operation
     @staticmethod
@@ -325,5 +356,43 @@ class Support:
         return Call("GET", "/livez")
 
 
-class Operations(Emails, Users, Addresses, Feedback, Suppressions, Support):
+class Admin:
+    """These need an admin key."""
+
+    @operation
+    @staticmethod
+    def create_key(**fields: Unpack[types.NewKey]) -> Call[types.CreatedKey]:
+        """The `secret` is shown this once."""
+        return Call("POST", "/v1/keys", fields)
+
+    @operation
+    @staticmethod
+    def list_keys(**query: Unpack[types.ListKeysQuery]) -> Call[types.KeyPage]:
+        return Call("GET", "/v1/keys", query=query)
+
+    @paged
+    @staticmethod
+    def iter_keys(**query: Unpack[types.ListKeysQuery]) -> Listing[types.StoredKey]:
+        return Listing(Admin.list_keys(**query), "keys")
+
+    @operation
+    @staticmethod
+    def revoke_key(id: Id, **fields: Unpack[types.Justification]) -> Call[None]:
+        return Call("DELETE", f"/v1/keys/{segment('id', id)}", fields)
+
+    @operation
+    @staticmethod
+    def list_audit_entries(**query: Unpack[types.ListAuditEntriesQuery]) -> Call[types.AuditPage]:
+        """One page of the audit trail, newest first."""
+        return Call("GET", "/v1/audit", query=query)
+
+    @paged
+    @staticmethod
+    def iter_audit_entries(
+        **query: Unpack[types.ListAuditEntriesQuery],
+    ) -> Listing[types.AuditEntry]:
+        return Listing(Admin.list_audit_entries(**query), "entries")
+
+
+class Operations(Emails, Users, Addresses, Feedback, Suppressions, Support, Admin):
     pass

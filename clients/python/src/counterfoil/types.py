@@ -32,6 +32,25 @@ class Attachment(TypedDict):
     filename: str
 
 
+AuditAction: TypeAlias = Literal[
+    "search",
+    "read_user",
+    "read_timeline",
+    "read_receipt",
+    "read_events",
+    "read_suppressions",
+    "look_up_domain",
+    "preview",
+    "export",
+    "erase",
+    "suppress",
+    "lift_suppression",
+    "resend",
+    "create_key",
+    "revoke_key",
+]
+
+
 class Bucket(TypedDict):
     count: int
     up_to_seconds: NotRequired[int | None]
@@ -128,6 +147,19 @@ Decision: TypeAlias = Literal[
 DeliveryState: TypeAlias = Literal[
     "pending", "sending", "sent", "delivered", "bounced", "complained", "failed", "skipped"
 ]
+
+
+Diagnostic: TypeAlias = str
+"""
+What a receiving server or a provider said, masked.
+"""
+
+
+class DomainLookup(TypedDict):
+    domain: str
+    """
+    Or any address at it.
+    """
 
 
 EventType: TypeAlias = Literal[
@@ -229,6 +261,16 @@ class InspectRequest(TypedDict):
     token: str
 
 
+class Justification(TypedDict):
+    reason: NotRequired[str | None]
+    """
+    For the audit trail. Any address in it is masked.
+    """
+
+
+KeyRole: TypeAlias = Literal["application", "support", "feedback", "metrics", "admin"]
+
+
 class LastRefusal(TypedDict):
     at: str
     description: str
@@ -237,6 +279,17 @@ class LastRefusal(TypedDict):
     """
     reason: NotRequired[str | None]
     transport: NotRequired[str | None]
+
+
+class LibraryUser(TypedDict):
+    """
+    Someone whose account an auth library keeps.
+    """
+
+    external_user_ids: list[ExternalUserId]
+    """
+    Empty if the library gave none.
+    """
 
 
 Method: TypeAlias = Literal["link", "code", "both"]
@@ -248,6 +301,27 @@ What an email carries.
 class NamedAddress(TypedDict):
     email: Address
     name: NotRequired[str | None]
+
+
+class NewKey(TypedDict):
+    brand: NotRequired[str | None]
+    """
+    For an application or support key that is to see nothing of any other brand.
+    """
+    expires_at: NotRequired[str | None]
+    name: str
+    """
+    Whose it is, as receipts and the audit trail will show it.
+    """
+    role: KeyRole
+
+
+class NewSuppression(TypedDict):
+    email: str
+    reason: NotRequired[str | None]
+    """
+    For the audit trail. Any address in it is masked.
+    """
 
 
 ProviderWebhook: TypeAlias = Any
@@ -286,6 +360,15 @@ class RefusedRequest(TypedDict):
     flow: NotRequired[Flow | None]
 
 
+Remedy: TypeAlias = Literal["use_link", "use_code", "wait_for_email", "ask_again", "lift_block"]
+
+
+class RenderedEmail(TypedDict):
+    html: str
+    subject: str
+    text: str
+
+
 class ResendRequest(TypedDict):
     email: str
 
@@ -306,6 +389,19 @@ class Search(TypedDict):
     """
     An address or an id, or a piece of text that holds one.
     """
+
+
+class StoredKey(TypedDict):
+    brand: NotRequired[str | None]
+    created_at: str
+    expires_at: NotRequired[str | None]
+    id: str
+    last_used_at: NotRequired[str | None]
+    """
+    To within a minute.
+    """
+    name: str
+    role: KeyRole
 
 
 SuppressionReason: TypeAlias = Literal["bounce", "complaint", "manual"]
@@ -345,6 +441,7 @@ TryOutcome: TypeAlias = Literal["accepted", "refused", "unknown"]
 
 class TryStatus(TypedDict):
     at: str
+    diagnostic: NotRequired[Diagnostic | None]
     outcome: TryOutcome
     provider_message_id: NotRequired[str | None]
     reason: NotRequired[str | None]
@@ -393,12 +490,29 @@ class GetAddressTimelineQuery(TypedDict):
     reference: NotRequired[str | None]
 
 
+class ListAuditEntriesQuery(TypedDict):
+    limit: NotRequired[int | None]
+    after: NotRequired[str | None]
+    key: NotRequired[str | None]
+    action: NotRequired[AuditAction | None]
+    user_id: NotRequired[str | None]
+
+
+class LookUpDomainQuery(TypedDict):
+    limit: NotRequired[int | None]
+
+
 class ListEventsQuery(TypedDict):
     limit: NotRequired[int | None]
     after: NotRequired[str | None]
     type: NotRequired[EventType | None]
     user_id: NotRequired[str | None]
     correlation_id: NotRequired[str | None]
+
+
+class ListKeysQuery(TypedDict):
+    limit: NotRequired[int | None]
+    after: NotRequired[str | None]
 
 
 class GetStatsQuery(TypedDict):
@@ -432,6 +546,72 @@ class AddressedRequest(TypedDict):
     """
     email: NotRequired[str | None]
     external_user_id: NotRequired[ExternalUserId | None]
+
+
+class Advice(TypedDict):
+    action: Remedy
+    flow: Flow
+    not_before: NotRequired[str | None]
+    """
+    Until then it would not work.
+    """
+    receipt_id: str
+    """
+    The email to use or to wait for, or the request to repeat.
+    """
+
+
+class ApiKey(TypedDict):
+    brand: str | None
+    """
+    If set, the key sees nothing of any other brand.
+    """
+    id: str | None
+    """
+    Null for a key from a setting.
+    """
+    name: str
+    role: KeyRole
+
+
+class AuditEntry(TypedDict):
+    new_receipt_id: NotRequired[str | None]
+    """
+    What a resend led to.
+    """
+    receipt_id: NotRequired[str | None]
+    """
+    For an address that has no user, one of its receipts.
+    """
+    suppression_id: NotRequired[str | None]
+    target_key: NotRequired[str | None]
+    """
+    The name of the key that was created or revoked.
+    """
+    target_key_id: NotRequired[str | None]
+    user_id: NotRequired[UserId | None]
+    action: AuditAction
+    actor: NotRequired[str | None]
+    """
+    The request's `X-Actor` header, which is the caller's claim.
+    """
+    correlation_id: str
+    created_at: str
+    id: str
+    key: str
+    """
+    The name of the key that called.
+    """
+    key_id: NotRequired[str | None]
+    """
+    Null for a key from a setting.
+    """
+    reason: NotRequired[str | None]
+
+
+class AuditPage(TypedDict):
+    entries: list[AuditEntry]
+    next_cursor: NotRequired[str | None]
 
 
 class AuthEmailRequest(TypedDict):
@@ -544,7 +724,15 @@ class Check(TypedDict):
     status: CheckStatus
 
 
+class CreatedKey(StoredKey):
+    secret: str
+    """
+    Only its hash is stored.
+    """
+
+
 class DeliveryStatus(TypedDict):
+    diagnostic: NotRequired[Diagnostic | None]
     reason: NotRequired[str | None]
     state: DeliveryState
     tries: list[TryStatus]
@@ -584,35 +772,14 @@ class FeedbackRequest(TypedDict):
     Give `receipt_id` or `provider_message_id`.
     """
 
+    diagnostic: NotRequired[str | None]
+    """
+    What the receiving server said. It is masked, and kept with the receipt.
+    """
     email: NotRequired[Address | None]
     provider_message_id: NotRequired[str | None]
     receipt_id: NotRequired[str | None]
     type: FeedbackType
-
-
-class Found(TypedDict):
-    addresses: list[Address]
-    """
-    Those that have receipts or refusals without a user, in lower case. For an external user's
-    id, the addresses that they have had.
-    """
-    email: NotRequired[Address | None]
-    notes: list[str]
-    """
-    If nobody matches, what can be known instead. The wording may change.
-    """
-    reference: NotRequired[str | None]
-    """
-    The receipt id or correlation id that the query led to. A timeline can point it out.
-    """
-    refusals: list[RefusedRequest]
-    """
-    The refused requests that the query led to, newest first.
-    """
-    user_ids: list[UserId]
-    """
-    At most 100.
-    """
 
 
 class Granted(TypedDict):
@@ -640,6 +807,28 @@ class ImportedRow(TypedDict):
     user_id: NotRequired[UserId | None]
 
 
+class KeyPage(TypedDict):
+    keys: list[StoredKey]
+    next_cursor: NotRequired[str | None]
+
+
+class Match(TypedDict):
+    addresses: list[Address]
+    """
+    Those that have receipts or refusals without a user, in lower case. For an external user's
+    id, the addresses that they have had.
+    """
+    email: NotRequired[Address | None]
+    reference: NotRequired[str | None]
+    """
+    The receipt id or correlation id that the query led to. A timeline can point it out.
+    """
+    user_ids: list[UserId]
+    """
+    At most 100 for each address or id.
+    """
+
+
 class Problem(TypedDict):
     correlation_id: str
     """
@@ -657,7 +846,14 @@ class Problem(TypedDict):
 
 
 class Receipt(TypedDict):
+    asked_by: NotRequired[str | None]
+    """
+    The name of the key whose request caused this receipt. A public route has none.
+    """
     attempt_number: int
+    """
+    Always 0 for a key with a brand, since it counts across brands.
+    """
     brand: NotRequired[str | None]
     correlation_id: str
     """
@@ -764,6 +960,14 @@ class Stats(TypedDict):
 
 
 class Suppression(TypedDict):
+    actor: NotRequired[str | None]
+    """
+    That request's `X-Actor` header.
+    """
+    added_by: NotRequired[str | None]
+    """
+    For a `manual` entry, the name of the key that added it.
+    """
     brands: NotRequired[list[str] | None]
     """
     The brands that a complaint was about. Null for an entry that holds for all of them.
@@ -827,6 +1031,14 @@ class UserBatch(TypedDict):
     """
 
 
+class WhoAmI(TypedDict):
+    actor: NotRequired[str | None]
+    """
+    The request's `X-Actor` header.
+    """
+    key: ApiKey
+
+
 class ExportedReceipt(ReceiptStatus):
     """
     Each field is named, so that a secret which joins the options later stays out.
@@ -848,7 +1060,45 @@ class ExportedReceipt(ReceiptStatus):
     variables: dict[str, str]
 
 
+class Found(TypedDict):
+    """
+    `user_ids` and `addresses` are those of all the `matches`, in order.
+    """
+
+    addresses: list[Address]
+    """
+    Those that have receipts or refusals without a user, in lower case. For an external user's
+    id, the addresses that they have had.
+    """
+    email: NotRequired[Address | None]
+    reference: NotRequired[str | None]
+    """
+    The receipt id or correlation id that the query led to. A timeline can point it out.
+    """
+    user_ids: list[UserId]
+    """
+    At most 100 for each address or id.
+    """
+    matches: list[Match]
+    """
+    One for each address or id in the query that led somewhere new, the surest first.
+    """
+    notes: list[str]
+    """
+    What can be known of whatever matches nobody. The wording may change.
+    """
+    refusals: list[RefusedRequest]
+    """
+    The refused requests that the query led to, newest first.
+    """
+
+
 class History(TypedDict):
+    advice: list[Advice]
+    """
+    What the summary advises, for each flow and scope in which something would help.
+    """
+    library_user: NotRequired[LibraryUser | None]
     next_cursor: NotRequired[str | None]
     receipts: list[TimelineEntry]
     referenced: list[TimelineEntry]
@@ -865,12 +1115,16 @@ class History(TypedDict):
     """
     suppressions: list[Suppression]
     """
-    What blocks the address now, and the one that the user is changing to.
+    What blocks the address now, and those that the person has had or asked for.
     """
 
 
 class ImportedBatch(TypedDict):
     results: list[ImportedRow]
+
+
+class ReceiptList(TypedDict):
+    receipts: list[ReceiptStatus]
 
 
 class Timeline(History):
