@@ -32,6 +32,15 @@ class Route(Enum):
     REPORT = "POST /v1/feedback"
     RECEIPT = "GET /v1/receipts/{}"
     EVENTS = "GET /v1/events"
+    CREATE_KEY = "POST /v1/keys"
+    REVOKE_KEY = "DELETE /v1/keys/{}"
+    SUPPRESS = "POST /v1/suppressions"
+    LIFT = "DELETE /v1/suppressions/{}"
+    RESEND_RECEIPT = "POST /v1/receipts/{}/resend"
+    SEARCH = "POST /v1/search"
+    TIMELINE = "POST /v1/addresses/timeline"
+    DOMAIN = "POST /v1/domains/lookup"
+    STATS = "GET /v1/stats"
 
 
 _PUBLIC = {Route.RESEND, Route.CONSUME, Route.PRESS, Route.OPEN, Route.PEEK}
@@ -44,6 +53,7 @@ class Request:
     subject: str = ""
     """The id in the path, or the receipt that a report is truly about."""
     key: str | None = None
+    bearer: str = API_KEY
 
 
 @dataclass(frozen=True)
@@ -100,7 +110,7 @@ class Caller:
 
     async def _send_once(self, request: Request) -> Exchange:
         method, path = request.route.value.format(request.subject).split()
-        headers = {} if request.route in _PUBLIC else {"Authorization": f"Bearer {API_KEY}"}
+        headers = {} if request.route in _PUBLIC else {"Authorization": f"Bearer {request.bearer}"}
         if request.key:
             headers["Idempotency-Key"] = request.key
         is_read, is_form = method in ("GET", "HEAD"), request.route is Route.PRESS

@@ -22,6 +22,7 @@ from tests.simulation.mutations import Safeguard
 from tests.simulation.plan import Plan
 from tests.simulation.workload.client import Client
 from tests.simulation.workload.crowd import Crowd
+from tests.simulation.workload.staff import Staff
 from tests.simulation.world.deployment import DATABASE, SERVERS, Deployment
 from tests.upgrade.released import released_program
 
@@ -77,7 +78,11 @@ async def _simulate(world: Deployment) -> Outcome:
             return faults.done() and upgrade.done() and crowd.operations >= plan.operations
 
         clients = [Client(crowd, plan.random(f"client {n}")) for n in range(_CLIENTS)]
-        await asyncio.gather(*(client.run(finished) for client in clients))
+        office = Caller(session, world.urls, plan)
+        # The released binary has no stored keys.
+        staff = [] if plan.upgrades else [Staff(crowd, office, plan.random("staff"))]
+        everybody: list[Client | Staff] = [*clients, *staff]
+        await asyncio.gather(*(each.run(finished) for each in everybody))
         await _drain_outbox(url)
         for node in world.nodes.values():
             node.require_running()
@@ -93,6 +98,7 @@ async def _simulate(world: Deployment) -> Outcome:
         {node.process.log.name: node.process.log.read_text() for node in world.nodes.values()},
         database.read_tables(url),
         upgrade.result(),
+        office.history,
     )
     return Outcome(plan, crowd.operations, saboteur.struck, evidence, check(evidence))
 

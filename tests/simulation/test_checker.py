@@ -97,6 +97,11 @@ def lose_the_outbox(sound: Evidence) -> Evidence:
         ("reads_leave_no_trace", use_a_token_on_get),
         ("live_tokens_fit_their_user", rewrite("users", suspended_at="2030-01-01T00:00:00Z")),
         ("addresses_have_one_owner", rewrite("addresses", user_id="u0")),
+        ("brands_see_only_their_own", rewrite("auth_email_attempts", brand=None)),
+        ("changes_and_entries_match", rewrite("audit_entries", target_key_id=None)),
+        ("changes_and_entries_match", rewrite("audit_entries", suppression_id=None)),
+        ("changes_and_entries_match", rewrite("audit_entries", new_receipt_id=None)),
+        ("what_staff_read_has_an_entry", rewrite("audit_entries", correlation_id="")),
         ("each_event_is_read_once", skip_a_page_of_events),
     ],
 )

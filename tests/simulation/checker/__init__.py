@@ -13,6 +13,7 @@ from tests.simulation.checker import (
     scanners,
     secrecy,
     single_use,
+    staff,
 )
 from tests.simulation.checker.evidence import Evidence
 
@@ -27,6 +28,7 @@ CHECKS: dict[str, tuple[Check, ...]] = {
     "promise 6": anonymity.CHECKS,
     "promise 7": scanners.CHECKS,
     "accounts": accounts.CHECKS,
+    "staff": staff.CHECKS,
     "events feed": feed.CHECKS,
 }
 

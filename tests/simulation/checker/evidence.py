@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
@@ -45,6 +45,7 @@ class Evidence:
     """Every row of the schema, by table."""
     upgraded_at: float = 0
     """When the last process of the released binary had gone."""
+    staff_history: list[Exchange] = field(default_factory=list)
 
     def exchanges(self, route: Route, status: int | None = None) -> list[Exchange]:
         return [e for e in self.history if e.request.route is route and status in (None, e.status)]
@@ -76,6 +77,7 @@ class Evidence:
         )
         tally.update(f"traced {row['code']}" for row in self.tables["refusals"])
         tally.update("external links opened" for _ in self.events_of_type("link_opened"))
+        tally.update(f"audited {entry['action']}" for entry in self.tables["audit_entries"])
         return tally
 
     @cached_property

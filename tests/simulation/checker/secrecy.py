@@ -9,7 +9,14 @@ from tests.simulation.caller import Route
 from tests.simulation.checker.evidence import Evidence
 from tests.simulation.plan import DOMAIN
 
-_FREE_OF_ADDRESSES = ("events", "idempotency_records", "delivery_tries", "outbox", "suppressions")
+_FREE_OF_ADDRESSES = (
+    "events",
+    "idempotency_records",
+    "delivery_tries",
+    "outbox",
+    "suppressions",
+    "audit_entries",
+)
 _WORD = re.compile(r"[A-Za-z0-9]{20,}")
 # Six digits by themselves, and not part of a time, a hash, an id or a JSON number.
 _CODE = re.compile(r"""(?:"|'|[a-z] |=)(\d{6})(?![\w.-])""")

@@ -15,7 +15,7 @@ from tests.harness.environment import aws_environment
 from tests.harness.ports import free_port
 from tests.harness.postgres import Postgres
 from tests.harness.process import Process
-from tests.harness.settings import environment, settings
+from tests.harness.settings import ADMIN_KEY, environment, settings
 from tests.simulation.plan import BRANDS, REDIRECT_URL, RESPONSE_FLOOR, SEND_TIMEOUT, Plan
 from tests.simulation.world.function import Function
 from tests.simulation.world.node import Node
@@ -139,6 +139,8 @@ class Deployment(contextlib.AsyncExitStack):
     def _settings(self, name: str, **more: str) -> dict[str, str]:
         first, second = (front.url for front in self.fronts)
         more["TRANSPORTS"] = f"{first},{second}?name=second"
+        if not self.plan.upgrades:
+            more["ADMIN_KEYS"] = ADMIN_KEY
         more["TEMPLATES_DIR"] = str(self._templates)
         url = f"postgres://postgres@127.0.0.1:{self._relay_port}/{DATABASE}?sslmode=disable"
         return settings(url, MAIL_FROM=f"{name}@example.com", **_POLICY, **more)
