@@ -51,8 +51,8 @@ async function show(build) {
 
 function notePosition() {
   if (!isSettled) return;
-  const open = [...view.querySelectorAll("article > details")].flatMap((details, index) => (details.hasAttribute("open") ? [index] : []));
-  places.remember({ position: { pages: pagerOf(view)?.shown ?? 0, open, top: scrollY } });
+  const unfolded = [...view.querySelectorAll("article > details")].flatMap((details, index) => (details.hasAttribute("open") ? [index] : []));
+  places.remember({ position: { pages: pagerOf(view)?.shown ?? 0, open: unfolded, top: scrollY } });
 }
 
 /** @param {string} query */
