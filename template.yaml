@@ -15,8 +15,8 @@ Parameters:
   BrandSenders:
     Type: String
     Default: ""
-    Description: The bare addresses that the brands in counterfoil.toml send from, comma-separated.
-    AllowedPattern: "([^<>@ ,*?]+@[^<>@ ,*?]+(,[^<>@ ,*?]+@[^<>@ ,*?]+)*)?"
+    Description: The bare addresses that brands send from, comma-separated. A * stands for any text, as in accounts@*.
+    AllowedPattern: "([^<>@ ,?]+@[^<>@ ,?]+(,[^<>@ ,?]+@[^<>@ ,?]+)*)?"
   AlarmEmail:
     Type: String
     Default: ""
@@ -151,6 +151,7 @@ Parameters:
   AllowedDomainsFile: {Type: String, Default: ""}
   BlockedDomains: {Type: String, Default: ""}
   BlockedDomainsFile: {Type: String, Default: ""}
+  OnlySendTo: {Type: String, Default: ""}
   SendRate: {Type: String, Default: ""}
   SendBudget: {Type: String, Default: ""}
   SendTimeout: {Type: String, Default: ""}
@@ -267,6 +268,7 @@ Conditions:
   NoAllowedDomainsFile: !Equals [!Ref AllowedDomainsFile, ""]
   NoBlockedDomains: !Equals [!Ref BlockedDomains, ""]
   NoBlockedDomainsFile: !Equals [!Ref BlockedDomainsFile, ""]
+  NoOnlySendTo: !Equals [!Ref OnlySendTo, ""]
   NoSendRate: !Equals [!Ref SendRate, ""]
   NoSendBudget: !Equals [!Ref SendBudget, ""]
   NoSendTimeout: !Equals [!Ref SendTimeout, ""]
@@ -361,6 +363,7 @@ Globals:
         COUNTERFOIL_ALLOWED_DOMAINS_FILE: !If [NoAllowedDomainsFile, !Ref AWS::NoValue, !Ref AllowedDomainsFile]
         COUNTERFOIL_BLOCKED_DOMAINS: !If [NoBlockedDomains, !Ref AWS::NoValue, !Ref BlockedDomains]
         COUNTERFOIL_BLOCKED_DOMAINS_FILE: !If [NoBlockedDomainsFile, !Ref AWS::NoValue, !Ref BlockedDomainsFile]
+        COUNTERFOIL_ONLY_SEND_TO: !If [NoOnlySendTo, !Ref AWS::NoValue, !Ref OnlySendTo]
         COUNTERFOIL_SEND_RATE: !If [NoSendRate, !Ref AWS::NoValue, !Ref SendRate]
         COUNTERFOIL_SEND_BUDGET: !If [NoSendBudget, !Ref AWS::NoValue, !Ref SendBudget]
         COUNTERFOIL_SEND_TIMEOUT: !If [NoSendTimeout, !Ref AWS::NoValue, !Ref SendTimeout]
@@ -622,7 +625,7 @@ Resources:
                       - ${Address},${BrandSenders}
                       # The bare address, from either form of MailFrom.
                       - Address: !Select [0, !Split [">", !Select [1, !Split ["<", !Sub "${MailFrom}<${MailFrom}"]]]]
-            # The same senders behind any display name, in case SES leaves that in the key.
+            # The same senders behind any display name, in case SES leaves that in the key, and the patterns.
             - Effect: Allow
               Action: [ses:SendEmail, ses:SendRawEmail]
               Resource:
@@ -633,7 +636,7 @@ Resources:
                   ses:FromAddress: !Split
                     - ","
                     - !Sub
-                      - "*<${Address}>,*<${Brands}>"
+                      - "*<${Address}>,*<${Brands}>,${BrandSenders}"
                       - Address: !Select [0, !Split [">", !Select [1, !Split ["<", !Sub "${MailFrom}<${MailFrom}"]]]]
                         Brands: !Join [">,*<", !Split [",", !Ref BrandSenders]]
       Events:
@@ -819,7 +822,7 @@ Resources:
     Properties:
       ServiceToken: !GetAtt MigrateFunction.Arn
       ServiceTimeout: 660
-      SchemaVersion: 16
+      SchemaVersion: 17
       Database: !If [OwnDatabase, !GetAtt Database.Endpoint.Address, !Ref DatabaseUrlSecretArn]
       SecretsRevision: !Ref SecretsRevision
       # Its way to Secrets Manager, and to S3 for the answer. DependsOn cannot be conditional.
@@ -850,7 +853,7 @@ Resources:
         !Ref DarkLogoUrl, !Ref ReplyTo, !Ref SupportUrl, !Ref Footer, !Ref AllowedDomainsFile,
         !Ref Languages, !Ref BlockedDomainsFile, !Ref SendBudget, !Ref ReturnPath, !Ref DatabaseRootsFile,
         !Ref TransportsSecretArn, !Ref FeedbackKeysSecretArn,
-        !Ref AppUrl, !Ref AuditRetention]
+        !Ref AppUrl, !Ref AuditRetention, !Ref OnlySendTo]
 
   # Lambda needs these rights to join the network. The functions' own code does not.
   NoNetworkChanges:

@@ -16,6 +16,7 @@ const FIELDS: &[&str] = &[
     "receipt_id",
     "suppression_id",
     "target_key",
+    "brand",
     "reason",
 ];
 

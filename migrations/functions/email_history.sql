@@ -1,7 +1,7 @@
 -- What the decision about an email needs to know besides the account itself. `asking` is
 -- {flow, brand, window_seconds, most}, with `cooldown_seconds` if tokens do not tell the whole
--- history, as for a notice or an address, with `finished` if the email is, and with `budget` if
--- there is one. A `relayed` email depends on no earlier one.
+-- history, as for a notice or an address, with `finished` if the email is, and with `budgets` if
+-- there are any. A `relayed` email depends on no earlier one.
 CREATE FUNCTION counterfoil.vN_email_history(
     asking jsonb, asker text, addressee text, address text, its_mailbox text, moment timestamptz)
 RETURNS json LANGUAGE plpgsql AS $$
@@ -75,10 +75,11 @@ BEGIN
                     AND (is_for_a_user OR r.brand IS NOT DISTINCT FROM its_brand)) earlier);
     END IF;
 
-    IF asking ? 'budget' THEN
-        SELECT b.resets_at INTO spent_until FROM counterfoil.budgets b
-        WHERE b.bucket = (asking->'budget'->>'bucket')::bytea
-            AND b.hits >= (asking->'budget'->>'most')::bigint;
+    IF asking ? 'budgets' THEN
+        SELECT max((
+            SELECT b.resets_at FROM counterfoil.budgets b
+            WHERE b.bucket = (quota->>'bucket')::bytea AND b.hits >= (quota->>'most')::bigint))
+        INTO spent_until FROM jsonb_array_elements(asking->'budgets') quota;
     END IF;
 
     -- Starting a join or an aggregate costs more than running it, and most addresses have no rows.

@@ -65,6 +65,9 @@ BEGIN
                         SELECT true FROM counterfoil.suppressions s
                         WHERE s.address_hash = sha256(convert_to(r.normalized_email, 'UTF8'))
                             AND s.reason = 'manual') IS NOT NULL AS is_suppressed_by_hand,
+                    q ? 'claim' AND r.brand IS NOT NULL AND (
+                        SELECT true FROM counterfoil.brands b WHERE b.name = r.brand COLLATE "C"
+                    ) IS NOT NULL AS has_a_stored_brand,
                     r.user_id, r.flow, r.email, r.options, r.correlation_id,
                     o.expires_at,
                     CASE WHEN t.receipt_id IS NOT NULL THEN json_build_object(

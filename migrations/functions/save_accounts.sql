@@ -157,9 +157,14 @@ BEGIN
         END LOOP;
     END IF;
 
-    -- Counted last, so that its row is held for the shortest time.
+    -- Counted last, so that their rows are held for the shortest time, and in one order.
     IF c ? 'budget' THEN
-        PERFORM counterfoil.vN_spend_budget(c->'budget'->0, jsonb_array_length(c->'budget'));
+        FOR item, written IN
+            SELECT quota, count(*) FROM jsonb_array_elements(c->'budget') quota
+            GROUP BY quota ORDER BY quota->>'bucket'
+        LOOP
+            PERFORM counterfoil.vN_spend_budget(item, written);
+        END LOOP;
     END IF;
 
     IF c ? 'records' THEN

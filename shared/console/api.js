@@ -10,9 +10,9 @@
  * @typedef {{created_at: string, flow: ?string, code: string, detail: string, correlation_id: string}} Refusal
  * @typedef {{user_ids: string[], addresses: string[], email: ?string, reference: ?string}} Match
  * @typedef {Match & {matches: Match[], refusals: Refusal[], notes: string[]}} Found
- * @typedef {{key: {name: string, role: string, brand: ?string}, actor: ?string}} Identity
+ * @typedef {{key: {name: string, role: string, brand: ?string}, actor: ?string, only_send_to: boolean}} Identity
  * @typedef {{id: string, name: string, role: string, brand: ?string, created_at: string, expires_at: ?string, last_used_at: ?string}} StoredKey
- * @typedef {{created_at: string, key: string, actor: ?string, action: string, reason: ?string, user_id?: string, receipt_id?: string, new_receipt_id?: string, suppression_id?: string, target_key?: string}} AuditEntry
+ * @typedef {{created_at: string, key: string, actor: ?string, action: string, reason: ?string, user_id?: string, receipt_id?: string, new_receipt_id?: string, suppression_id?: string, target_key?: string, brand?: string}} AuditEntry
  * @typedef {{userId: string} | {email: string}} Subject
  * @typedef {{name: string, paused_since: ?string, reason: ?string}} Transport
  * @typedef {{name: ?string, asked: number, queued: number, sent: number, delivered: number, undelivered: number, opened: number, used: number}} Funnel

@@ -50,5 +50,6 @@ function row(entry) {
         ["New receipt", receipt(entry.new_receipt_id)],
         ["Suppression", code(entry.suppression_id ?? null)],
         ["Concerning the key", entry.target_key ?? null],
+        ["Brand", code(entry.brand ?? null)],
       ])));
 }

@@ -118,7 +118,8 @@ function setUnlocked(unlocked) {
 
 /** @param {?string} secret null if a proxy adds the key */
 async function open(secret) {
-  const { key, actor } = await api.unlock(secret);
+  const { key, actor, only_send_to: isStaging } = await api.unlock(secret);
+  byId("staging", HTMLElement).hidden = !isStaging;
   who.textContent = [actor ?? key.name, key.brand].filter(Boolean).join(" · ");
   for (const link of sections.querySelectorAll("a")) {
     link.hidden = link.hash === "#suppressions" ? api.isConfined() : link.classList.contains("admin") && key.role !== "admin";

@@ -43,3 +43,19 @@ async fn no_origin_is_allowed_by_default() {
     let app = App::start().await;
     assert_eq!(preflight(&app, CONSUME, ORIGIN).await.header(ALLOW_ORIGIN), "");
 }
+
+#[tokio::test]
+async fn a_wildcard_lets_in_one_label() {
+    let app = App::with(&[("CORS_ORIGINS", "https://*.acme.test")]).await;
+    assert_eq!(preflight(&app, CONSUME, ORIGIN).await.header(ALLOW_ORIGIN), ORIGIN);
+    for host in
+        ["acme.test", "a.b.acme.test", "app.acme.test:8443", "evil.test/.acme.test", "*.acme.test"]
+    {
+        assert_eq!(
+            preflight(&app, CONSUME, &format!("https://{host}")).await.header(ALLOW_ORIGIN),
+            ""
+        );
+    }
+    let refusal = app.stage.launcher.run(&["serve"], &[("CORS_ORIGINS", "https://*.co.uk")]).await;
+    assert!(refusal.failed().contains("Public Suffix List"));
+}

@@ -18,8 +18,8 @@ def launch(playwright: Playwright) -> Browser:
     path = os.environ.get("TEST_CHROMIUM") or next(filter(None, found), None)
     if path is None:
         raise FileNotFoundError("no Chromium on PATH: install it, or name it in TEST_CHROMIUM")
-    # No name resolves, so neither a page nor the browser itself can leave loopback.
-    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    # No other name resolves, so neither a page nor the browser itself can leave loopback.
+    offline = "--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     return playwright.chromium.launch(executable_path=path, args=[offline, "--disable-gpu"])
 
 

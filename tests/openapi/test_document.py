@@ -64,6 +64,10 @@ def test_every_operation_succeeds_as_documented(server: Server, mail: MailServer
     api.delete(f"/v1/suppressions/{suppression['id']}")
     api.post("/v1/domains/lookup", json={"domain": "example.com"})
 
+    api.put("/v1/brands/hooli", json={"product_name": "Hooli", "languages": ["de"]})
+    for method, path in (("GET", "/hooli"), ("GET", ""), ("DELETE", "/hooli")):
+        api.request(method, f"/v1/brands{path}")
+
     api.headers["Authorization"] = f"Bearer {ADMIN_KEY}"
     key = expect(201, api.post("/v1/keys", json={"name": "Support", "role": "support"}))
     for path in ("/v1/whoami", "/v1/keys", "/v1/audit"):

@@ -25,6 +25,8 @@ named_enum! {
         Resend = "resend",
         CreateKey = "create_key",
         RevokeKey = "revoke_key",
+        PutBrand = "put_brand",
+        DeleteBrand = "delete_brand",
     }
 }
 
@@ -60,6 +62,8 @@ pub struct Concerned {
     /// The name of the key that was created or revoked.
     pub target_key: Option<String>,
     pub target_key_id: Option<Uuid>,
+    /// The brand that was stored or deleted.
+    pub brand: Option<String>,
 }
 
 impl AuditEntry {

@@ -23,6 +23,11 @@ impl Policy {
     pub fn budget(&self) -> Option<Quota> {
         self.send_budget.map(|limit| Quota::named("send budget", limit))
     }
+
+    /// All that an email to an unverified address counts against.
+    pub fn budgets(&self, of_the_brand: Option<Quota>) -> Vec<Quota> {
+        self.budget().into_iter().chain(of_the_brand).collect()
+    }
 }
 
 impl Default for Policy {

@@ -3,21 +3,28 @@
 use percent_encoding::{CONTROLS, percent_decode_str, utf8_percent_encode};
 use url::Url;
 
+use crate::wildcards;
+
 const LONGEST: usize = 2048;
 /// Some libraries put a signed token and a return address in their links.
 const LONGEST_EXTERNAL: usize = 8192;
 pub const PLACEHOLDER: &str = "{token}";
 const STAND_IN: &str = "cfxx0stand0in0token";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct AllowedRedirects(pub Vec<Url>);
 
 impl AllowedRedirects {
     pub fn entry(text: &str) -> Result<Url, String> {
         let url = parse(text)?;
-        if url.query().is_some() || url.fragment().is_some() || text.contains('*') {
-            return Err("must have no query, fragment or wildcard; an entry covers every path below its own".into());
+        if url.query().is_some() || url.fragment().is_some() {
+            return Err(
+                "must have no query or fragment; an entry covers every path below its own".into()
+            );
+        } else if matches!(url.scheme(), "javascript" | "vbscript" | "data" | "blob" | "file") {
+            return Err("must lead to a site or an app".into());
         }
+        wildcards::check(&url)?;
         Ok(url)
     }
 
@@ -35,6 +42,9 @@ impl AllowedRedirects {
         let cause = match checked {
             Ok(url) if text.contains(PLACEHOLDER) && !url.as_str().contains(STAND_IN) => {
                 "must not lose its {token} to a dot segment"
+            }
+            Ok(url) if url.authority().contains(STAND_IN) => {
+                "must not have its {token} in the host, where DNS would show it"
             }
             Ok(url) if matches!(url.scheme(), "http" | "https") => return Ok(()),
             Ok(_) => "must be an http or https URL",
@@ -65,7 +75,9 @@ impl AllowedRedirects {
     fn cover(&self, url: Url) -> Result<Url, &'static str> {
         let covers = |entry: &Url| {
             let below = url.path().strip_prefix(entry.path().trim_end_matches('/'));
-            (entry.host_str(), entry.port()) == (url.host_str(), url.port())
+            let [pattern, host] = [entry, &url].map(|it| it.host_str().unwrap_or_default());
+            wildcards::matches(pattern, host)
+                && entry.port() == url.port()
                 && below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
         if self.0.iter().any(|entry| covers(entry) && entry.scheme() == url.scheme()) {

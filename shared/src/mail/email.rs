@@ -12,7 +12,7 @@ use lettre::message::Mailbox;
 use uuid::Uuid;
 
 use super::reports::{self, Provider};
-use super::templates::{EmailFacts, RenderedEmail, Templates, escape};
+use super::templates::{EmailFacts, RenderedEmail, Templates, Theme, escape};
 
 /// 45 bytes make an encoded word of 72 characters, and RFC 2047 allows 75.
 const BYTES_IN_A_WORD: usize = 45;
@@ -45,14 +45,13 @@ impl Email {
     /// Without `content`, the templates write it.
     pub fn compose(
         templates: &Templates,
+        theme: &Theme,
         origin: &Origin,
         job: &Job,
         content: Option<Content>,
         current_key: &Key,
     ) -> Self {
         let Delivery { receipt_id, email: to, options, .. } = &job.delivery;
-        let theme = templates.theme(options.brand.as_deref());
-        let theme = theme.expect("the email of an unknown brand is never leased");
         let brand = &theme.brand;
         let mailed = Mailed::of(job, brand.public_url.as_ref().unwrap_or(&origin.public_url));
         let (link, code) = (mailed.link.as_deref(), mailed.code.as_deref());

@@ -24,7 +24,7 @@ const KEY_SETTINGS: [(&str, KeyRole); 5] = [
 pub(crate) struct AccessSettings {
     /// Each with the hash of its secret.
     pub keys: Vec<(Digest, Arc<ApiKey>)>,
-    pub allowed_redirects: AllowedRedirects,
+    pub(super) allowed_redirects: AllowedRedirects,
     pub cors_origins: Vec<String>,
     /// `None` is `auto`.
     pub trusted_proxy_hops: Option<usize>,

@@ -13,10 +13,10 @@ use crate::mail::templates::{Brand, Color, language_tag};
 
 const LONGEST_FOOTER: usize = 1000;
 
-type Setter = fn(&mut Brand, &str) -> Result<(), String>;
+pub(super) type Setter = fn(&mut Brand, &str) -> Result<(), String>;
 
 /// What a brand can set. In capitals, each key is the setting of the default brand.
-const KEYS: [(&str, Setter); 10] = [
+pub(super) const KEYS: [(&str, Setter); 10] = [
     ("product_name", |brand, text| set(&mut brand.product_name, values::line(text))),
     ("mail_from", |brand, text| set(&mut brand.mail_from, values::sender(text))),
     ("public_url", |brand, text| set(&mut brand.public_url, values::base_url(text))),
@@ -29,12 +29,26 @@ const KEYS: [(&str, Setter); 10] = [
     ("brand_color", |brand, text| optional(&mut brand.color, text, str::parse::<Color>)),
 ];
 
+/// `SEND_BUDGET` is the whole installation's, so the default brand has none of its own.
+pub(super) const BUDGET_KEY: (&str, Setter) =
+    ("send_budget", |brand, text| values::limit(text).map(|limit| brand.rules.send_budget = limit));
+
+/// These take a list, and are called for each of its entries.
+pub(super) const LIST_KEYS: [(&str, Setter); 2] = [
+    ("allowed_redirects", |brand, text| {
+        AllowedRedirects::entry(text).map(|entry| brand.rules.redirects.0.push(entry))
+    }),
+    ("languages", |brand, text| language(text).map(|tag| brand.languages.push(tag))),
+];
+
 pub(crate) struct BrandSettings {
     /// The default one first, and then the declared ones.
     pub all: Vec<Brand>,
     /// Of the declared ones.
     pub names: Vec<String>,
     pub templates_dir: Option<PathBuf>,
+    /// The default one, as far as others inherit from it.
+    pub(super) inheritable: Brand,
 }
 
 impl BrandSettings {
@@ -50,31 +64,37 @@ pub(super) fn read(
 ) -> BrandSettings {
     let templates_dir = reader.get("TEMPLATES_DIR", values::folder);
     *declared = Declarations::read(templates_dir.as_deref());
-    let languages = reader.list("LANGUAGES", |text| {
-        language_tag(text).ok_or_else(|| "must be a language tag such as pt-BR".into())
-    });
-    let mut default = Brand { languages: languages.unwrap_or_default(), ..Brand::default() };
+    let languages = reader.list("LANGUAGES", language).unwrap_or_default();
+    let mut default = Brand { languages, ..Brand::default() };
+    default.rules.redirects = redirects.clone();
     for (key, set) in KEYS {
         reader.get(&key.to_ascii_uppercase(), |text| set(&mut default, text));
     }
-    let mut all = vec![default];
+    // The one application would be the wrong one for other brands, so they do not inherit it.
+    let app_url = default.app_url.clone().or_else(|| only_site(redirects));
+    let mut all = vec![Brand { app_url, ..default.clone() }];
     for table in &mut declared.brands {
-        let mut brand = all[0].inherited(&table.name, |key| table.has(key));
-        for (key, set) in KEYS {
+        let mut brand = default.inherited(&table.name, |key| table.has(key));
+        for (key, set) in KEYS.into_iter().chain([BUDGET_KEY]) {
             table.get(key, |text| set(&mut brand, text));
+        }
+        for (key, add) in LIST_KEYS {
+            table.each(key, |text| add(&mut brand, text));
         }
         all.push(brand);
     }
-    // After the others have been made, since the one application would be the wrong one for them.
-    all[0].app_url = all[0].app_url.take().or_else(|| only_site(redirects));
-    let names = all.iter().filter_map(|brand| brand.name.clone()).collect();
-    BrandSettings { all, names, templates_dir }
+    let names = all.iter().filter_map(|brand| brand.rules.name.clone()).collect();
+    BrandSettings { all, names, templates_dir, inheritable: default }
+}
+
+fn language(text: &str) -> Result<String, String> {
+    language_tag(text).ok_or_else(|| "must be a language tag such as pt-BR".into())
 }
 
 /// Where the application must be, if every web address that is allowed is on one site.
 fn only_site(AllowedRedirects(entries): &AllowedRedirects) -> Option<String> {
     let mut sites = entries.iter().map(Url::origin).filter(url::Origin::is_tuple);
-    let first = sites.next()?;
+    let first = sites.next().filter(|site| !site.ascii_serialization().contains('*'))?;
     sites.all(|site| site == first).then(|| format!("{}/", first.ascii_serialization()))
 }
 

@@ -133,6 +133,25 @@ impl Table {
         parsed.map_err(|cause| self.complain_at(line, key, &cause)).ok()
     }
 
+    /// For a list, or for a string with commas between its entries, as a setting has it.
+    pub fn each(&mut self, key: &str, mut take: impl FnMut(&str) -> Result<(), String>) {
+        let Some((line, value)) = self.entries.remove(key) else { return };
+        let entries: Option<Vec<_>> = match &value {
+            Value::Array(entries) => entries.iter().map(Value::as_str).collect(),
+            other => other.as_str().map(|text| text.split(',').collect()),
+        };
+        let Some(entries) = entries else {
+            return self.complain_at(line, key, "must be a list of strings");
+        };
+        for (entry, place) in
+            entries.iter().map(|it| it.trim()).filter(|it| !it.is_empty()).zip(1..)
+        {
+            if let Err(cause) = take(entry) {
+                self.complain_at(line, key, &format!("entry {place} {cause}"));
+            }
+        }
+    }
+
     pub fn complain(&mut self, cause: &str) {
         self.faults.push(format!("{FILE}, line {}: {} {cause}", self.line, self.title));
     }

@@ -13,6 +13,7 @@ mod reader;
 mod recognition;
 mod relay;
 mod retention;
+mod stored_brand;
 pub(crate) mod transports;
 mod values;
 pub(crate) mod webhook;
@@ -20,6 +21,7 @@ pub(crate) mod webhook;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub(crate) use brand::BrandSettings;
 pub use database::DatabaseSettings;
 use declarations::Declarations;
 use needs::Needs;
@@ -42,7 +44,7 @@ pub struct Settings {
     pub webhook: Option<Arc<Webhook>>,
     pub(crate) access: access::AccessSettings,
     pub(crate) policy: Policy,
-    pub(crate) brand: brand::BrandSettings,
+    pub(crate) brand: Arc<BrandSettings>,
     pub(crate) transports: transports::TransportSettings,
     pub(crate) feedback: feedback::FeedbackSettings,
     database: Option<DatabaseSettings>,
@@ -92,7 +94,7 @@ impl Settings {
             database,
             process,
             relay: relay::read(reader),
-            brand: brand::read(reader, &mut declared, &access.allowed_redirects),
+            brand: Arc::new(brand::read(reader, &mut declared, &access.allowed_redirects)),
             access,
             transports: transports::read(reader),
             feedback: feedback::read(reader),

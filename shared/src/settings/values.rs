@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use counterfoil_rules::limits::Limit;
+use counterfoil_rules::wildcards;
 use lettre::message::Mailbox;
 use secrecy::SecretString;
 use url::Url;
@@ -106,16 +107,18 @@ pub fn base_url(text: &str) -> Result<String, String> {
 }
 
 pub fn origin(text: &str) -> Result<String, String> {
+    if text == "*" {
+        return Ok(text.to_owned());
+    }
     let bare = Url::parse(text).ok().filter(|url| {
         url.has_host()
             && matches!(url.path(), "" | "/")
             && url.query().is_none()
-            && !url.authority().contains(['@', '*'])
+            && !url.authority().contains('@')
     });
-    let origin = bare.map(|url| format!("{}://{}", url.scheme(), url.authority()));
-    origin
-        .or((text == "*").then(|| text.to_owned()))
-        .ok_or_else(|| "must be an origin such as https://app.example.com, or *".into())
+    let url = bare.ok_or("must be an origin such as https://app.example.com, or *")?;
+    wildcards::check(&url)?;
+    Ok(format!("{}://{}", url.scheme(), url.authority()))
 }
 
 #[cfg(test)]

@@ -69,7 +69,7 @@ pub(crate) async fn newest_first(
 }
 
 /// Those that have not expired. Also notes that they are in use.
-pub(crate) async fn find(db: &Db, hashes: &[Digest]) -> Result<Vec<FoundKey>, DbError> {
+pub(crate) async fn find(db: &Db, hashes: &[[u8; 32]]) -> Result<Vec<FoundKey>, DbError> {
     let sql = "
         WITH found AS (
             SELECT * FROM counterfoil.api_keys
@@ -81,6 +81,6 @@ pub(crate) async fn find(db: &Db, hashes: &[Digest]) -> Result<Vec<FoundKey>, Db
                     AND (last_used_at IS NULL OR last_used_at < now() - interval '1 minute')
                 FOR UPDATE SKIP LOCKED))
         SELECT to_json(found) FROM found";
-    let hashes: Vec<_> = hashes.iter().map(|hash| &hash.0[..]).collect();
+    let hashes: Vec<_> = hashes.iter().map(|hash| &hash[..]).collect();
     db::with_retries(|| async { db.rows(sql, &[&hashes]).await }).await
 }

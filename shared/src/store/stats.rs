@@ -42,18 +42,25 @@ pub(crate) struct FlowSum {
     pub count: u64,
 }
 
+/// All but the hundred busiest brands are summed under a name that no brand can have.
 pub(crate) async fn flow_sums(
     db: &Db,
     hours: i64,
     brand: Option<&str>,
 ) -> Result<Vec<FlowSum>, DbError> {
     let sql = "
+        WITH sums AS (
+            SELECT flow, brand, type, reason, sum(count) AS count FROM counterfoil.hourly_flow_counts
+            WHERE hour > date_trunc('hour', now(), 'UTC') - $1 * interval '1 hour'
+                AND ($2 IS NULL OR brand = coalesce(nullif($2, 'default'), ''))
+            GROUP BY flow, brand, type, reason
+        ), busiest AS (
+            SELECT brand, brand AS shown FROM sums
+            GROUP BY brand ORDER BY brand <> '', sum(count) DESC, brand LIMIT 100)
         SELECT json_build_object(
-            'flow', flow, 'brand', nullif(brand, ''), 'type', type, 'reason', reason, 'count', sum(count))
-        FROM counterfoil.hourly_flow_counts
-        WHERE hour > date_trunc('hour', now(), 'UTC') - $1 * interval '1 hour'
-            AND ($2 IS NULL OR brand = coalesce(nullif($2, 'default'), ''))
-        GROUP BY flow, brand, type, reason";
+            'flow', flow, 'brand', nullif(coalesce(shown, '(all others)'), ''), 'type', type,
+            'reason', reason, 'count', sum(count))
+        FROM sums LEFT JOIN busiest USING (brand) GROUP BY flow, shown, type, reason";
     db.rows(sql, &[&hours, &brand]).await
 }
 

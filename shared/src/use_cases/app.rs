@@ -8,8 +8,9 @@ use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
 use super::rate_limits::RateLimiter;
+use super::stored_brands::StoredBrands;
 use super::stored_keys::StoredKeys;
-use crate::mail::templates::Templates;
+use crate::mail::templates::{Templates, Theme};
 use crate::queue::Waker;
 use crate::settings::{Settings, SettingsError, needs};
 use crate::store::accounts::Batches;
@@ -24,9 +25,10 @@ const MARGIN: Duration = Duration::from_millis(10);
 pub struct App {
     pub settings: Settings,
     pub db: Db,
-    pub templates: Templates,
+    pub templates: Arc<Templates>,
     pub(crate) keys: KeyRing,
     pub(crate) stored_keys: StoredKeys,
+    pub(super) stored_brands: StoredBrands,
     pub(super) batches: Batches,
     pub(super) plain_links: Batcher<Submitted<PlainLink, Tried>>,
     pub(super) limiter: RateLimiter,
@@ -35,12 +37,18 @@ pub struct App {
 
 impl App {
     pub fn new(settings: Settings, core: needs::Core) -> Result<Self, SettingsError> {
+        let (db, templates) = (core.database.pool()?, Arc::new(settings.templates()?));
         Ok(Self {
-            db: core.database.pool()?,
-            templates: settings.templates()?,
+            stored_brands: StoredBrands::new(
+                db.clone(),
+                Arc::clone(&settings.brand),
+                Arc::clone(&templates),
+            ),
+            db,
+            templates,
             settings,
             keys: core.keys,
-            stored_keys: StoredKeys::default(),
+            stored_keys: StoredKeys::new(),
             batches: Batches::default(),
             plain_links: Batcher::new(None),
             limiter: RateLimiter::default(),
@@ -58,11 +66,10 @@ impl App {
         &self.settings.policy.flows
     }
 
-    pub(crate) fn allowed(&self) -> Allowed<'_, '_> {
+    pub(crate) fn allowed<'a>(&'a self, theme: Option<&'a Theme>) -> Allowed<'a, 'a> {
         Allowed {
             flows: self.flows(),
-            brands: &self.settings.brand.names,
-            redirects: &self.settings.access.allowed_redirects,
+            brand: theme.map(|theme| &theme.brand.rules),
             recognitions: &self.settings.policy.recognitions,
         }
     }

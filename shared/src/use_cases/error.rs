@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use counterfoil_rules::delivery::DeliveryReason;
+use counterfoil_rules::fault::FieldFault;
 use counterfoil_rules::named_enum;
 use counterfoil_rules::requests::Unmet;
 
@@ -23,6 +24,7 @@ pub enum ErrorCode {
         IdempotencyConflict = "idempotency_conflict",
         EmailTaken = "email_taken",
         EmailMismatch = "email_mismatch",
+        BrandDeclared = "brand_declared",
         PayloadTooLarge = "payload_too_large",
         UnsupportedMediaType = "unsupported_media_type",
         RateLimited = "rate_limited",
@@ -36,6 +38,8 @@ pub enum ErrorCode {
 pub(crate) enum Error {
     /// The field, and what is wrong with it.
     Invalid(&'static str, &'static str),
+    Faulty(FieldFault),
+    BrandDeclared,
     NotFound(&'static str),
     Unmet(Unmet),
     IdempotencyConflict,

@@ -30,11 +30,13 @@ pub(crate) async fn repeat(
             "is of an email about an account, which a key with a brand cannot send",
         ));
     }
-    let request = EmailRequest::repeating(&earlier, &app.allowed()).map_err(cannot)?;
+    let theme = app.brand(earlier.options.brand.as_deref()).await?;
+    let request =
+        EmailRequest::repeating(&earlier, &app.allowed(theme.as_deref())).map_err(cannot)?;
     let is_replaced =
         !request.flow.is_notice() && receipts::has_successor(&app.db, receipt_id).await?;
 
-    let selector = Selector::email(&request, app.settings.policy.budget()).with_receipt(receipt_id);
+    let selector = Selector::email(&request, &app.settings.policy).with_receipt(receipt_id);
     let answer = transact(app, &caller, selector, |session, opened| {
         let Opened { holder, history, receipt, .. } = opened;
         let is_replay = session.recall::<()>()?.is_some();
@@ -51,7 +53,7 @@ pub(crate) async fn repeat(
             first_address_holder: None,
             history: history.unwrap_or_default(),
         };
-        let language = Some(language(app, request.flow, &request.options));
+        let language = theme.as_ref().map(|it| language(it, request.flow, &request.options));
         let new = request
             .decide(&mut session.parties, session.context, facts, language)
             .map_err(Error::Unmet)?;

@@ -126,3 +126,59 @@ async fn every_page_of_a_large_backup_is_revoked() {
     assert_eq!(app.db().count("email_verification_tokens WHERE ended_at IS NULL").await, 0);
     assert_eq!(app.db().count("auth_email_attempts WHERE decision = 'invalidated'").await, 1050);
 }
+
+#[tokio::test]
+async fn a_copy_of_production_under_only_send_to_mails_nobody_else() {
+    let mut app = App::with(NO_COOLDOWN).await;
+    let people =
+        [("real", "real@acme.test"), ("ann", "Ann@acme.test"), ("qa", "qa@eu.staging.test")];
+    for (user_id, email) in people {
+        app.create(user_id, json!({"email": email, "verified": true})).await;
+    }
+    let change = app.send(CHANGE, "real", json!({"new_email": "moved@staging.test"})).await;
+    app.server.stop().await;
+    app.server = app.stage.serve("api", &[]).await;
+    let waiting = race(30, |n| app.invite(&format!("guest{n}@acme.test"), PLAIN)).await;
+    app.ask(RESET, "real", PLAIN).await.is(201);
+    let (backup, already_sent) = (backup(&app).await, app.smtp().traffic().recipients.len());
+    app.stage.launcher.set(&[("ONLY_SEND_TO", "staging.test, ANN@acme.test")]);
+    go_back(&mut app, backup).await;
+
+    let skipped = app.delivery(text(&waiting[29].json(201)["receipt_id"]), "skipped").await;
+    assert_eq!(skipped["reason"], "address_policy");
+    for (user_id, email) in people {
+        let expected = if user_id == "real" { "suppressed_address_policy" } else { "queued" };
+        let (new_id, new_email) =
+            (format!("new-{user_id}"), email.replace("real@", "real2@").replace("qa@", "qa2@"));
+        let scope = json!({"scope": "payment"});
+        let content = json!({"subject": "Hello", "text": "Hello"});
+        let mut requests = vec![
+            app.ask(RESET, user_id, PLAIN),
+            app.ask(MAGIC, user_id, PLAIN),
+            app.ask(STEP_UP, user_id, scope),
+            app.ask("password_changed", user_id, PLAIN),
+            app.invite(email, PLAIN),
+            app.ask_address(RESET, email, json!({"external_link": LANDING, "verified": true})),
+            app.post(AUTH_EMAILS, json!({"email": email, "content": content})),
+        ];
+        if user_id != "ann" {
+            requests.push(app.ask(CHANGE, "ann", json!({"new_email": format!("x{new_email}")})));
+            requests.push(app.ask(VERIFICATION, &new_id, json!({"email": new_email})));
+        }
+        for request in requests {
+            assert_eq!(request.decision().await, expected);
+        }
+    }
+    app.resend("real2@acme.test").await.is(202);
+    app.redeem(CHANGE, &change.token()).await.is(200);
+    let undo = app.receipts("real").await.into_iter().find(|it| it["flow"] == UNDO).unwrap();
+    assert_eq!(undo["decision"], "suppressed_address_policy");
+    assert!(app.timeline("real").await.to_string().contains("ONLY_SEND_TO"));
+
+    let unfinished = "outbox WHERE state IN ('pending', 'sending')";
+    until("an empty outbox", async || app.db().count(unfinished).await == 0).await;
+    let recipients = &app.smtp().traffic().recipients[already_sent..];
+    let is_listed = |it: &String| it == "Ann@acme.test" || it.ends_with("@eu.staging.test");
+    assert!(recipients.len() == 16 && recipients.iter().all(is_listed), "{recipients:?}");
+    assert!(app.get("/v1/doctor").await.body.contains("ONLY_SEND_TO is on"));
+}

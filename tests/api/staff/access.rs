@@ -36,6 +36,10 @@ const ACCESS: &[(&str, &[&str])] = &[
             "GET /v1/users/{user_id}/export",
             "POST /v1/users/{user_id}/revoke",
             "POST /v1/suppressions",
+            "PUT /v1/brands/{name}",
+            "GET /v1/brands/{name}",
+            "DELETE /v1/brands/{name}",
+            "GET /v1/brands",
         ],
     ),
     (
@@ -107,7 +111,7 @@ fn declared() -> Vec<(String, Vec<&'static str>)> {
 }
 
 fn filled(route: &str, id: &str) -> String {
-    ["{user_id}", "{receipt_id}", "{id}", "{file}"]
+    ["{user_id}", "{receipt_id}", "{id}", "{file}", "{name}"]
         .iter()
         .fold(route.into(), |route, gap| route.replace(gap, id))
 }

@@ -54,7 +54,7 @@ changes! {
     lifted_bounces: Digest,
     events: Event,
     capped_events: CappedEvents,
-    /// One for each email that counts against `SEND_BUDGET`.
+    /// One for each email and each budget that it counts against.
     budget: Quota,
     records: IdempotencyRecord,
     audit: AuditEntry,

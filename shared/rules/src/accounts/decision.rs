@@ -15,6 +15,7 @@ use crate::content::Packed;
 use crate::context::Context;
 use crate::flows::{Carries, Effect, Flow, FlowPolicy, Kind, OnResend};
 use crate::keys::{Digest, KeyRing};
+use crate::limits::Quota;
 use crate::receipts::snapshot::{RequestFacts, RulesInForce, Snapshot};
 use crate::receipts::{Decision, Options, Receipt};
 use crate::suppressions::SuppressionReason;
@@ -29,6 +30,7 @@ pub struct Ask<'a> {
     pub address: Address,
     pub options: Options,
     pub binding: Option<Digest>,
+    pub brand_budget: Option<Quota>,
     pub external: Option<External>,
     pub content: Option<&'a Packed>,
     pub language: Option<String>,
@@ -116,10 +118,9 @@ pub fn decide(subject: &mut Subject, who: Circumstances, ask: Ask) -> Receipt {
             ended.splice(..0, subject.keep_newest(&flow.name, brand, MOST_LIVE_TOKENS - 1));
         }
         receipt.supersedes_receipt_id = ended.last().map(|token| token.receipt_id);
-        subject
-            .changes
-            .budget
-            .extend(policy.budget().filter(|_| !who.verified && unsent.is_empty()));
+        if !who.verified && unsent.is_empty() {
+            subject.changes.budget.extend(policy.budgets(ask.brand_budget));
+        }
     }
     subject.file(
         flow,
@@ -201,6 +202,7 @@ fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, unsent: &[&EarlierEma
         address_verified: who.verified,
         address_taken: who.taken_by_another,
         domain: policy.domains.examine(&ask.address),
+        not_listed: !policy.domains.may_send_to(&ask.address),
         bounced: history.has(SuppressionReason::Bounce),
         complained: history.has(SuppressionReason::Complaint),
         blocked_by_hand: history.is_blocked_by_hand(),
@@ -215,7 +217,7 @@ fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, unsent: &[&EarlierEma
         (Decision::AlreadyVerified, None)
     } else if who.taken_by_another {
         (Decision::EmailTaken, None)
-    } else if !who.verified && policy.domains.refuses(facts.domain) {
+    } else if facts.not_listed || (!who.verified && policy.domains.refuses(facts.domain)) {
         (Decision::AddressPolicy, None)
     } else if is_undeliverable(&facts, flow, history.bounce_has_rested(now)) {
         (Decision::Undeliverable, None)

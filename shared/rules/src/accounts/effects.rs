@@ -85,8 +85,10 @@ fn change_address(account: &mut Account, token: &Token) -> Option<Uuid> {
     if !was_verified {
         return None;
     }
-    // No policy applies: a thief must not be able to silence the notice by using up a limit.
-    let flow = account.subject.context.policy.flows.undo();
+    // No limit applies: a thief must not be able to silence the notice by using one up.
+    let policy = account.subject.context.policy;
+    let (flow, is_listed) = (policy.flows.undo(), policy.domains.may_send_to(&old));
+    let decision = if is_listed { Decision::Queued } else { Decision::AddressPolicy };
     let snapshot = Snapshot::Undo {
         rules: UndoRules { ttl_seconds: flow.policy.ttl.as_secs() },
         facts: UndoFacts { method: Method::Link, change_receipt_id: token.receipt_id },
@@ -97,15 +99,15 @@ fn change_address(account: &mut Account, token: &Token) -> Option<Uuid> {
         time_zone: token.options.time_zone.clone(),
         variables: token.options.variables.clone(),
         brand: token.options.brand.clone(),
+        brand_is_stored: token.options.brand_is_stored,
         new_email: Some(token.email.clone()),
         ..Options::default()
     };
-    let mut receipt =
-        account.subject.draft_receipt(&flow.name, &old, &options, Decision::Queued, snapshot);
+    let mut receipt = account.subject.draft_receipt(&flow.name, &old, &options, decision, snapshot);
     receipt.language = token.language.clone();
     let receipt_id = receipt.receipt_id;
     account.subject.file(flow, receipt, Sending { options, ..Sending::default() });
-    Some(receipt_id)
+    is_listed.then_some(receipt_id)
 }
 
 fn undo_change(account: &mut Account, token: &Token) {

@@ -28,7 +28,7 @@ pub struct MailHistory {
     pub(super) to_user: Vec<EarlierEmail>,
     /// Queued within the window, and neither skipped nor failed.
     pub(super) to_mailbox: Vec<Timestamp>,
-    /// If `SEND_BUDGET` has been spent, when it starts again.
+    /// If `SEND_BUDGET` or the brand's budget has been spent, when it starts again.
     #[serde(deserialize_with = "Option::deserialize")]
     pub(super) budget_spent_until: Option<Timestamp>,
 }

@@ -11,6 +11,8 @@ pub struct DomainPolicy {
     /// Empty allows every domain.
     pub allowed: Vec<String>,
     pub blocked: Vec<String>,
+    /// Domains and whole addresses, in lower case. Empty is off.
+    pub only_send_to: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -28,19 +30,32 @@ static DISPOSABLE: LazyLock<Vec<&str>> = LazyLock::new(|| {
 
 impl DomainPolicy {
     pub fn examine(&self, address: &Address) -> DomainFacts {
-        let domain = address.parts().1.to_ascii_lowercase();
-        let suffixes =
-            || std::iter::successors(Some(domain.as_str()), |name| Some(name.split_once('.')?.1));
-        let in_list =
-            |list: &[String]| suffixes().any(|suffix| list.iter().any(|entry| entry == suffix));
+        let domain = address.domain();
+        let in_list = |list: &[String]| is_under(&domain, list);
         DomainFacts {
-            disposable: suffixes().any(|suffix| DISPOSABLE.binary_search(&suffix).is_ok()),
+            disposable: suffixes(&domain).any(|suffix| DISPOSABLE.binary_search(&suffix).is_ok()),
             domain_allowed: self.allowed.is_empty() || in_list(&self.allowed),
             domain_blocked: in_list(&self.blocked),
         }
     }
 
+    /// Unlike the other lists, this one spares nobody.
+    pub fn may_send_to(&self, address: &Address) -> bool {
+        let listed = &self.only_send_to;
+        listed.is_empty()
+            || listed.contains(&address.normalized())
+            || is_under(&address.domain(), listed)
+    }
+
     pub fn refuses(&self, facts: DomainFacts) -> bool {
         facts.domain_blocked || !facts.domain_allowed || (facts.disposable && self.block_disposable)
     }
+}
+
+fn suffixes(domain: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(domain), |name| Some(name.split_once('.')?.1))
+}
+
+fn is_under(domain: &str, list: &[String]) -> bool {
+    suffixes(domain).any(|suffix| list.iter().any(|entry| entry == suffix))
 }

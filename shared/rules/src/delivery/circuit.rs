@@ -14,6 +14,7 @@ const DOMAINS_TO_PAUSE: usize = 3;
 /// only one that an installation writes to. They wait, and pause nothing.
 pub const BLOCKS_TO_BLAME: u32 = 20;
 const DOMAINS_REMEMBERED: usize = 8;
+const BRANDS_REMEMBERED: usize = 64;
 const SHORTEST_PAUSE: Duration = Duration::from_secs(2);
 /// From the start of one probe to the start of the next. It bounds how late a recovery is noticed.
 pub const LONGEST_PAUSE: Duration = Duration::from_secs(10);
@@ -154,7 +155,7 @@ impl Circuit {
     /// A brand that fails again was the only one waiting, or every other has had its probe too. So
     /// the round begins anew.
     pub fn note_brand(&mut self, brand: &str) {
-        if self.has_failed_for(brand) {
+        if self.has_failed_for(brand) || self.brands.len() >= BRANDS_REMEMBERED {
             self.brands.clear();
         }
         self.brands.push(brand.to_owned());

@@ -62,6 +62,8 @@ pub struct Delivery {
     pub(super) excused_until: Option<Timestamp>,
     #[serde(default)]
     pub(super) is_suppressed_by_hand: bool,
+    #[serde(default)]
+    pub(super) has_a_stored_brand: bool,
 }
 
 /// What the sender needs to know of an email's token.

@@ -17,7 +17,7 @@ named_enum! {
         /// Not SMTP, out of turn, or without an end.
         SmtpReplyUnreadable = "smtp_reply_unreadable",
         MessageNotBuilt = "message_not_built",
-        /// The database did not give the content of a finished email in time.
+        /// The database did not give a finished email's content, or a stored brand, in time.
         ContentUnavailable = "content_unavailable",
         SesThrottled = "ses_throttled",
         SesDailyQuota = "ses_daily_quota",
@@ -36,10 +36,12 @@ named_enum! {
         KeyMissing = "key_missing",
         /// The flow is from a later release, or is no longer declared.
         FlowUnknown = "flow_unknown",
-        /// The brand is no longer declared.
+        /// The brand has been deleted, or is no longer declared.
         BrandUnknown = "brand_unknown",
         /// The address was put on the suppression list by hand while the email waited.
         Suppressed = "suppressed",
+        /// `ONLY_SEND_TO` leaves the address out.
+        AddressPolicy = "address_policy",
         TokenExpired = "token_expired",
         TokenSuperseded = "token_superseded",
         TokenRevoked = "token_revoked",

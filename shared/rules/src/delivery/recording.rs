@@ -83,7 +83,13 @@ impl Delivery {
                     self.passed_over.clear();
                 }
                 let wait = self.wait_after(finished, moves_on, ledger);
-                if matches!(result, SendResult::Deferred(_)) || self.is_blocked_by_all(rules) {
+                // One customer's sender is no cause to wake an operator.
+                let is_a_customers =
+                    matches!(result, SendResult::SenderRefused(_)) && self.options.brand_is_stored;
+                if matches!(result, SendResult::Deferred(_))
+                    || is_a_customers
+                    || self.is_blocked_by_all(rules)
+                {
                     self.excused_until = wait.map(|wait| ledger.now + wait);
                 }
                 self.try_again(ledger, reason, wait);
@@ -148,9 +154,12 @@ impl Delivery {
                 let counts = self.is_a_witness_against(name);
                 circuit.block(&domain, counts, began, &reason.to_string(), now);
             }),
+            SendResult::SenderRefused(_) => {}
             _ => circuits.answer(name),
         }
-        if finished.result.is_failure() && !rules.brands.is_empty() {
+        if finished.result.is_failure()
+            && (self.options.brand_is_stored || !rules.brands.is_empty())
+        {
             circuits.change(name, |circuit| circuit.note_brand(self.brand()));
         }
         if let Some(probed_at) = finished.probed_at.filter(|_| circuits.is_paused(name)) {
@@ -194,7 +203,9 @@ impl Delivery {
             _ if moves_on => return None,
             // Even as a probe, since the block may be its own after all.
             SendResult::Blocked(_) => self.wait_by_age(ledger),
-            SendResult::Deferred(_) => backoff.max(self.wait_by_age(ledger)),
+            SendResult::Deferred(_) | SendResult::SenderRefused(_) => {
+                backoff.max(self.wait_by_age(ledger))
+            }
             // The pause holds the email back, and must be all that does once it ends.
             _ if ledger.circuits.is_paused(&finished.transport) => BACKOFF.first,
             // An outage may be beginning, so only the time that is the transport's own counts.

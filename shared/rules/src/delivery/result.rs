@@ -17,6 +17,8 @@ pub enum SendResult {
     Deferred(DeliveryReason),
     /// This transport will not take it, and perhaps takes nothing. Another may.
     Blocked(DeliveryReason),
+    /// This transport will not take mail from a brand's own address, which says nothing of other mail.
+    SenderRefused(DeliveryReason),
     /// The transport works, but allows no further connection.
     Crowded(DeliveryReason),
     /// Nothing left, through no fault of the recipient.
@@ -34,7 +36,7 @@ pub enum Suspect {
 }
 
 impl SendResult {
-    pub fn of_refusal(step: Step, SmtpRefusal { verdict, reason }: SmtpRefusal) -> Self {
+    pub fn of_refusal(step: Step, SmtpRefusal { verdict, reason, .. }: SmtpRefusal) -> Self {
         let reason = DeliveryReason::named(reason);
         match verdict {
             Blame::NoMailbox => Self::Bounced(reason),
@@ -44,6 +46,16 @@ impl SendResult {
             Blame::ConnectionLimit | Blame::TransportFault => {
                 Self::Faulted(reason, Suspect::at(step))
             }
+        }
+    }
+
+    /// For an email from a brand's own address. A customer's unsigned domain gets the same block as
+    /// a closed account would, so a stored brand's blocks count as its own too.
+    pub fn for_own_sender(self, blames_sender: bool, brand_is_stored: bool) -> Self {
+        match self {
+            Self::Faulted(reason, _) if blames_sender => Self::SenderRefused(reason),
+            Self::Blocked(reason) if brand_is_stored => Self::SenderRefused(reason),
+            other => other,
         }
     }
 
@@ -63,6 +75,7 @@ impl SendResult {
             | Self::Deferred(reason)
             | Self::Blocked(reason)
             | Self::Crowded(reason)
+            | Self::SenderRefused(reason)
             | Self::Faulted(reason, _)
             | Self::Unknown(reason, _) => Some(reason),
         }
@@ -82,7 +95,7 @@ impl SendResult {
 
     /// Whether another transport might have done better.
     pub fn moves_on(&self) -> bool {
-        matches!(self, Self::Blocked(_) | Self::Crowded(_) | Self::Faulted(..) | Self::Unknown(..))
+        self.is_failure() || matches!(self, Self::Crowded(_) | Self::SenderRefused(_))
     }
 }
 

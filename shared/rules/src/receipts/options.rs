@@ -29,6 +29,8 @@ pub struct Options {
     pub new_email: Option<Address>,
     pub scope: Option<String>,
     pub brand: Option<String>,
+    /// Decides the form of the link's token, so it outlasts any change to the brand.
+    pub brand_is_stored: bool,
     /// A JSON object as text, since PostgreSQL's own JSON refuses some strings and rewrites numbers.
     pub data: Option<String>,
     pub ttl_seconds: Option<u64>,
@@ -64,6 +66,7 @@ impl Options {
             time_zone,
             variables,
             brand,
+            brand_is_stored,
             byline,
             ..
         } = self;
@@ -75,6 +78,7 @@ impl Options {
             time_zone,
             variables,
             brand,
+            brand_is_stored,
             byline,
             ..Self::default()
         }

@@ -103,6 +103,9 @@ pub struct RequestFacts {
     pub address_taken: bool,
     #[serde(flatten)]
     pub domain: DomainFacts,
+    /// Whether `ONLY_SEND_TO` leaves the address out.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub not_listed: bool,
     pub bounced: bool,
     pub complained: bool,
     #[serde(default, skip_serializing_if = "Not::not")]

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use super::{EmailRequest, Target, UserKey, fields};
 use crate::addresses::{Address, Byline};
+use crate::brands::{BrandRules, NO_SUCH_BRAND};
 use crate::content::{GivenContent, Recognition};
 use crate::fault::FaultKind::{Invalid, NotAnAddress, UrlNotAllowed};
 use crate::fault::FieldFault;
@@ -21,8 +22,8 @@ use crate::users::{ExternalUserId, UserId};
 /// What the operator has let a request name.
 pub struct Allowed<'f, 'a> {
     pub flows: &'f Flows,
-    pub brands: &'a [String],
-    pub redirects: &'a AllowedRedirects,
+    /// The one that the request names. `None` if there is no such brand.
+    pub brand: Option<&'a BrandRules>,
     pub recognitions: &'a [Recognition],
 }
 
@@ -66,7 +67,7 @@ pub struct AuthEmailRequest {
     /// This email's lifetime, in place of the flow's.
     #[schema(minimum = 1, maximum = 2_592_000)]
     ttl_seconds: Option<u64>,
-    /// One that `counterfoil.toml` declares.
+    /// One that is stored, or that `counterfoil.toml` declares.
     pub brand: Option<String>,
     /// For `magic_link` with `email` alone: also write to an address that no user has.
     sign_up: Option<bool>,
@@ -124,7 +125,8 @@ impl AuthEmailRequest {
         };
         let (email, new_email) =
             (address("email", &self.email)?, address("new_email", &self.new_email)?);
-        self.check_urls(allowed.redirects)?;
+        let brand = allowed.brand.ok_or_else(|| Invalid.of("brand", NO_SUCH_BRAND))?;
+        self.check_urls(&brand.redirects)?;
 
         let is_external = self.is_external();
         let code = self.external_code.map(fields::external_code).transpose()?;
@@ -143,11 +145,8 @@ impl AuthEmailRequest {
             time_zone: self.time_zone.and_then(fields::preference),
             variables: fields::variables(self.variables.unwrap_or_default())?,
             scope: self.scope.map(fields::scope).transpose()?,
-            brand: self
-                .brand
-                .map(|name| fields::brand(allowed.brands, name))
-                .transpose()?
-                .flatten(),
+            brand: brand.name.clone(),
+            brand_is_stored: brand.is_stored,
             data: self.data.as_deref().map(fields::data).transpose()?,
             ttl_seconds: self.ttl_seconds.map(fields::ttl_seconds).transpose()?,
             sign_up: self.sign_up == Some(true),
@@ -173,7 +172,15 @@ impl AuthEmailRequest {
             (Some(user_id), None) => of_user(UserKey::Id(user_id)),
             (None, None) => unreachable!("each kind of request requires one of them"),
         };
-        let request = EmailRequest { flow, to, options, binding, content: None, as_given: None };
+        let request = EmailRequest {
+            flow,
+            to,
+            options,
+            binding,
+            brand_budget: brand.budget(),
+            content: None,
+            as_given: None,
+        };
         match self.content.map(GivenContent::tidied).transpose()? {
             None => Ok(request),
             Some(content) if flow.is_for_the_rest => {

@@ -38,6 +38,7 @@ impl EmailRequest<'_> {
             address: address.clone(),
             options: self.options.clone(),
             binding: self.binding,
+            brand_budget: self.brand_budget,
             external: self.to.credential().cloned(),
             content: self.content.as_ref(),
             language,

@@ -8,7 +8,6 @@ use serde_json::value::RawValue;
 use crate::fault::FaultKind::Invalid;
 use crate::fault::FieldFault;
 use crate::keys::Digest;
-use crate::receipts::DEFAULT_BRAND;
 use crate::scalar::Scalar;
 use crate::text::{cut, is_visible, one_line};
 use crate::tokens::hash_binding;
@@ -80,14 +79,6 @@ pub(super) fn ttl_seconds(seconds: u64) -> Result<u64, FieldFault> {
         "ttl_seconds",
         "must be from 1 to 2592000, which is 30 days",
     )
-}
-
-/// `None` is the installation's own.
-pub(super) fn brand(declared: &[String], name: String) -> Result<Option<String>, FieldFault> {
-    if declared.contains(&name) {
-        return Ok(Some(name));
-    }
-    checked(None, |_| name == DEFAULT_BRAND, "brand", "is not declared in counterfoil.toml")
 }
 
 /// As compact JSON, which is how its size is counted.

@@ -18,6 +18,7 @@ use crate::addresses::Address;
 use crate::content::Packed;
 use crate::flows::{Flow, FlowName};
 use crate::keys::Digest;
+use crate::limits::Quota;
 use crate::receipts::Options;
 use crate::tokens::External;
 use crate::users::UserId;
@@ -27,6 +28,7 @@ pub struct EmailRequest<'a> {
     pub to: Target,
     pub options: Options,
     pub binding: Option<Digest>,
+    pub brand_budget: Option<Quota>,
     pub content: Option<Packed>,
     /// Of a relayed request before it was recognised, so that a retry is one even if the rules change.
     as_given: Option<Digest>,
@@ -122,7 +124,7 @@ impl Serialize for EmailRequest<'_> {
             #[serde(skip_serializing_if = "Option::is_none")]
             content: Option<Digest>,
         }
-        let Self { flow, to, options, binding, content, as_given } = self;
+        let Self { flow, to, options, binding, content, as_given, .. } = self;
         if let Some(digest) = as_given {
             return digest.serialize(serializer);
         }

@@ -2,6 +2,7 @@
 
 use super::{Allowed, EmailRequest, Target, UserKey};
 use crate::accounts::Parties;
+use crate::brands::BrandRules;
 use crate::flows::{Flow, Recipient};
 use crate::receipts::snapshot::Snapshot;
 use crate::receipts::{Options, StoredReceipt};
@@ -12,7 +13,7 @@ type Cause = &'static str;
 
 impl<'a> EmailRequest<'a> {
     /// As near to the earlier request as its receipt can tell, to see how it would be decided now.
-    pub fn like(earlier: &StoredReceipt, flow: &'a Flow) -> Self {
+    pub fn like(earlier: &StoredReceipt, flow: &'a Flow, brand: &BrandRules) -> Self {
         let (receipt, email) = (&earlier.receipt, earlier.receipt.email.clone());
         let to = match &receipt.user_id {
             Some(user_id) => Target::User {
@@ -27,8 +28,17 @@ impl<'a> EmailRequest<'a> {
             None if earlier.options.sign_up => Target::SignUp(email),
             None => Target::Address(email),
         };
-        let options = Options { sealed: None, ..earlier.options.clone() };
-        Self { flow, to, options, binding: None, content: None, as_given: None }
+        let options =
+            Options { sealed: None, brand_is_stored: brand.is_stored, ..earlier.options.clone() };
+        Self {
+            flow,
+            to,
+            options,
+            binding: None,
+            brand_budget: brand.budget(),
+            content: None,
+            as_given: None,
+        }
     }
 
     /// The very same request, if it can be made again and that is safe.
@@ -39,7 +49,7 @@ impl<'a> EmailRequest<'a> {
         };
         let flow = allowed.flows.find(receipt.flow.as_str());
         let flow = flow.ok_or("is of a flow that is no longer declared")?;
-        let has_no_brand = options.brand.as_ref().is_some_and(|it| !allowed.brands.contains(it));
+        let brand = allowed.brand.ok_or("is of a brand that no longer exists")?;
         first_of([
             (options.finished, "is of a finished email, whose content is not kept"),
             (
@@ -48,13 +58,12 @@ impl<'a> EmailRequest<'a> {
             ),
             (facts.bound, "is of a bound email, which works only in the browser that asked"),
             (flow.needs_scope, "is of a step-up code, which only its user may ask for"),
-            (has_no_brand, "is of a brand that is no longer declared"),
             (
-                !leads_where_allowed(options, allowed.redirects),
+                !leads_where_allowed(options, &brand.redirects),
                 "has a URL that is no longer allowed",
             ),
         ])?;
-        Ok(Self::like(earlier, flow))
+        Ok(Self::like(earlier, flow, brand))
     }
 
     /// Whether anything since `earlier` has taken back what it asked for. `parties` are its own.

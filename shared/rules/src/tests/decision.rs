@@ -115,6 +115,7 @@ fn keep_leaves_a_hundred_links_to_one_address_valid_until_one_is_used() {
 fn a_list_of_domains_covers_their_subdomains_and_spares_a_verified_address() {
     let listed = |names: &[&str]| names.iter().map(|it| listed_domain(it).unwrap()).collect();
     let blocking = DomainPolicy {
+        only_send_to: Vec::new(),
         blocked: listed(&["Spam.test", "bücher.test"]),
         block_disposable: true,
         allowed: Vec::new(),

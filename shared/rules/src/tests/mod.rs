@@ -18,6 +18,7 @@ use uuid::Uuid;
 
 use crate::accounts::presentation::{Attempt, Presenter, Purpose, present};
 use crate::accounts::{Account, Addressee, Changes, Grant, MailHistory, Parties, StoredAddressee};
+use crate::brands::BrandRules;
 use crate::context::{Context, Entropy};
 use crate::fault::FieldFault;
 use crate::flows::{Cause, Flow, FlowPolicy};
@@ -230,14 +231,11 @@ fn merged(mut body: Value, fields: Value) -> Value {
 }
 
 fn check(policy: &Policy, body: Value) -> Result<EmailRequest<'_>, FieldFault> {
-    let redirects = &AllowedRedirects(vec![LANDING.parse().unwrap()]);
+    let redirects = AllowedRedirects(vec![LANDING.parse().unwrap()]);
+    let brand = BrandRules { redirects, ..BrandRules::default() };
     let body: AuthEmailRequest = serde_json::from_str(&body.to_string()).unwrap();
-    body.check(&Allowed {
-        flows: &policy.flows,
-        brands: &[],
-        redirects,
-        recognitions: &policy.recognitions,
-    })
+    let brand = body.brand.is_none().then_some(&brand);
+    body.check(&Allowed { flows: &policy.flows, brand, recognitions: &policy.recognitions })
 }
 
 /// The application's redeem of a link, with no binding.

@@ -10,25 +10,36 @@ use crate::text::pasted;
 
 const LONGEST_TOKEN: usize = 128;
 const TOKEN_BYTES: usize = 24;
-/// Neither is a hexadecimal digit, so the secret part cannot be taken for one.
+/// None is a hexadecimal digit, so the secret part cannot be taken for one.
 const EXTERNAL: &str = "x";
 const BRAND: &str = "z";
+const STORED_BRAND: &str = "y";
+/// So many that nobody can choose a name which has another brand's mark.
+const STORED_MARK_DIGITS: usize = 20;
 
 #[derive(Clone, Serialize)]
 pub struct LinkToken(String);
 
 /// What a token's prefix says. The stored hash covers the prefix, so changing it spoils the token.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Claims<'a> {
     pub flow: Option<&'a Flow>,
     pub brand: Option<&'a str>,
+    /// The `stored_brand_mark` of a brand that would have to be looked up.
+    pub stored_brand: Option<String>,
     pub external: bool,
 }
 
 impl LinkToken {
     pub fn derive(key: &Key, nonce: Digest, flow: &Flow, options: &Options) -> Self {
         let external = if options.external { EXTERNAL } else { "" };
-        let brand = options.brand.as_deref().map(brand_mark).unwrap_or_default();
+        let brand = match &options.brand {
+            Some(name) if options.brand_is_stored => {
+                format!("{STORED_BRAND}{}", stored_brand_mark(name))
+            }
+            Some(name) => brand_mark(name),
+            None => String::new(),
+        };
         let secret = hex::encode(&key.hash("link", &nonce.0).0[..TOKEN_BYTES]);
         Self(format!("{}{external}{brand}{secret}", flow.token_prefix))
     }
@@ -52,7 +63,13 @@ impl LinkToken {
         let Some((flow, rest)) = found else { return Claims::default() };
         let unmarked = rest.strip_prefix(EXTERNAL);
         let brand = brands.find(|brand| unmarked.unwrap_or(rest).starts_with(&brand_mark(brand)));
-        Claims { flow: Some(flow), brand, external: unmarked.is_some() }
+        let mark = unmarked
+            .unwrap_or(rest)
+            .strip_prefix(STORED_BRAND)
+            .and_then(|it| it.get(..STORED_MARK_DIGITS));
+        let stored_brand =
+            mark.filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit())).map(str::to_owned);
+        Claims { flow: Some(flow), brand, stored_brand, external: unmarked.is_some() }
     }
 
     /// Not keyed, so that a link outlives the key that made it.
@@ -67,6 +84,10 @@ impl LinkToken {
 
 fn brand_mark(brand: &str) -> String {
     format!("{BRAND}{}", Digest::of(brand).abbreviated())
+}
+
+pub fn stored_brand_mark(brand: &str) -> String {
+    hex::encode(&Digest::of(brand).0[..STORED_MARK_DIGITS / 2])
 }
 
 /// Whether something shaped like a link's token stands anywhere in `text`.
@@ -106,6 +127,13 @@ mod tests {
             derive(flow, &marked).reveal(),
             "cfmlxz5bc1a08d607cc89de6846fe62d3a4d0cf9c4ce841d8e2e8432e96612"
         );
+        let stored = derive(flow, &Options { brand_is_stored: true, ..marked });
+        assert_eq!(
+            stored.reveal(),
+            "cfmlxy5bc1a08d28e40fe79ca3607cc89de6846fe62d3a4d0cf9c4ce841d8e2e8432e96612"
+        );
+        let claims = LinkToken::claims(stored.reveal(), &flows, ["globex"].into_iter());
+        assert_eq!((claims.brand, claims.stored_brand), (None, Some(stored_brand_mark("globex"))));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use axum::http::{Method, StatusCode};
 use axum::response::IntoResponse;
 use counterfoil_rules::api_keys::{ApiKey, KeyRole};
 use counterfoil_rules::audit::AuditEntry;
-use counterfoil_rules::receipts::DEFAULT_BRAND;
+use counterfoil_rules::brands::NO_SUCH_BRAND;
 use counterfoil_rules::text::{is_visible, pasted};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -47,11 +47,14 @@ struct WhoAmI {
     key: ApiKey,
     /// The request's `X-Actor` header.
     actor: Option<String>,
+    /// Whether `ONLY_SEND_TO` is on, as it is in staging.
+    only_send_to: bool,
 }
 
-async fn who_am_i(_: &App, call: &mut Call) -> Reply {
+async fn who_am_i(app: &App, call: &mut Call) -> Reply {
     let key = call.identity.key.as_deref().ok_or_else(Problem::internal)?.clone();
-    ok(&WhoAmI { key, actor: call.identity.actor.as_deref().map(str::to_owned) })
+    let only_send_to = !app.settings.policy.domains.only_send_to.is_empty();
+    ok(&WhoAmI { key, only_send_to, actor: call.identity.actor.as_deref().map(str::to_owned) })
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -67,10 +70,9 @@ struct NewKey {
 }
 
 impl NewKey {
-    fn check(self, brands: &[String]) -> Result<StoredKey, Problem> {
+    fn check(self, is_of_a_known_brand: bool) -> Result<StoredKey, Problem> {
         let Self { name, role, brand, expires_at } = self;
         let (name, now) = (pasted(&name).to_owned(), Timestamp::now());
-        let is_declared = |brand: &String| brand == DEFAULT_BRAND || brands.contains(brand);
         let takes_a_brand = matches!(role, KeyRole::Application | KeyRole::Support);
         let faults = [
             (
@@ -84,11 +86,7 @@ impl NewKey {
                 "brand",
                 "is only for the roles application and support",
             ),
-            (
-                !brand.as_ref().is_none_or(is_declared),
-                "brand",
-                "is not declared in counterfoil.toml",
-            ),
+            (!is_of_a_known_brand, "brand", NO_SUCH_BRAND),
             (expires_at.is_some_and(|at| at <= now), "expires_at", "must be in the future"),
         ];
         match faults.into_iter().find(|(applies, ..)| *applies) {
@@ -115,7 +113,9 @@ struct CreatedKey {
 }
 
 async fn create_key(app: &App, call: &mut Call) -> Reply {
-    let key = call.json::<NewKey>()?.check(&app.settings.brand.names)?;
+    let wanted: NewKey = call.json()?;
+    let is_of_a_known_brand = app.brand(wanted.brand.as_deref()).await?.is_some();
+    let key = wanted.check(is_of_a_known_brand)?;
     let secret = use_cases::api_keys::create(app, call.caller(None), &key).await?;
     Ok(json(StatusCode::CREATED, &CreatedKey { key, secret }))
 }

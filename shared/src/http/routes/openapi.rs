@@ -96,6 +96,7 @@ fn parameter(name: &str, place: &str) -> Value {
         "type" => reference("EventType"),
         "action" => reference("AuditAction"),
         "key" => json!({ "type": "string", "description": "The name of a key." }),
+        "name" => json!({ "type": "string", "pattern": "^[a-z0-9][a-z0-9_-]{0,62}$" }),
         "user_id" => json!({ "type": "string", "minLength": 1, "maxLength": 255 }),
         "Idempotency-Key" => json!({ "type": "string", "pattern": "^[!-~]{1,255}$" }),
         "X-User-Id" => json!({

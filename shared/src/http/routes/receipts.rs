@@ -67,7 +67,9 @@ async fn preview_email(app: &App, call: &mut Call) -> Reply {
     let found = found.filter(|it| call.caller(None).sees(&it.receipt));
     let stored = found.ok_or_else(|| Problem::not_found("receipt"))?;
     call.log.user_id = stored.receipt.user_id.clone();
-    ok(&preview::render(app, &stored).map_err(|cause| Problem::new(ErrorCode::NotFound, cause))?)
+    let theme = app.brand(stored.options.brand.as_deref()).await?;
+    let rendered = preview::render(app, &stored, theme.as_deref());
+    ok(&rendered.map_err(|cause| Problem::new(ErrorCode::NotFound, cause))?)
 }
 
 async fn resend_email(app: &App, call: &mut Call) -> Reply {

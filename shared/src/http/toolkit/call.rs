@@ -19,6 +19,7 @@ use super::parameters::Parameters;
 use super::response::{self, IDEMPOTENT_REPLAYED, REQUEST_ID};
 use super::{Reply, Route, body, client_ip};
 use crate::use_cases::app::App;
+use crate::use_cases::brands::PageBrand;
 use crate::use_cases::caller::{Caller, Identity};
 use crate::use_cases::error::ErrorCode;
 use crate::use_cases::idempotency::{Answer, Idempotency};
@@ -30,6 +31,8 @@ pub(crate) struct Call {
     pub parameter: String,
     pub log: LogFields,
     pub identity: Identity,
+    /// Kept here, so that a page about a problem is in the same brand.
+    pub page_brand: Option<PageBrand>,
     pub(super) body: Bytes,
     pub(super) floor: Option<Instant>,
     pub(super) replayed: bool,
@@ -59,6 +62,7 @@ impl Call {
             parameter,
             log: LogFields::default(),
             identity: Identity::default(),
+            page_brand: None,
             body: Bytes::new(),
             floor: None,
             replayed: false,

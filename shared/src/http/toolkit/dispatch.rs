@@ -13,6 +13,7 @@ use axum::response::Response;
 use axum::routing::{MethodFilter, MethodRouter};
 use axum::{RequestPartsExt, Router};
 use counterfoil_rules::audit::{AuditAction, Concerned};
+use counterfoil_rules::wildcards;
 use futures_util::FutureExt;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until, timeout};
@@ -78,11 +79,14 @@ async fn wrong_path(_: &App, _: &mut Call) -> Reply {
 }
 
 fn cors(app: &App) -> CorsLayer {
-    let origins = &app.settings.access.cors_origins;
+    let origins = app.settings.access.cors_origins.clone();
     let allowed = if origins.iter().any(|origin| origin == "*") {
         AllowOrigin::any()
     } else {
-        AllowOrigin::list(origins.iter().filter_map(|origin| origin.parse().ok()))
+        AllowOrigin::predicate(move |origin, _| {
+            let origin = origin.to_str().unwrap_or_default();
+            origins.iter().any(|pattern| wildcards::matches(pattern, origin))
+        })
     };
     CorsLayer::new()
         .allow_origin(allowed)

@@ -29,6 +29,7 @@ impl ErrorCode {
             Self::IdempotencyConflict => (409, "Idempotency key reused"),
             Self::EmailTaken => (409, "Email address taken"),
             Self::EmailMismatch => (409, "Email address differs"),
+            Self::BrandDeclared => (409, "Brand declared"),
             Self::PayloadTooLarge => (413, "Payload too large"),
             Self::UnsupportedMediaType => (415, "Unsupported media type"),
             Self::RateLimited => (429, "Too many requests"),
@@ -149,6 +150,11 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         match error {
             Error::Invalid(field, cause) => Self::invalid(field, cause),
+            Error::Faulty(fault) => fault.into(),
+            Error::BrandDeclared => Self::new(
+                ErrorCode::BrandDeclared,
+                "That brand comes from the settings or from counterfoil.toml, and is changed there",
+            ),
             Error::NotFound(what) => Self::not_found(what),
             Error::Unmet(Unmet::NoSuchUser) => Self::not_found("user"),
             Error::Unmet(Unmet::SameAddress) => {

@@ -1,15 +1,15 @@
 //! Whose an email or a page is, and how it looks.
 
+use counterfoil_rules::brands::BrandRules;
 use lettre::message::Mailbox;
 use minijinja::{Value, context};
 
 use super::color::Color;
 
-/// The settings make the default brand, and a declared one starts from what it [inherits](Self::inherited).
+/// The settings make the default brand, and any other starts from what it [inherits](Self::inherited).
 #[derive(Clone, Default)]
 pub(crate) struct Brand {
-    /// The default brand has none.
-    pub name: Option<String>,
+    pub rules: BrandRules,
     pub product_name: Option<String>,
     pub mail_from: Option<Mailbox>,
     pub reply_to: Option<Mailbox>,
@@ -30,8 +30,11 @@ impl Brand {
     /// What a brand takes from this one, given which keys it `declares`. It takes nothing that would
     /// show another product.
     pub fn inherited(&self, name: &str, declares: impl Fn(&str) -> bool) -> Self {
-        let mut brand =
-            Self { name: Some(name.into()), has_own_footer: declares("footer"), ..self.clone() };
+        let mut brand = Self { has_own_footer: declares("footer"), ..self.clone() };
+        brand.rules.name = Some(name.into());
+        if declares("languages") {
+            brand.languages.clear();
+        }
         if declares("product_name") {
             (brand.logo_url, brand.app_url) = (None, None);
         }
@@ -39,6 +42,15 @@ impl Brand {
             brand.dark_logo_url = None;
         }
         brand
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.rules.name.as_deref()
+    }
+
+    /// That of its `public_url`, with any port, as a `Host` header has it.
+    pub fn host(&self) -> Option<&str> {
+        self.public_url.as_ref()?.split('/').nth(2)
     }
 
     pub fn product(&self) -> &str {
@@ -55,7 +67,7 @@ impl Brand {
         let color = self.color.unwrap_or_default();
         let dark_color = color.visible_in_dark_mode();
         context! {
-            brand => self.name.as_deref(),
+            brand => self.name(),
             product => self.product(),
             app_url => self.app_url.as_deref(),
             support_url => self.support_url.as_deref(),

@@ -22,11 +22,7 @@ pub(super) fn every_flow_has_words(themes: &[Arc<Theme>]) -> Result<(), String> 
             continue;
         };
         let lacking = themes.iter().filter(|theme| theme.lack(flow).is_some()).map(|theme| {
-            theme
-                .brand
-                .name
-                .as_ref()
-                .map_or("the default brand".into(), |it| format!("the brand {it}"))
+            theme.brand.name().map_or("the default brand".into(), |it| format!("the brand {it}"))
         });
         return Err(format!(
             "has neither {flow}.{part} nor the phrase flows.{flow}.{phrase} in languages/{}.json for {}; any brand can be asked for the flow {flow}, so put one of them outside brands/",

@@ -105,7 +105,7 @@ impl Folder<'_> {
 
     fn read_brands(&mut self) -> Result<(), String> {
         for name in self.names("brands")? {
-            if !self.setup.brands.iter().any(|brand| brand.name.as_ref() == Some(&name)) {
+            if !self.setup.brands.iter().any(|brand| brand.name() == Some(&name)) {
                 return Err(format!("brands/{name} is not a brand that {DECLARATIONS} declares"));
             }
             self.read_brand(&format!("brands/{name}/"), Some(name))?;

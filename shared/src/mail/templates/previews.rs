@@ -23,7 +23,6 @@ pub struct Samples {
 pub struct PreviewRequest<'a> {
     /// One of the [`Samples`].
     pub title: &'a str,
-    pub brand: &'a str,
     pub locale: &'a str,
     pub variables: &'a BTreeMap<String, String>,
     pub code_ttl: Duration,
@@ -52,26 +51,25 @@ impl Templates {
                 .setup
                 .brands
                 .iter()
-                .map(|it| it.name.clone().unwrap_or_default())
+                .map(|it| it.name().unwrap_or_default().to_owned())
                 .collect(),
         }
     }
+}
 
-    /// `None` if there is no such title or brand.
+impl Theme {
+    /// `None` if there is no such title.
     pub fn preview(&self, request: &PreviewRequest) -> Option<Preview> {
-        let theme = self.theme(Some(request.brand).filter(|name| !name.is_empty()))?;
         let flows = &self.setup.flows;
-        let mut emails = theme.sample_emails().into_iter();
+        let mut emails = self.sample_emails().into_iter();
         if let Some((_, sample, occasion)) = emails.find(|(title, ..)| title == request.title) {
             let mut variables = occasion.map(samples::variables_of).unwrap_or_default();
             variables.extend(request.variables.clone());
             let flow = Some(sample.flow.as_str());
-            let phrases = theme
-                .wording(sample.flow, Some(request.locale))
-                .language
-                .unfilled(flow, &variables);
+            let phrases =
+                self.wording(sample.flow, Some(request.locale)).language.unfilled(flow, &variables);
             let shown = phrases.values().flat_map(|phrase| phrase.variables());
-            let rendered = theme.render_email(&EmailFacts {
+            let rendered = self.render_email(&EmailFacts {
                 locale: Some(request.locale),
                 variables: &variables,
                 code_lifetime: request.code_ttl.min(sample.lifetime),
@@ -86,16 +84,14 @@ impl Templates {
         }
         let (_, page) =
             samples::pages(flows).into_iter().find(|(title, _)| title == request.title)?;
-        let rendered = theme.render_page(&page, &[request.locale], Uuid::nil());
+        let rendered = self.render_page(&page, &[request.locale], Uuid::nil());
         Some(Preview {
             page: Some(rendered.content),
             faults: rendered.faults,
             ..Preview::default()
         })
     }
-}
 
-impl Theme {
     /// Each form of each flow's email, and then each of its occasions.
     fn sample_emails(&self) -> Vec<(String, EmailFacts<'_>, Option<&str>)> {
         let mut emails = Vec::new();
@@ -131,9 +127,8 @@ mod tests {
         let variables =
             variables.iter().map(|&(name, value)| (name.into(), value.into())).collect();
         let code_ttl = Duration::from_mins(15);
-        let request =
-            PreviewRequest { title, brand: "", locale: "en", variables: &variables, code_ttl };
-        templates.preview(&request).unwrap().email.unwrap()
+        let request = PreviewRequest { title, locale: "en", variables: &variables, code_ttl };
+        templates.theme_or_default(None).preview(&request).unwrap().email.unwrap()
     }
 
     #[test]

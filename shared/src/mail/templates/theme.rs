@@ -11,17 +11,18 @@ use super::language::{self, Language, Languages};
 use super::phrases::PhraseFile;
 use super::{Brand, Setup, engine, locale};
 
+#[derive(Clone)]
 pub(crate) struct Theme {
     pub brand: Brand,
     pub(super) setup: Arc<Setup>,
-    pub(super) languages: Languages,
+    pub(super) languages: Arc<Languages>,
     /// The brand's own first, and then those for every brand.
     pub(super) files: Vec<Arc<OwnFile>>,
     /// The path of a template, and a language on offer that it is not written in.
-    pub(super) untranslated: BTreeSet<(String, String)>,
-    pub(super) environment: Environment<'static>,
+    pub(super) untranslated: Arc<BTreeSet<(String, String)>>,
+    pub(super) environment: Arc<Environment<'static>>,
     /// Without the operator's layouts, for when one of those fails.
-    plain: Environment<'static>,
+    plain: Arc<Environment<'static>>,
 }
 
 /// The outcome of rendering, and why an operator's template gave way to the built-in one.
@@ -38,40 +39,39 @@ impl Theme {
         all: &[Arc<OwnFile>],
     ) -> Result<(Self, Vec<String>), String> {
         let mut files = all.to_vec();
-        files.retain(|file| file.place.brand.is_none() || file.place.brand == brand.name);
+        files.retain(|file| file.place.brand.is_none() || file.place.brand == brand.rules.name);
         files.sort_by_key(|file| file.place.brand.is_none());
-        let (phrases, templates): (Vec<_>, Vec<_>) =
-            files.iter().partition(|file| file.role == FileRole::Phrases);
-        let phrases = phrases.into_iter().map(|file| {
-            let phrases = read_phrases(file, setup).map_err(|why| format!("{}: {why}", file.path));
-            let mut phrases = phrases?;
-            if brand.has_own_footer && file.place.brand.is_none() {
-                phrases.leave_footer_to_the_brand();
-            }
-            Ok((file.place.locale.clone(), phrases))
-        });
-        let folders = templates.iter().map(|file| file.place.locale.as_str());
-        let languages = Languages::new(
-            phrases.collect::<Result<_, String>>()?,
-            folders.filter(|tag| !tag.is_empty()),
-            &brand.languages,
-        )?;
-        let sources = templates.into_iter().map(|file| (file.path.clone(), file.source.clone()));
+        let templates = files.iter().filter(|file| file.role != FileRole::Phrases);
+        let sources = templates.map(|file| (file.path.clone(), file.source.clone()));
+        let strict = engine::environment(&Arc::new(sources.collect()), brand.name());
         let mut theme = Self {
             brand: brand.clone(),
             setup: Arc::clone(setup),
-            languages,
-            untranslated: BTreeSet::new(),
-            environment: engine::environment(&Arc::new(sources.collect()), brand.name.as_deref()),
-            plain: engine::environment(&Arc::default(), None),
+            languages: Arc::new(languages_of(brand, &files, setup)?),
+            untranslated: Arc::default(),
+            environment: Arc::new(strict),
+            plain: Arc::new(engine::environment(&Arc::default(), None)),
             files,
         };
         let warnings = theme.check()?;
         // Misspelt names have been caught by now. What remains is a variable that a request left
         // out, which must not cost the email.
-        theme.environment.set_undefined_behavior(UndefinedBehavior::Lenient);
-        theme.untranslated = theme.find_untranslated();
+        Arc::make_mut(&mut theme.environment).set_undefined_behavior(UndefinedBehavior::Lenient);
+        theme.untranslated = Arc::new(theme.find_untranslated());
         Ok((theme, warnings))
+    }
+
+    /// For a brand that has no files of its own. It shares all that it can with this one.
+    pub(super) fn for_brand(&self, brand: Brand) -> Result<Self, String> {
+        let mut theme = Self { brand, ..self.clone() };
+        let has_own_languages = theme.brand.languages != self.brand.languages;
+        if has_own_languages || (theme.brand.has_own_footer && !self.files.is_empty()) {
+            theme.languages = Arc::new(languages_of(&theme.brand, &self.files, &self.setup)?);
+        }
+        if has_own_languages {
+            theme.untranslated = Arc::new(theme.find_untranslated());
+        }
+        Ok(theme)
     }
 
     /// The brand's own before any other. Among each, by `tags` and what each falls back to. An empty
@@ -140,6 +140,25 @@ impl<T> Rendered<T> {
         }
         self.content
     }
+}
+
+fn languages_of(brand: &Brand, files: &[Arc<OwnFile>], setup: &Setup) -> Result<Languages, String> {
+    let (phrases, templates): (Vec<_>, Vec<_>) =
+        files.iter().partition(|file| file.role == FileRole::Phrases);
+    let phrases = phrases.into_iter().map(|file| {
+        let mut phrases =
+            read_phrases(file, setup).map_err(|why| format!("{}: {why}", file.path))?;
+        if brand.has_own_footer && file.place.brand.is_none() {
+            phrases.leave_footer_to_the_brand();
+        }
+        Ok((file.place.locale.clone(), phrases))
+    });
+    let folders = templates.iter().map(|file| file.place.locale.as_str());
+    Languages::new(
+        phrases.collect::<Result<_, String>>()?,
+        folders.filter(|tag| !tag.is_empty()),
+        &brand.languages,
+    )
 }
 
 fn spoken(language: &Language) -> Value {

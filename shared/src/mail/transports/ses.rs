@@ -125,7 +125,16 @@ impl Ses {
         match request.customize().config_override(config).send().await {
             Ok(answer) => SendResult::Accepted { message_id: answer.message_id }.into(),
             Err(error) => {
-                SendOutcome { said: error.message().map(str::to_owned), ..classify(&error).into() }
+                let result = classify(&error);
+                // IAM lets the sender use only certain addresses.
+                let blames_sender = error.code() == Some("AccessDeniedException")
+                    || error.code() == Some("MailFromDomainNotVerifiedException")
+                    || result.reason() == Some(&KnownReason::SesIdentityNotVerified.into());
+                SendOutcome {
+                    said: error.message().map(str::to_owned),
+                    blames_sender,
+                    ..result.into()
+                }
             }
         }
     }

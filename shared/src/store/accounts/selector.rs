@@ -8,6 +8,7 @@ use counterfoil_rules::content::SMALL;
 use counterfoil_rules::flows::{Effect, Flow, FlowName, Kind, Recipient};
 use counterfoil_rules::keys::Digest;
 use counterfoil_rules::limits::Quota;
+use counterfoil_rules::policy::Policy;
 use counterfoil_rules::receipts::Options;
 use counterfoil_rules::requests::{EmailRequest, Target, UserKey};
 use counterfoil_rules::users::UserId;
@@ -59,7 +60,8 @@ struct Asking<'a> {
     cooldown_seconds: Option<f64>,
     finished: Option<bool>,
     relayed: Option<bool>,
-    budget: Option<Quota>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    budgets: Vec<Quota>,
 }
 
 impl<'a> Selector<'a> {
@@ -81,9 +83,10 @@ impl<'a> Selector<'a> {
         Self { receipt_id: Some(receipt_id), ..self }
     }
 
-    pub fn email(request: &'a EmailRequest, budget: Option<Quota>) -> Self {
+    pub fn email(request: &'a EmailRequest, policy: &Policy) -> Self {
+        let budgets = policy.budgets(request.brand_budget);
         let is_bulky = request.content.as_ref().is_some_and(|it| it.json.len() > SMALL);
-        let base = Self { is_bulky, ..Self::asking(request.flow, Some(&request.options), budget) };
+        let base = Self { is_bulky, ..Self::asking(request.flow, Some(&request.options), budgets) };
         match &request.to {
             Target::User { user, new_email } => {
                 let email = user.address().map(Address::normalized);
@@ -103,11 +106,11 @@ impl<'a> Selector<'a> {
     pub fn resend(
         flow: &'a Flow,
         address: &Address,
-        budget: Option<Quota>,
+        budgets: Vec<Quota>,
         count: Option<Quota>,
     ) -> Self {
         let address = Some(address.normalized());
-        Self { address, last_request: Some(true), count, ..Self::asking(flow, None, budget) }
+        Self { address, last_request: Some(true), count, ..Self::asking(flow, None, budgets) }
     }
 
     pub fn link(flow: &'a Flow, token_hash: Digest) -> Self {
@@ -146,7 +149,7 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn asking(flow: &'a Flow, options: Option<&'a Options>, budget: Option<Quota>) -> Self {
+    fn asking(flow: &'a Flow, options: Option<&'a Options>, budgets: Vec<Quota>) -> Self {
         let (most, window) =
             flow.policy.limit.map_or((0, Duration::ZERO), |limit| (limit.count, limit.window));
         let from_receipts =
@@ -159,7 +162,7 @@ impl<'a> Selector<'a> {
             cooldown_seconds: from_receipts.then_some(flow.policy.cooldown.as_secs_f64()),
             finished: options.and_then(|it| it.finished.then_some(true)),
             relayed: options.and_then(|it| it.relayed.then_some(true)),
-            budget,
+            budgets,
         };
         Self { flow: Some(flow), asking: Some(asking), ..Self::default() }
     }

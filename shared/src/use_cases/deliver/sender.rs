@@ -143,6 +143,7 @@ impl Sender {
         SendingRules {
             flows: self.app.flows(),
             brands: &self.app.settings.brand.names,
+            domains: &self.app.settings.policy.domains,
             keys: &self.app.keys,
             send_timeout: self.app.settings.transports.send_timeout,
             transports,
@@ -152,17 +153,23 @@ impl Sender {
     pub(crate) async fn send(self: Arc<Self>, leased: Leased) {
         let Leased { ref job, turn, mut slot } = leased;
         let transport = &self.transports[job.transport].transport;
-        let SendOutcome { result, said, domain_was_slow } = match self.compose(job).await {
+        let SendOutcome { result, said, domain_was_slow, .. } = match self.compose(job).await {
             Err(result) => result.into(),
             Ok(email) => {
                 if !job.wait.is_zero() {
                     tokio::time::sleep_until(turn).await;
                 }
                 let handed_over = Notify::new();
-                tokio::select! {
+                let mut outcome = tokio::select! {
                     attempt = transport.send(&email, &handed_over) => attempt,
                     never = self.stand_by(job, &mut slot, &handed_over) => match never {},
+                };
+                if email.from.email != self.origin.from.email {
+                    let is_stored = job.delivery.options.brand_is_stored;
+                    outcome.result =
+                        outcome.result.for_own_sender(outcome.blames_sender, is_stored);
                 }
+                outcome
             }
         };
         let (receipt_id, try_number) = (job.delivery.receipt_id, job.try_number);
@@ -194,18 +201,24 @@ impl Sender {
     /// The error is the result of a try in which nothing left.
     async fn compose(&self, job: &Job) -> Result<Email, SendResult> {
         let App { db, templates, keys, settings, .. } = &*self.app;
+        let unavailable = || SendResult::Deferred(KnownReason::ContentUnavailable.into());
+        let brand = self.app.brand(job.delivery.options.brand.as_deref());
+        let Ok(Ok(theme)) = timeout(settings.transports.send_timeout, brand).await else {
+            return Err(unavailable());
+        };
+        let theme = theme.ok_or(SendResult::Deferred(KnownReason::BrandUnknown.into()))?;
         let mut content = None;
         if let Some(key) = &job.content_key {
             let read =
                 db::with_retries(|| deliveries::encrypted_content(db, job.delivery.receipt_id));
             let Ok(Ok(stored)) = timeout(settings.transports.send_timeout, read).await else {
-                return Err(SendResult::Deferred(KnownReason::ContentUnavailable.into()));
+                return Err(unavailable());
             };
             let opened = stored.and_then(|stored| decrypt(key, &stored));
             content =
                 Some(opened.ok_or(SendResult::Rejected(KnownReason::MessageNotBuilt.into()))?);
         }
-        Ok(Email::compose(templates, &self.origin, job, content, keys.current()))
+        Ok(Email::compose(templates, &theme, &self.origin, job, content, keys.current()))
     }
 
     /// While the answer to a message is late, keeps its lease and lets other mail pass.
@@ -283,7 +296,10 @@ fn observe(job: &Job, finished: &Finished, began: Instant) {
     let Finished { receipt_id, try_number, transport, result, .. } = finished;
     let outcome = match result {
         SendResult::Accepted { .. } => "accepted",
-        SendResult::Deferred(_) | SendResult::Crowded(_) | SendResult::Faulted(..) => "deferred",
+        SendResult::Deferred(_)
+        | SendResult::Crowded(_)
+        | SendResult::SenderRefused(_)
+        | SendResult::Faulted(..) => "deferred",
         SendResult::Rejected(_) | SendResult::Blocked(_) => "rejected",
         SendResult::Bounced(_) => "bounced",
         SendResult::Unknown(..) => "unknown",

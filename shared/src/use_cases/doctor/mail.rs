@@ -2,23 +2,22 @@
 
 use counterfoil_rules::delivery::{DeliveryReason, KnownReason};
 use futures_util::future::join_all;
-use lettre::Address;
 use tokio::time::{Instant, timeout_at};
 
 use super::Check;
-use crate::mail::templates::Brand;
+use super::senders::Senders;
 use crate::mail::transports::{self, SenderWording, TransportConfig};
 use crate::settings::Settings;
 use crate::store::db::DbError;
 use crate::store::deliveries::circuits::{self, Paused, WEBHOOK};
 use crate::use_cases::app::App;
-use crate::use_cases::explain::reasons::{provider, time};
+use crate::use_cases::explain::reasons::{counted, provider, time};
 
-pub(super) async fn examine(settings: &Settings) -> Vec<Check> {
+pub(super) async fn examine(settings: &Settings, senders: &Senders) -> Vec<Check> {
     let entries = &settings.transports.entries;
     let examined = entries.iter().map(async |entry| {
         let suffix = if entries.len() > 1 { format!(":{}", entry.name) } else { String::new() };
-        transport(&*entry.config, &suffix, settings).await
+        transport(&*entry.config, &suffix, settings, senders).await
     });
     join_all(examined).await.into_iter().flatten().collect()
 }
@@ -60,8 +59,13 @@ pub(super) async fn pauses(app: &App) -> Result<Vec<Check>, DbError> {
 }
 
 /// `suffix` tells the checks of several transports apart.
-async fn transport(config: &dyn TransportConfig, suffix: &str, settings: &Settings) -> Vec<Check> {
-    let (name, senders) = (format!("mail{suffix}"), senders(settings));
+async fn transport(
+    config: &dyn TransportConfig,
+    suffix: &str,
+    settings: &Settings,
+    senders: &Senders,
+) -> Vec<Check> {
+    let name = format!("mail{suffix}");
     let patience = settings.transports.send_timeout;
     let examined = async {
         let connected = async {
@@ -71,9 +75,27 @@ async fn transport(config: &dyn TransportConfig, suffix: &str, settings: &Settin
         let (transport, mut checks) = by(Instant::now() + patience, connected).await?;
         let deadline = Instant::now() + patience;
         // One after another, since a server may allow few connections.
-        for (whose, address) in &senders {
+        for (whose, address) in &senders.declared {
             let accepted = by(deadline, transport.accepts_sender(address)).await;
             checks.push(sender(config.sender_wording(suffix), whose, accepted));
+        }
+        let wording = || config.sender_wording(suffix);
+        let mut checked = 0;
+        for (whose, address) in &senders.stored {
+            let Ok(accepted) = by(deadline, transport.accepts_sender(address)).await else { break };
+            checked += 1;
+            if !accepted {
+                // Only one customer's mail waits for it.
+                let SenderWording { check, refused, if_refused, .. } = wording();
+                checks.push(Check::warning(&check, format!("{whose} {refused}."), if_refused));
+            }
+        }
+        if senders.stored_in_all > 0 {
+            let all = counted(senders.stored_in_all, "sender");
+            let detail = format!(
+                "Stored brands have {all} of their own. The newest {checked} were checked."
+            );
+            checks.push(Check::ok(&wording().check, detail));
         }
         Ok(checks)
     };
@@ -96,15 +118,6 @@ async fn by<T>(
     call: impl Future<Output = Result<T, DeliveryReason>>,
 ) -> Result<T, DeliveryReason> {
     timeout_at(deadline, call).await.unwrap_or(Err(KnownReason::Timeout.into()))
-}
-
-/// Each address that mail comes from, and what to call it.
-fn senders(settings: &Settings) -> Vec<(String, Address)> {
-    let sender = |brand: &Brand| {
-        let whose = brand.name.as_ref().map(|name| format!("The sender of the brand {name}"));
-        Some((whose.unwrap_or("The sender".into()), brand.mail_from.as_ref()?.email.clone()))
-    };
-    settings.brand.all.iter().filter_map(sender).collect()
 }
 
 fn sender(wording: SenderWording, whose: &str, accepted: Result<bool, DeliveryReason>) -> Check {

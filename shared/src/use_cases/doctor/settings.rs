@@ -5,7 +5,8 @@ use crate::settings::{PREFIX, Settings};
 
 /// One check for each fault, or a single one that is `ok`.
 pub(super) fn examine(settings: &Settings) -> Vec<Check> {
-    let faults: Vec<_> = zero_lifetimes(settings).chain(plain_http(settings)).collect();
+    let faults: Vec<_> =
+        zero_lifetimes(settings).chain(plain_http(settings)).chain(staging(settings)).collect();
     if faults.is_empty() { vec![Check::ok("settings", "Every setting is valid.")] } else { faults }
 }
 
@@ -35,4 +36,14 @@ fn plain_http(settings: &Settings) -> Option<Check> {
             )
         },
     )
+}
+
+fn staging(settings: &Settings) -> Option<Check> {
+    (!settings.policy.domains.only_send_to.is_empty()).then(|| {
+        Check::warning(
+            "only_send_to",
+            "COUNTERFOIL_ONLY_SEND_TO is on, so nobody but those it lists gets any email.",
+            "That is right for staging. In production, unset it.",
+        )
+    })
 }

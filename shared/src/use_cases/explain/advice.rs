@@ -287,9 +287,10 @@ impl Topic<'_> {
     ) -> Result<Option<(Receipt, Option<Timestamp>)>, DbError> {
         let Record { status, options, .. } = self.request;
         let earlier = StoredReceipt { receipt: status.receipt.clone(), options: options.clone() };
-        let request = EmailRequest::like(&earlier, self.flow);
+        let Some(theme) = self.app.brand(options.brand.as_deref()).await? else { return Ok(None) };
+        let request = EmailRequest::like(&earlier, self.flow, &theme.brand.rules);
         let needs_our_code = !options.method.has_link() && !options.external;
-        let selector = Selector::email(&request, self.app.settings.policy.budget());
+        let selector = Selector::email(&request, &self.app.settings.policy);
         rehearse(self.app, selector, |session, opened| {
             let history = opened.history.unwrap_or_default();
             let history = if is_lifted { history.lifted() } else { history };

@@ -6,14 +6,18 @@ use counterfoil_rules::addresses::Address;
 use counterfoil_rules::receipts::snapshot::Snapshot;
 use counterfoil_rules::receipts::{Decision, StoredReceipt};
 
-use crate::mail::templates::{EmailFacts, RenderedEmail};
+use crate::mail::templates::{EmailFacts, RenderedEmail, Theme};
 use crate::use_cases::app::App;
 
 const LINK: &str = "https://example.invalid/the-link";
 const CODE: &str = "000000";
 
 /// The error says why there is none.
-pub(crate) fn render(app: &App, stored: &StoredReceipt) -> Result<RenderedEmail, &'static str> {
+pub(crate) fn render(
+    app: &App,
+    stored: &StoredReceipt,
+    theme: Option<&Theme>,
+) -> Result<RenderedEmail, &'static str> {
     let StoredReceipt { receipt, options } = stored;
     if options.finished {
         return Err("The application wrote this email, and its content is not kept");
@@ -21,8 +25,7 @@ pub(crate) fn render(app: &App, stored: &StoredReceipt) -> Result<RenderedEmail,
         return Err("This is the receipt of a revocation, which has no email");
     }
     let flow = app.flows().find(receipt.flow.as_str()).ok_or("Its flow is no longer declared")?;
-    let theme =
-        app.templates.theme(options.brand.as_deref()).ok_or("Its brand is no longer declared")?;
+    let theme = theme.ok_or("Its brand no longer exists")?;
     let ttl = match receipt.policy_snapshot.read() {
         Some(Snapshot::Request { rules, .. }) => Duration::from_secs_f64(rules.ttl_seconds.0),
         _ => options.ttl(flow),

@@ -11,7 +11,13 @@ pub(crate) use super::wording::{counted, span, time};
 /// Why a request sent nothing. From the snapshot, and so by the rules that were in force then.
 pub(super) fn rule(receipt: &Receipt) -> String {
     let unexplained = || format!("the decision was {}", receipt.decision);
-    let Some(Snapshot::Request { rules, facts }) = receipt.policy_snapshot.read() else {
+    let snapshot = receipt.policy_snapshot.read();
+    // Nothing else stops an undo email.
+    let is_listed = matches!(&snapshot, Some(Snapshot::Request { facts, .. }) if !facts.not_listed);
+    if receipt.decision == Decision::AddressPolicy && !is_listed {
+        return "this installation sends only to certain recipients (ONLY_SEND_TO)".into();
+    }
+    let Some(Snapshot::Request { rules, facts }) = snapshot else {
         return unexplained();
     };
     let listed = |cause| format!("{cause}, which put it on the suppression list");
@@ -51,7 +57,7 @@ pub(super) fn rule(receipt: &Receipt) -> String {
             receipt.flow.setting("LIMIT")
         ),
         Some(Decision::OverBudget) => {
-            "the budget for emails to unverified addresses had been spent (SEND_BUDGET)".into()
+            "the budget for emails to unverified addresses had been spent (SEND_BUDGET, or the brand's own)".into()
         }
         _ => unexplained(),
     }

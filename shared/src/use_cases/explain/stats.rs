@@ -37,7 +37,8 @@ pub(crate) struct Stats {
     transports: Vec<TransportState>,
     /// Over the whole period.
     flows: Vec<Funnel>,
-    /// Over the whole period. The emails without a brand have a null name.
+    /// Over the whole period. The emails without a brand have a null name. Past the hundred
+    /// busiest, brands are summed as `(all others)`.
     brands: Vec<Funnel>,
     /// False while the newest events have yet to be counted.
     complete: bool,

@@ -138,6 +138,21 @@ fn our_own_faults_end_no_email() {
 }
 
 #[test]
+fn a_refusal_of_the_senders_address_is_told_from_a_fault_of_the_account() {
+    for (step, code, text, blames_sender) in [
+        (Mail, 550, "5.7.1 Not allowed", true),
+        (Rcpt, 450, "4.1.8 Sender address rejected: Domain not found", true),
+        (Message, 554, "Message rejected: Email address is not verified.", true),
+        (Mail, 530, "5.7.0 Authentication required", false),
+        (Mail, 550, "Daily sending limit exceeded", false),
+        (Mail, 451, "Local error", false),
+        (Rcpt, 550, "5.1.1 No such user", false),
+    ] {
+        assert_eq!(SmtpRefusal::classify(step, code, text).blames_sender, blames_sender, "{text}");
+    }
+}
+
+#[test]
 fn a_limit_on_connections_is_recognised() {
     assert_verdicts(
         ConnectionLimit,
@@ -192,7 +207,7 @@ proptest! {
     fn only_a_permanent_reply_about_the_recipient_ends_an_email(
         step in select(STEPS), code in 400..600_u16, text in wording(),
     ) {
-        let SmtpRefusal { verdict, reason } = SmtpRefusal::classify(step, code, &text);
+        let SmtpRefusal { verdict, reason, .. } = SmtpRefusal::classify(step, code, &text);
         if matches!(verdict, NoMailbox | RecipientRefused | Blocked) {
             prop_assert!(code >= 500 && matches!(step, Rcpt | Data | Message));
         }

@@ -94,6 +94,7 @@ impl World {
         let rules = SendingRules {
             flows: &flows,
             brands: &[],
+            domains: &Default::default(),
             keys: &keys,
             send_timeout: TIMEOUT,
             transports: &self.transports,

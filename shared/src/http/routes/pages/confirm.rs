@@ -4,7 +4,6 @@
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use counterfoil_rules::accounts::presentation::{Presenter, Purpose};
-use counterfoil_rules::tokens::LinkToken;
 
 use super::link::asks_for_address;
 use super::outcome::Outcome;
@@ -25,7 +24,7 @@ pub(crate) fn routes() -> Vec<Route> {
 }
 
 async fn open(app: &App, call: &mut Call) -> Reply {
-    let visit = Visit::new(app, call);
+    let visit = Visit::begin(app, call).await;
     let query = call.query();
     if let Some(outcome) = visit.revisited {
         call.log.outcome = Some("result_shown".into());
@@ -48,9 +47,9 @@ async fn open(app: &App, call: &mut Call) -> Reply {
 
 async fn press_button(app: &App, call: &mut Call) -> Reply {
     let form = call.form()?;
-    let mut visit = Visit::new(app, call);
+    let mut visit = Visit::begin(app, call).await;
     let text = form.get("token").unwrap_or_default();
-    let Some(token) = LinkToken::parse(text) else {
+    let Some(token) = visit.link.token.clone() else {
         return Ok(refuse_garbled(call, &visit, Some(text)));
     };
     let caller = call.caller(None).on_behalf_of(app, Some(call.client_ip(app)))?;

@@ -12,13 +12,14 @@ pub(super) struct Link<'a> {
     pub token: Option<LinkToken>,
     pub flow: Option<&'a Flow>,
     pub brand: Option<&'a str>,
+    pub stored_brand: Option<String>,
     /// Whether the failure page can offer a new email.
     can_resend: bool,
 }
 
 impl<'a> Link<'a> {
     pub fn read(app: &'a App, text: &str) -> Self {
-        let Claims { flow, brand, external } = LinkToken::claims(
+        let Claims { flow, brand, stored_brand, external } = LinkToken::claims(
             text,
             app.flows(),
             app.settings.brand.names.iter().map(String::as_str),
@@ -28,6 +29,7 @@ impl<'a> Link<'a> {
             token: LinkToken::parse(text),
             flow,
             brand,
+            stored_brand,
             can_resend: is_verification && !external,
         }
     }

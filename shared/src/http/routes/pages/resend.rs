@@ -21,7 +21,7 @@ pub(crate) fn routes() -> Vec<Route> {
 }
 
 async fn open(app: &App, call: &mut Call) -> Reply {
-    let visit = Visit::new(app, call);
+    let visit = Visit::begin(app, call).await;
     let Some(outcome) = visit.revisited else {
         return Ok(visit.show(StatusCode::OK, &Page::Resend));
     };
@@ -30,7 +30,7 @@ async fn open(app: &App, call: &mut Call) -> Reply {
 }
 
 async fn submit(app: &App, call: &mut Call) -> Reply {
-    let visit = Visit::new(app, call);
+    let visit = Visit::begin(app, call).await;
     let Ok(address) = call.form()?.get("email").unwrap_or_default().parse::<Address>() else {
         call.log.outcome = Some(Outcome::InvalidAddress.to_string());
         return Ok(answer(app, &visit, Outcome::InvalidAddress, StatusCode::BAD_REQUEST));

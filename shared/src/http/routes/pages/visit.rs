@@ -8,7 +8,7 @@ use axum::http::header::{
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use counterfoil_rules::flows::FlowName;
-use url::{Url, form_urlencoded};
+use url::form_urlencoded;
 use uuid::Uuid;
 
 use super::link::Link;
@@ -16,6 +16,7 @@ use super::outcome::Outcome;
 use super::typed;
 use crate::http::toolkit::{self, Call};
 use crate::mail::templates::{Page, Theme};
+use crate::store::brands::BrandKey;
 use crate::use_cases::app::App;
 
 const SEC_FETCH_MODE: HeaderName = HeaderName::from_static("sec-fetch-mode");
@@ -36,21 +37,41 @@ pub(super) struct Visit<'a> {
 }
 
 impl<'a> Visit<'a> {
+    /// Looks up the page's brand, if that may be a stored one.
+    pub async fn begin(app: &'a App, call: &mut Call) -> Self {
+        let given = call.form().unwrap_or_else(|_| call.query());
+        let link = Link::read(app, given.get("token").unwrap_or_default());
+        let named = given.get("brand").filter(|_| link.flow.is_none());
+        let is_declared = match named {
+            Some(name) => app.templates.theme(Some(name)).is_some(),
+            None => link.flow.is_some() && link.stored_brand.is_none(),
+        };
+        if !is_declared {
+            let by_name = named.map(|name| BrandKey::Name(name.into()));
+            let claimed = link.stored_brand.map(BrandKey::Mark).or(by_name);
+            call.page_brand = app.brand_of_page(claimed, &host(call)).await;
+        }
+        Self::new(app, call)
+    }
+
     pub fn new(app: &'a App, call: &Call) -> Self {
         let form = call.form().ok();
         let is_posted = form.is_some();
         let given = form.unwrap_or_else(|| call.query());
-        let link = Link::read(app, given.get("token").unwrap_or_default());
+        let is_astray = call.page_brand.as_ref().is_some_and(|it| it.is_astray);
+        let link = Link::read(app, given.get("token").filter(|_| !is_astray).unwrap_or_default());
         let revisited = given.get("result").and_then(|it| it.parse().ok()).filter(|_| !is_posted);
         let reference = revisited.and(given.get("reference")).and_then(|it| it.parse().ok());
         let typed = match reference {
             Some(reference) => typed::recall(call, reference),
             None => given.get("email").filter(|_| is_posted).map(typed::cut),
         };
-        let brand = match link.flow {
-            Some(_) => link.brand,
-            None => given.get("brand").or_else(|| brand_at_host(app, call)),
+        let declared = || match (link.flow, given.get("brand")) {
+            (Some(_), _) => app.templates.theme(link.brand),
+            (None, Some(name)) => app.templates.theme(Some(name)),
+            (None, None) => app.declared_at(&host(call)),
         };
+        let theme = call.page_brand.clone().map(|it| it.theme).or_else(declared);
         // Browsers send the first only to https and loopback, and the second everywhere else.
         let is_navigation = call.header_text(SEC_FETCH_MODE) == "navigate"
             || call.header_text(UPGRADE_INSECURE_REQUESTS) == "1";
@@ -59,7 +80,7 @@ impl<'a> Visit<'a> {
             revisited,
             typed: typed.unwrap_or_default(),
             locale: revisited.and(given.get("locale")).map(str::to_owned),
-            theme: app.templates.theme_or_default(brand),
+            theme: theme.unwrap_or_else(|| app.templates.theme_or_default(None)),
             accepted: call.header_text(ACCEPT_LANGUAGE).to_owned(),
             reference: reference.unwrap_or(call.id),
             is_posted_by_a_browser: is_posted && is_navigation,
@@ -108,7 +129,7 @@ impl<'a> Visit<'a> {
         let mut query = form_urlencoded::Serializer::new(String::new());
         match &self.link.token {
             Some(token) => query.append_pair("token", token.reveal()),
-            None => query.extend_pairs(self.theme.brand.name.iter().map(|name| ("brand", name))),
+            None => query.extend_pairs(self.theme.brand.name().map(|name| ("brand", name))),
         };
         query.finish()
     }
@@ -120,11 +141,11 @@ impl<'a> Visit<'a> {
         match (outcome, self.link.flow, &self.link.token) {
             (Outcome::Done, flow, _) => {
                 query.extend_pairs(flow.map(|flow| ("flow", flow.name.as_str())));
-                query.extend_pairs(self.theme.brand.name.iter().map(|name| ("brand", name)))
+                query.extend_pairs(self.theme.brand.name().map(|name| ("brand", name)))
             }
             // It was in the URL of the page before, and the form may need it again.
             (_, _, Some(token)) => query.append_pair("token", token.reveal()),
-            _ => query.extend_pairs(self.theme.brand.name.iter().map(|name| ("brand", name))),
+            _ => query.extend_pairs(self.theme.brand.name().map(|name| ("brand", name))),
         };
         if !matches!(outcome, Outcome::Done | Outcome::Resent) {
             query.append_pair("reference", &self.reference.to_string());
@@ -133,12 +154,6 @@ impl<'a> Visit<'a> {
     }
 }
 
-/// For a link that has lost its token: the first brand, the default among them, whose links lead here.
-fn brand_at_host<'a>(app: &'a App, call: &Call) -> Option<&'a str> {
-    let is_here = |url: &String| {
-        Url::parse(url)
-            .is_ok_and(|url| url.authority().eq_ignore_ascii_case(call.header_text(HOST)))
-    };
-    let mut brands = app.templates.brands().iter();
-    brands.find(|brand| brand.public_url.as_ref().is_some_and(is_here))?.name.as_deref()
+fn host(call: &Call) -> String {
+    call.header_text(HOST).to_ascii_lowercase()
 }

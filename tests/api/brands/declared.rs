@@ -1,4 +1,4 @@
-//! Several products on one installation.
+//! The brands of `counterfoil.toml`.
 
 use crate::support::*;
 
@@ -68,10 +68,10 @@ async fn with_a_failing_transport_no_email_or_page_carries_the_other_brand() {
 }
 
 #[tokio::test]
-async fn brands_whose_senders_are_refused_do_not_keep_the_transport_paused_for_the_rest() {
+async fn brands_that_are_over_a_limit_do_not_keep_the_transport_paused_for_the_rest() {
     let mut app = Stage::with_templates(FILES).await.start_as("api", &[]).await;
     for brand in BRANDS {
-        let refusal = Behaviour::RefuseSender("550 5.7.1 Sender not allowed");
+        let refusal = Behaviour::RefuseSender("550 5.4.5 Daily sending limit exceeded");
         app.smtp().for_domain(&format!("{brand}.test"), refusal);
     }
     for n in 0..60 {
@@ -167,5 +167,24 @@ async fn a_brand_inherits_nothing_that_shows_another_product() {
             .await;
         let shown = whole(&email) + app.press(&email.token()).await.page(200);
         assert_eq!(all.into_iter().filter(|it| shown.contains(it)).collect::<Vec<_>>(), expected);
+    }
+}
+
+#[tokio::test]
+async fn the_file_gives_a_brand_redirects_a_budget_and_languages() {
+    let declared = r#"
+        [brands.globex]
+        allowed_redirects = ["https://*.globex.test"]
+        send_budget = "1/1h"
+        languages = "de, fr"
+    "#;
+    let app = Stage::with_templates(&[("counterfoil.toml", declared)]).await.start(&[]).await;
+    let fields =
+        json!({"brand": "globex", "redirect_url": "https://eu.globex.test/", "locale": "en"});
+    assert_eq!(app.invite("ann@acme.test", fields.clone()).await.json(201)["language"], "de");
+    assert_eq!(app.invite("bob@acme.test", fields).decision().await, "suppressed_budget");
+    for name in ["globex", "default"] {
+        app.put(&format!("/v1/brands/{name}"), json!({})).await.problem(409, "brand_declared");
+        app.delete(&format!("/v1/brands/{name}")).await.problem(409, "brand_declared");
     }
 }

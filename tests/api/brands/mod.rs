@@ -1,0 +1,4 @@
+//! Several products, or many customers, on one installation.
+
+mod declared;
+mod stored;
