@@ -1,8 +1,10 @@
 """Keys, the audit trail and the support tools, through both clients."""
 
+from uuid import uuid4
+
 import pytest
 
-from counterfoil import Counterfoil, UnauthorizedError
+from counterfoil import Counterfoil, NotFoundError, UnauthorizedError
 from tests.browser.example_site import new_address
 from tests.harness.command import DevServer
 from tests.python.conftest import Connect
@@ -34,3 +36,15 @@ def test_a_client_acts_for_a_person(server: DevServer) -> None:
     with Counterfoil(server.url, server.key) as client:
         assert client.acting_for("Zoë").who_am_i()["actor"] == "Zoë"
         assert client.who_am_i()["actor"] is None
+
+
+def test_a_brand_is_stored_listed_and_deleted(server: DevServer, connect: Connect) -> None:
+    client, name = connect(server.url, server.key), str(uuid4())
+    client.put_brand(name, product_name="Hooli", languages=["de"])
+    assert client.get_brand(name).get("product_name") == "Hooli"
+    assert name in [each["name"] for each in client.iter_brands(limit=1)]
+    client.delete_brand(name)
+    with pytest.raises(NotFoundError):
+        client.get_brand(name)
+    with pytest.raises(ValueError, match="name"):
+        client.delete_brand("../users/1")

@@ -200,7 +200,7 @@ def test_invitation(ada: Person, new_person: NewPerson) -> None:
     bob.sign_up()
     ada.submit("Team", "Invite", "invited", team="Analytical Engines", email=bob.email)
     message = bob.next_email("invitation")
-    assert "Analytical Engines" in message["text"]
+    assert message["from"].startswith(("Analytical Engines", '"Analytical Engines"'))
     bob.follow(message)
     bob.submit("Invitation", "Accept the invitation", "joined")
     bob.expect_story_of(message)

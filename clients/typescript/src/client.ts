@@ -1,6 +1,6 @@
 import { rendered, type RenderingRequest } from "./content.js";
 import { UsageError } from "./errors.js";
-import { userRoute, uuid } from "./paths.js";
+import { brandPath, userRoute, uuid } from "./paths.js";
 import type { paths } from "./schema.js";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.js";
 import type { AnswerOf, Event, Justification, QueryOf, RequestOf, Suppression } from "./types.js";
@@ -192,6 +192,28 @@ export class Counterfoil {
     );
   }
 
+  /** Creates a brand, or replaces all of its values. */
+  async putBrand(
+    name: string,
+    values: RequestOf<"/v1/brands/{name}", "put">,
+    options?: CallOptions,
+  ): Promise<AnswerOf<"/v1/brands/{name}", "put">> {
+    return this.#transport.send({ method: "PUT", path: brandPath(name), json: values }, options);
+  }
+
+  async getBrand(name: string, options?: CallOptions): Promise<AnswerOf<"/v1/brands/{name}", "get">> {
+    return this.#transport.send({ method: "GET", path: brandPath(name) }, options);
+  }
+
+  /** Also revokes its keys, and skips its unsent emails. */
+  async deleteBrand(name: string, options?: CallOptions): Promise<void> {
+    await this.#transport.send({ method: "DELETE", path: brandPath(name) }, options);
+  }
+
+  listBrands(query?: QueryOf<"/v1/brands", "get">, options?: CallOptions): Promise<AnswerOf<"/v1/brands", "get">> {
+    return this.#transport.send({ method: "GET", path: "/v1/brands", query }, options);
+  }
+
   whoAmI(options?: CallOptions): Promise<AnswerOf<"/v1/whoami", "get">> {
     return this.#transport.send({ method: "GET", path: "/v1/whoami" }, options);
   }
@@ -261,6 +283,10 @@ export class Counterfoil {
 
   async *suppressions(query?: QueryOf<"/v1/suppressions", "get">, options?: CallOptions): AsyncGenerator<Suppression> {
     for await (const page of pages(query, (next) => this.listSuppressions(next, options))) yield* page.suppressions;
+  }
+
+  async *brands(query?: QueryOf<"/v1/brands", "get">, options?: CallOptions) {
+    for await (const page of pages(query, (next) => this.listBrands(next, options))) yield* page.brands;
   }
 
   async *keys(query?: QueryOf<"/v1/keys", "get">, options?: CallOptions) {

@@ -25,3 +25,10 @@ export function uuid(name: string, id: string): string {
   if (!/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(id)) throw new UsageError(`${name} must be a UUID`);
   return id;
 }
+
+export function brandPath(name: string): string {
+  if (typeof name !== "string" || !/^[a-z\d][a-z\d_-]{0,62}$/.test(name)) {
+    throw new UsageError("a brand's name must be up to 63 lower-case letters, digits, - and _");
+  }
+  return `/v1/brands/${name}`;
+}

@@ -77,6 +77,30 @@ export interface paths {
         /** Ask for an email, and get the receipt of the decision */
         post: operations["askForEmail"];
     };
+    "/v1/brands": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the stored brands by name */
+        get: operations["listBrands"];
+    };
+    "/v1/brands/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a stored brand */
+        get: operations["getBrand"];
+        /** Create a brand, or replace all of its values */
+        put: operations["putBrand"];
+        /** Delete a brand and its keys, and skip its unsent emails */
+        delete: operations["deleteBrand"];
+    };
     "/v1/doctor": {
         parameters: {
             query?: never;
@@ -513,8 +537,10 @@ export interface components {
             content_type: string;
             filename: string;
         };
-        AuditAction: ("search" | "read_user" | "read_timeline" | "read_receipt" | "read_events" | "read_suppressions" | "look_up_domain" | "preview" | "export" | "erase" | "suppress" | "lift_suppression" | "resend" | "create_key" | "revoke_key") | components["schemas"]["LaterValue"];
+        AuditAction: ("search" | "read_user" | "read_timeline" | "read_receipt" | "read_events" | "read_suppressions" | "look_up_domain" | "preview" | "export" | "erase" | "suppress" | "lift_suppression" | "resend" | "create_key" | "revoke_key" | "put_brand" | "delete_brand") | components["schemas"]["LaterValue"];
         AuditEntry: {
+            /** @description The brand that was stored or deleted. */
+            brand?: string | null;
             /**
              * Format: uuid
              * @description What a resend led to.
@@ -558,7 +584,7 @@ export interface components {
         AuthEmailRequest: {
             /** @description A secret of the asking browser, which redeeming the link or code will then need. */
             binding?: string | null;
-            /** @description One that `counterfoil.toml` declares. */
+            /** @description One that is stored, or that `counterfoil.toml` declares. */
             brand?: string | null;
             /** @description The end user's IP address, to count against the limit. */
             client_ip?: string | null;
@@ -621,6 +647,68 @@ export interface components {
             /** Format: date-time */
             verified_at?: string | null;
         };
+        Brand: {
+            /** @description Beside `ALLOWED_REDIRECTS`, for this brand's emails alone. */
+            allowed_redirects?: string[] | null;
+            app_url?: string | null;
+            /** @example #2454d6 */
+            brand_color?: string | null;
+            dark_logo_url?: string | null;
+            footer?: string | null;
+            /** @description As `LANGUAGES`. */
+            languages?: string[] | null;
+            logo_url?: string | null;
+            /** @description Without it, the address is the installation's, and the name is `product_name`. */
+            mail_from?: string | null;
+            product_name?: string | null;
+            /** @description Where its links lead. No other brand may have that host. */
+            public_url?: string | null;
+            reply_to?: string | null;
+            /**
+             * @description Its own cap within `SEND_BUDGET`.
+             * @example 500/24h
+             */
+            send_budget?: string | null;
+            support_url?: string | null;
+        } & {
+            /** Format: date-time */
+            created_at: string;
+            name: string;
+            /** Format: date-time */
+            updated_at: string;
+        };
+        BrandPage: {
+            brands: components["schemas"]["Brand"][];
+            next_cursor?: string | null;
+        };
+        /**
+         * @description What is left out, or null, comes from the installation. An empty string means none, for any but
+         *     the first three.
+         */
+        BrandValues: {
+            /** @description Beside `ALLOWED_REDIRECTS`, for this brand's emails alone. */
+            allowed_redirects?: string[] | null;
+            app_url?: string | null;
+            /** @example #2454d6 */
+            brand_color?: string | null;
+            dark_logo_url?: string | null;
+            footer?: string | null;
+            /** @description As `LANGUAGES`. */
+            languages?: string[] | null;
+            logo_url?: string | null;
+            /** @description Without it, the address is the installation's, and the name is `product_name`. */
+            mail_from?: string | null;
+            product_name?: string | null;
+            /** @description Where its links lead. No other brand may have that host. */
+            public_url?: string | null;
+            reply_to?: string | null;
+            /**
+             * @description Its own cap within `SEND_BUDGET`.
+             * @example 500/24h
+             */
+            send_budget?: string | null;
+            support_url?: string | null;
+        };
         Bucket: {
             /** Format: int64 */
             count: number;
@@ -638,7 +726,7 @@ export interface components {
             status: components["schemas"]["CheckStatus"];
         };
         CheckStatus: ("ok" | "warning" | "failed") | components["schemas"]["LaterValue"];
-        Code: ("invalid_request" | "invalid_email" | "redirect_not_allowed" | "invalid_token" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "request_timeout" | "idempotency_conflict" | "email_taken" | "email_mismatch" | "payload_too_large" | "unsupported_media_type" | "rate_limited" | "internal" | "unavailable") | components["schemas"]["LaterValue"];
+        Code: ("invalid_request" | "invalid_email" | "redirect_not_allowed" | "invalid_token" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "request_timeout" | "idempotency_conflict" | "email_taken" | "email_mismatch" | "brand_declared" | "payload_too_large" | "unsupported_media_type" | "rate_limited" | "internal" | "unavailable") | components["schemas"]["LaterValue"];
         /** @description Either `token`, or `email` and `code`. */
         ConsumeRequest: {
             code?: string | null;
@@ -1081,7 +1169,10 @@ export interface components {
             query: string;
         };
         Stats: {
-            /** @description Over the whole period. The emails without a brand have a null name. */
+            /**
+             * @description Over the whole period. The emails without a brand have a null name. Past the hundred
+             *     busiest, brands are summed as `(all others)`.
+             */
             brands: components["schemas"]["Funnel"][];
             /** @description False while the newest events have yet to be counted. */
             complete: boolean;
@@ -1254,6 +1345,8 @@ export interface components {
             /** @description The request's `X-Actor` header. */
             actor?: string | null;
             key: components["schemas"]["ApiKey"];
+            /** @description Whether `ONLY_SEND_TO` is on, as it is in staging. */
+            only_send_to: boolean;
         };
         LaterValue: string & {};
     };
@@ -1441,6 +1534,106 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Receipt"];
                 };
+            };
+        };
+    };
+    listBrands: {
+        parameters: {
+            query?: {
+                limit?: number;
+                after?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrandPage"];
+                };
+            };
+        };
+    };
+    getBrand: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Brand"];
+                };
+            };
+        };
+    };
+    putBrand: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrandValues"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Brand"];
+                };
+            };
+            /** @description Success */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Brand"];
+                };
+            };
+        };
+    };
+    deleteBrand: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
         };
     };

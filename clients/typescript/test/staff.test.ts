@@ -26,3 +26,13 @@ test("an agent is given a key, and is audited", async () => {
   ]);
   await assert.rejects(agent.whoAmI(), { code: "unauthorized" });
 });
+
+test("a brand is stored, listed and deleted", async () => {
+  const [client, name] = [new Counterfoil(service()), crypto.randomUUID()];
+  await client.putBrand(name, { product_name: "Hooli", languages: ["de"] });
+  assert.equal((await client.getBrand(name)).product_name, "Hooli");
+  assert((await all(client.brands({ limit: 1 }))).some((brand) => brand.name === name));
+  await client.deleteBrand(name);
+  await assert.rejects(client.getBrand(name), { code: "not_found" });
+  await assert.rejects(client.deleteBrand("../users/1"), { name: "UsageError" });
+});

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 
+import { Counterfoil } from "@counterfoil/client";
 import { counterfoil, revokeUnprovenAccess } from "@counterfoil/client/better-auth";
 import { betterAuth } from "better-auth";
 import { memoryAdapter } from "better-auth/adapters/memory";
@@ -10,10 +11,27 @@ import { ownEmail } from "./emails.js";
 
 export const site = new URL(process.env.SITE_URL ?? "http://127.0.0.1:3000");
 
-export const mail = counterfoil({
+const service = {
   url: process.env.COUNTERFOIL_PUBLIC_URL ?? "http://127.0.0.1:8080",
   apiKey: process.env.COUNTERFOIL_API_KEY ?? "",
+};
+const client = new Counterfoil(service);
+
+// By the id, since a slug can change and then be taken by another team.
+const brandOf = (teamId: string) => `team-${teamId.toLowerCase()}`;
+
+/** Anybody can name a team, so a name that is refused leaves the brand with the site's own. */
+async function storeBrand({ id, name }: { id: string; name: string }) {
+  await client.putBrand(brandOf(id), { product_name: name }).catch(() => client.putBrand(brandOf(id), {}));
+}
+
+export const mail = counterfoil({
+  ...service,
   render: ownEmail,
+  customize: (request) => {
+    const teamId = /^organization:(.+)/.exec(request.scope ?? "")?.[1];
+    return teamId ? { ...request, brand: brandOf(teamId) } : request;
+  },
 });
 
 // Everything is forgotten at a restart. A real site has a database and a secret that lasts.
@@ -40,6 +58,14 @@ export const auth = betterAuth({
     revokeUnprovenAccess(),
     magicLink({ sendMagicLink: mail.sendMagicLink }),
     emailOTP({ sendVerificationOTP: mail.sendVerificationOTP }),
-    organization({ sendInvitationEmail: mail.invitationSender(({ id }) => `${site.origin}/?invitation=${id}`) }),
+    organization({
+      sendInvitationEmail: mail.invitationSender(({ id }) => `${site.origin}/?invitation=${id}`),
+      organizationHooks: {
+        afterCreateOrganization: ({ organization }) => storeBrand(organization),
+        // The team may have been renamed, or made while Counterfoil was down.
+        beforeCreateInvitation: ({ organization }) => storeBrand(organization),
+        afterDeleteOrganization: ({ organization }) => client.deleteBrand(brandOf(organization.id)),
+      },
+    }),
   ],
 });

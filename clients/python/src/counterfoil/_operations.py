@@ -3,6 +3,7 @@
 A body's fields are keyword arguments. Ids in a path, and a lone address, come first.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
@@ -33,6 +34,12 @@ def _addressee(
 
 def _receipt(receipt_id: Id) -> str:
     return f"/v1/receipts/{segment('receipt_id', receipt_id)}"
+
+
+def _brand(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,62}", name):
+        raise ValueError("a brand's name must be up to 63 lower-case letters, digits, - and _")
+    return f"/v1/brands/{name}"
 
 
 def _why(reason: str | None) -> dict[str, str]:
@@ -286,6 +293,35 @@ class Suppressions:
         return Call("DELETE", f"/v1/suppressions/{segment('id', id)}", fields)
 
 
+class Brands:
+    @operation
+    @staticmethod
+    def put_brand(name: str, **fields: Unpack[types.BrandValues]) -> Call[types.Brand]:
+        """Creates a brand, or replaces all of its values."""
+        return Call("PUT", _brand(name), fields)
+
+    @operation
+    @staticmethod
+    def get_brand(name: str) -> Call[types.Brand]:
+        return Call("GET", _brand(name))
+
+    @operation
+    @staticmethod
+    def delete_brand(name: str) -> Call[None]:
+        """Also revokes its keys, and skips its unsent emails."""
+        return Call("DELETE", _brand(name))
+
+    @operation
+    @staticmethod
+    def list_brands(**query: Unpack[types.ListBrandsQuery]) -> Call[types.BrandPage]:
+        return Call("GET", "/v1/brands", query=query)
+
+    @paged
+    @staticmethod
+    def iter_brands(**query: Unpack[types.ListBrandsQuery]) -> Listing[types.Brand]:
+        return Listing(Brands.list_brands(**query), "brands")
+
+
 class Support:
     @operation
     @staticmethod
@@ -394,5 +430,5 @@ class Admin:
         return Listing(Admin.list_audit_entries(**query), "entries")
 
 
-class Operations(Emails, Users, Addresses, Feedback, Suppressions, Support, Admin):
+class Operations(Emails, Users, Addresses, Feedback, Suppressions, Brands, Support, Admin):
     pass

@@ -48,7 +48,84 @@ AuditAction: TypeAlias = Literal[
     "resend",
     "create_key",
     "revoke_key",
+    "put_brand",
+    "delete_brand",
 ]
+
+
+class Brand(TypedDict):
+    allowed_redirects: NotRequired[list[str] | None]
+    """
+    Beside `ALLOWED_REDIRECTS`, for this brand's emails alone.
+    """
+    app_url: NotRequired[str | None]
+    brand_color: NotRequired[str | None]
+    dark_logo_url: NotRequired[str | None]
+    footer: NotRequired[str | None]
+    languages: NotRequired[list[str] | None]
+    """
+    As `LANGUAGES`.
+    """
+    logo_url: NotRequired[str | None]
+    mail_from: NotRequired[str | None]
+    """
+    Without it, the address is the installation's, and the name is `product_name`.
+    """
+    product_name: NotRequired[str | None]
+    public_url: NotRequired[str | None]
+    """
+    Where its links lead. No other brand may have that host.
+    """
+    reply_to: NotRequired[str | None]
+    send_budget: NotRequired[str | None]
+    """
+    Its own cap within `SEND_BUDGET`.
+    """
+    support_url: NotRequired[str | None]
+    created_at: str
+    name: str
+    updated_at: str
+
+
+class BrandPage(TypedDict):
+    brands: list[Brand]
+    next_cursor: NotRequired[str | None]
+
+
+class BrandValues(TypedDict):
+    """
+    What is left out, or null, comes from the installation. An empty string means none, for any but
+    the first three.
+    """
+
+    allowed_redirects: NotRequired[list[str] | None]
+    """
+    Beside `ALLOWED_REDIRECTS`, for this brand's emails alone.
+    """
+    app_url: NotRequired[str | None]
+    brand_color: NotRequired[str | None]
+    dark_logo_url: NotRequired[str | None]
+    footer: NotRequired[str | None]
+    languages: NotRequired[list[str] | None]
+    """
+    As `LANGUAGES`.
+    """
+    logo_url: NotRequired[str | None]
+    mail_from: NotRequired[str | None]
+    """
+    Without it, the address is the installation's, and the name is `product_name`.
+    """
+    product_name: NotRequired[str | None]
+    public_url: NotRequired[str | None]
+    """
+    Where its links lead. No other brand may have that host.
+    """
+    reply_to: NotRequired[str | None]
+    send_budget: NotRequired[str | None]
+    """
+    Its own cap within `SEND_BUDGET`.
+    """
+    support_url: NotRequired[str | None]
 
 
 class Bucket(TypedDict):
@@ -75,6 +152,7 @@ Code: TypeAlias = Literal[
     "idempotency_conflict",
     "email_taken",
     "email_mismatch",
+    "brand_declared",
     "payload_too_large",
     "unsupported_media_type",
     "rate_limited",
@@ -498,6 +576,11 @@ class ListAuditEntriesQuery(TypedDict):
     user_id: NotRequired[str | None]
 
 
+class ListBrandsQuery(TypedDict):
+    limit: NotRequired[int | None]
+    after: NotRequired[str | None]
+
+
 class LookUpDomainQuery(TypedDict):
     limit: NotRequired[int | None]
 
@@ -575,6 +658,10 @@ class ApiKey(TypedDict):
 
 
 class AuditEntry(TypedDict):
+    brand: NotRequired[str | None]
+    """
+    The brand that was stored or deleted.
+    """
     new_receipt_id: NotRequired[str | None]
     """
     What a resend led to.
@@ -621,7 +708,7 @@ class AuthEmailRequest(TypedDict):
     """
     brand: NotRequired[str | None]
     """
-    One that `counterfoil.toml` declares.
+    One that is stored, or that `counterfoil.toml` declares.
     """
     client_ip: NotRequired[str | None]
     """
@@ -921,7 +1008,8 @@ class RedeemRequest(TypedDict):
 class Stats(TypedDict):
     brands: list[Funnel]
     """
-    Over the whole period. The emails without a brand have a null name.
+    Over the whole period. The emails without a brand have a null name. Past the hundred
+    busiest, brands are summed as `(all others)`.
     """
     complete: bool
     """
@@ -1037,6 +1125,10 @@ class WhoAmI(TypedDict):
     The request's `X-Actor` header.
     """
     key: ApiKey
+    only_send_to: bool
+    """
+    Whether `ONLY_SEND_TO` is on, as it is in staging.
+    """
 
 
 class ExportedReceipt(ReceiptStatus):
