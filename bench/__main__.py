@@ -13,6 +13,7 @@ from bench.report import Report
 from bench.scenarios import (
     alone,
     ask,
+    brands,
     burst,
     cold_start,
     connections,
@@ -43,6 +44,7 @@ BY_DEFAULT = {
     "ask": ask,
     "alone": alone,
     "stored-key": stored_key,
+    "brands": brands,
     "scale": scale,
     "support": support,
     "footprint": footprint,

@@ -102,6 +102,8 @@ class MailServer:
     async def handle_MAIL(
         self, _: SMTP, __: Session, envelope: Envelope, address: str, ___: list[str]
     ) -> str:
+        if address.startswith("refused"):
+            return "550 5.7.1 Sender not allowed"
         envelope.mail_from = None if self.down else address
         return "421 4.3.2 Service not available" if self.down else "250 OK"
 
