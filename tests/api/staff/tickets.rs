@@ -28,10 +28,11 @@ async fn whoever_has_spent_a_limit_is_told_until_when_to_wait() {
     for (user_id, setting, minutes) in
         [("guessing", "CODE_LIMIT", 60), ("asking", "MAGIC_LINK_LIMIT", 120)]
     {
-        let until = time(&advice(&app, user_id).await[0]["not_before"]);
+        let timeline = app.timeline(user_id).await;
+        let until = time(&timeline["advice"][0]["not_before"]);
         let waited = until.duration_since(time(&app.receipts(user_id).await[0]["created_at"]));
         assert_eq!((waited.as_secs() + 1) / 60, minutes);
-        let told = app.summary(user_id).await;
+        let told = prose(&timeline["summary"]);
         assert!(
             told.contains(&format!("must wait until {}", until.strftime("%F %T")))
                 && told.contains(setting),
