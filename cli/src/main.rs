@@ -71,8 +71,8 @@ enum Command {
     Audit(audit::Arguments),
     /// Load existing users from a CSV file, without sending any email
     Import(import::Arguments),
-    /// Check the settings, database, schema, mail transport and backlog
-    Doctor,
+    /// Check the settings, database, schema, transports, DNS and backlog
+    Doctor(doctor::Arguments),
     /// Post a bounce or abuse message from standard input, for a mail server's pipe
     Feedback,
     /// Print a script that completes this command in a shell
@@ -103,7 +103,7 @@ fn run(command: Command) -> Result<()> {
         Command::Import(arguments) => with_settings(import::run(arguments)),
         Command::Keys { action } => with_settings(keys::run(action)),
         Command::Audit(arguments) => with_settings(audit::run(arguments)),
-        Command::Doctor => with_settings(doctor::run()),
+        Command::Doctor(arguments) => with_settings(doctor::run(arguments)),
         Command::Feedback => std::process::exit(feedback::run()),
         Command::Keygen => Ok(writeln!(std::io::stdout(), "{}", generate_secret())?),
         Command::Completions { shell } => {

@@ -10,6 +10,7 @@
  * @typedef {{created_at: string, flow: ?string, code: string, detail: string, correlation_id: string}} Refusal
  * @typedef {{user_ids: string[], addresses: string[], email: ?string, reference: ?string}} Match
  * @typedef {Match & {matches: Match[], refusals: Refusal[], notes: string[]}} Found
+ * @typedef {{transport: string, outcome: string}} ProviderList
  * @typedef {{key: {name: string, role: string, brand: ?string}, actor: ?string, only_send_to: boolean}} Identity
  * @typedef {{id: string, name: string, role: string, brand: ?string, created_at: string, expires_at: ?string, last_used_at: ?string}} StoredKey
  * @typedef {{created_at: string, key: string, actor: ?string, action: string, reason: ?string, user_id?: string, receipt_id?: string, new_receipt_id?: string, suppression_id?: string, target_key?: string, brand?: string}} AuditEntry
@@ -136,6 +137,9 @@ export const suppressionsOf = async (email) => (await call("POST", "v1/suppressi
 
 /** @param {string} id @param {string} reason @returns {Promise<void>} */
 export const liftSuppression = (id, reason) => call("DELETE", `v1/suppressions/${encodeURIComponent(id)}`, { reason });
+
+/** @param {string} email @param {string} reason @returns {Promise<ProviderList[]>} */
+export const liftAddress = async (email, reason) => (await call("POST", "v1/suppressions/lift", { email, reason })).providers;
 
 /** @param {string} id @returns {Promise<{subject: string, text: string, html: string}>} */
 export const preview = (id) => call("GET", `v1/receipts/${encodeURIComponent(id)}/preview`);

@@ -5,9 +5,19 @@ import { confirmed } from "./confirm.js";
 import { actionForm, announce, badge, el, emptyState, facts, field, heading, moreButton, time, words } from "./dom.js";
 import { userLink } from "./places.js";
 
-/** @import { Suppression } from "./api.js" */
+/** @import { ProviderList, Suppression } from "./api.js" */
 
-const OWN_LISTS = "Mail providers keep suppression lists of their own. If the next email does not arrive, remove the address from your provider's list too.";
+const OWN_LISTS = "Mail providers keep suppression lists of their own. If the next email does not arrive, look the address up here and clear those.";
+
+/** @type {Record<string, string>} */
+const AT_THE_PROVIDER = {
+  cleared: "it is off the provider's own list.",
+  not_listed: "it was not on the provider's own list.",
+  kept: "the provider keeps its own entry, as some do after a spam complaint. Ask its support.",
+  not_allowed: "the key may not change the provider's own list. Remove the address there.",
+  failed: "the provider's own list could not be reached. Look the address up, and clear it again.",
+  unsupported: "if the provider keeps a suppression list, remove the address there too.",
+};
 
 /** @type {Record<string, string>} */
 const QUESTIONS = {
@@ -48,8 +58,23 @@ async function matching(query) {
   const { email } = await api.search(query);
   if (email === null) return emptyState("That is not a whole address", "The list holds only a hash of each address, so it cannot be searched for a part of one.");
   const entries = await api.suppressionsOf(email);
-  return entries.length ? suppressionList(entries, "card rows") : emptyState(`${email} is not blocked here`, OWN_LISTS);
+  return entries.length ? suppressionList(entries, "card rows") : unlisted(email);
 }
+
+/** @param {string} email */
+function unlisted(email) {
+  const state = emptyState(`${email} is not blocked here`, "A provider may still have it on a suppression list of its own.");
+  const wording = { label: "Clear the providers' lists", spoken: "Clear the providers' lists", question: "Should mail go to this address again?", answer: "Yes, clear them" };
+  const control = confirmed(wording, async (reason) => {
+    const outcome = el("div", { tabindex: -1 }, ...told(await api.liftAddress(email, reason)).map((line) => el("p", {}, line)));
+    control.replaceWith(outcome);
+    outcome.focus();
+  });
+  return el("div", {}, state, control);
+}
+
+/** @param {ProviderList[]} providers */
+const told = (providers) => providers.map(({ transport, outcome }) => `Through ${transport}: ${AT_THE_PROVIDER[outcome] ?? outcome}`);
 
 /** @param {Suppression[]} entries @param {string} kind @param {() => Promise<void>} [afterLift] */
 export const suppressionList = (entries, kind, afterLift) =>
@@ -69,34 +94,42 @@ function row(entry, afterLift) {
   if (api.isConfined()) return item;
   const question = QUESTIONS[entry.reason] ?? "Should mail go to this address again?";
   item.append(confirmed({ label: "Lift", spoken: `Lift the suppression of ${address}`, question, answer: "Yes, lift it" }, async (reason) => {
-    const { lifted, remaining } = await lift(entry, reason);
+    const { lifted, remaining, providers } = await lift(entry, reason);
     await afterLift?.();
     // A lift covers every entry of the address, so its other rows are out of date too.
     const twins = item.parentElement?.querySelectorAll(`[data-address="${CSS.escape(item.dataset.address ?? "")}"]`) ?? [];
     for (const twin of twins) if (twin !== item) twin.remove();
-    const outcome = outcomeOf(address, lifted, remaining);
+    const outcome = outcomeOf(address, lifted, remaining, providers);
     item.replaceChildren(outcome);
-    item.after(...(remaining ?? []).map((newer) => row(newer, afterLift)));
+    item.after(...remaining.map((newer) => row(newer, afterLift)));
     outcome.focus();
   }));
   return item;
 }
 
-/** @param {string} address @param {boolean} lifted @param {?Suppression[]} remaining */
-function outcomeOf(address, lifted, remaining) {
+/** @param {string} address @param {boolean} lifted @param {Suppression[]} remaining @param {ProviderList[]} providers */
+function outcomeOf(address, lifted, remaining, providers) {
   /** @param {Element} state @param {...string} lines */
   const outcome = (state, ...lines) =>
     el("div", { class: "outcome", tabindex: -1 }, el("div", { class: "title-row" }, el("strong", {}, address), state), ...lines.map((line) => el("p", {}, line)));
-  if (remaining?.length) return outcome(badge("Still blocked", "bad"), "The address has been blocked again since this page was loaded. The newer entry follows.");
-  if (lifted || remaining) return outcome(badge("Lifted", "good"), "Nothing is sent again by itself, so resend the email, or have them ask for a new one.", OWN_LISTS);
+  if (remaining.length) return outcome(badge("Still blocked", "bad"), "The address has been blocked again since this page was loaded. The newer entry follows.");
+  const isHeld = providers.some((list) => ["kept", "not_allowed", "failed"].includes(list.outcome));
+  const state = isHeld ? badge("Lifted only here", "warn") : badge("Lifted", "good");
+  const lists = providers.length ? told(providers) : [OWN_LISTS];
+  if (lifted) return outcome(state, "Nothing is sent again by itself, so resend the email, or have them ask for a new one.", ...lists);
   return outcome(badge("Already gone", "warn"), "This entry had been removed, but the address may have a newer one. Look the address up to be sure.");
 }
 
-/** The page may be stale, so this asks what blocks the address afterwards, if it is known. @param {Suppression} entry @param {string} reason */
+/** The page may be stale, and nobody should lift an entry that they have not seen. @param {Suppression} entry @param {string} reason */
 async function lift(entry, reason) {
+  if (entry.email !== null) {
+    const present = await api.suppressionsOf(entry.email);
+    if (present.length && present.every(({ id }) => id !== entry.id)) return { lifted: false, remaining: present, providers: [] };
+    return { lifted: true, remaining: [], providers: await api.liftAddress(entry.email, reason) };
+  }
   const lifted = await api.liftSuppression(entry.id, reason).then(() => true, (error) => {
     if (error instanceof api.ApiError && error.status === 404) return false;
     throw error;
   });
-  return { lifted, remaining: entry.email === null ? null : await api.suppressionsOf(entry.email) };
+  return { lifted, remaining: [], providers: [] };
 }

@@ -1,5 +1,10 @@
 //! Changing the schema while it is in use.
 
+use counterfoil_shared::store::db::DatabaseAddress;
+use counterfoil_shared::store::schema;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+
 use crate::support::command::Outcome;
 use crate::support::*;
 
@@ -52,4 +57,44 @@ async fn a_release_whose_functions_are_gone_is_not_ready_and_does_not_bring_them
     app.db().run(later).await;
     app.stage.launcher.run(&["migrate"], &[]).await.succeeded();
     app.get("/healthz").await.is(503);
+}
+
+/// Passes a connection on, and fails the commit of a hashed password in the words that Neon is reported to use.
+async fn as_neon(client: TcpStream, port: u16) -> std::io::Result<()> {
+    let server = TcpStream::connect(("127.0.0.1", port)).await?;
+    let ((mut asked, mut answers), (mut answered, mut requests)) =
+        (client.into_split(), server.into_split());
+    tokio::spawn(async move { tokio::io::copy(&mut answered, &mut answers).await });
+    let (mut kind, mut has_a_hash) = (Vec::new(), false);
+    loop {
+        let mut body = vec![0; asked.read_u32().await? as usize - 4];
+        asked.read_exact(&mut body).await?;
+        has_a_hash |= String::from_utf8_lossy(&body).contains("'SCRAM-SHA-256$");
+        if body == b"COMMIT\0" && std::mem::take(&mut has_a_hash) {
+            body = b"DO $$ BEGIN RAISE 'Neon only supports being given plaintext passwords' USING ERRCODE = 'XX000'; END $$\0".into();
+        }
+        let length = (body.len() as u32 + 4).to_be_bytes();
+        requests.write_all(&[&kind[..], &length, &body].concat()).await?;
+        kind = vec![asked.read_u8().await?];
+    }
+}
+
+#[tokio::test]
+async fn a_host_that_takes_no_hashed_password_is_given_the_plain_one() {
+    let (db, listener) =
+        (database::Database::empty().await, TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let mut url = cluster::CLUSTER.direct_url(&db.name);
+    let port = url.port().unwrap();
+    url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
+    url.set_query(Some("sslmode=disable"));
+    tokio::spawn(async move {
+        while let Ok((client, _)) = listener.accept().await {
+            tokio::spawn(as_neon(client, port));
+        }
+    });
+    let (owner, role): (DatabaseAddress, _) =
+        (url.as_str().parse().unwrap(), format!("{}_app", db.name));
+    schema::migrate(&owner, Some(&owner.as_user(&role, "it's a secret"))).await.unwrap();
+    let made = format!("pg_authid WHERE rolname = '{role}' AND rolpassword IS NOT NULL");
+    assert_eq!((db.count(&made).await, db.count("functions").await > 0), (1, true));
 }

@@ -95,3 +95,14 @@ def test_an_idle_connection_is_given_up_long_before_the_sdks_ninety_seconds(
     functions.ask()
     connection, _ = sqs.calls[-1]
     wait_for("the function to close its connection", lambda: connection in sqs.closed)
+
+
+def test_a_quiet_instance_connects_before_the_floor_whoever_is_asked_for(
+    functions: Deployment, sqs: Sqs
+) -> None:
+    functions.ask()
+    wait_for("the function to close its connection", lambda: sqs.calls[-1][0] in sqs.closed)
+    sqs.calls.clear()
+    body = {"flow": "email_verification", "email": "nobody@example.org"}
+    assert functions.api.post("/v1/auth-emails", json=body).status_code == 404
+    assert sqs.actions() == ["GetQueueAttributes"]

@@ -4,6 +4,7 @@ import json
 import threading
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
@@ -29,6 +30,9 @@ class Answer:
     content: Json | bytes = field(default_factory=dict)
     error_type: str | None = None
     retry_after: str | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    # Whether `content` is repeated until the client hangs up.
+    is_endless: bool = False
 
 
 class Receiver(ThreadingHTTPServer):
@@ -97,14 +101,20 @@ class _Handler(BaseHTTPRequestHandler):
         content = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(answer.status)
         self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(content)))
+        if not answer.is_endless:
+            self.send_header("Content-Length", str(len(content)))
+        for name, value in answer.headers.items():
+            self.send_header(name, value)
         self.send_header("Connection", "close")
         if answer.error_type:
             self.send_header("X-Amzn-ErrorType", answer.error_type)
         if answer.retry_after:
             self.send_header("Retry-After", answer.retry_after)
         self.end_headers()
-        self.wfile.write(content)
+        with suppress(ConnectionError):
+            self.wfile.write(content)
+            while answer.is_endless:
+                self.wfile.write(content)
 
     do_GET = do_POST = do_PUT = do_DELETE = _handle
 

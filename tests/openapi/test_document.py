@@ -62,6 +62,7 @@ def test_every_operation_succeeds_as_documented(server: Server, mail: MailServer
     api.delete("/v1/users/gone")
     expect(200, api.get("/v1/suppressions"))
     api.delete(f"/v1/suppressions/{suppression['id']}")
+    api.post("/v1/suppressions/lift", json={"email": address("unwilling")})
     api.post("/v1/domains/lookup", json={"domain": "example.com"})
 
     api.put("/v1/brands/hooli", json={"product_name": "Hooli", "languages": ["de"]})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness.command import Server, serve
+from tests.harness.command import Server, run, serve
 from tests.harness.mail_server import MailServer
 from tests.harness.settings import settings
 from tests.postfix.instance import RETURN_PATH, Postfix, run_postfix
@@ -51,3 +51,28 @@ def test_postfix_keeps_a_bounce_until_it_can_be_posted(postfix: Postfix, server:
 
     postfix.pipe_to(server.url, FEEDBACK_KEY)
     server.api.wait_for_delivery(receipt_id, "bounced")
+
+
+def try_out(server: Server, address: str, wait: str = "30s") -> tuple[int, str]:
+    chosen = {"PUBLIC_URL": server.url, "API_KEY": server.key}
+    done = run("doctor", "--send-to", address, "--wait", wait, chosen=chosen)
+    return done.returncode, done.stdout
+
+
+def test_the_doctor_proves_the_way_out_and_back(postfix: Postfix, server: Server) -> None:
+    postfix.pipe_to(server.url, FEEDBACK_KEY)
+    status, said = try_out(server, "ann@example.org")
+    assert status == 0 and "The email left." in said and "found its receipt" in said, said
+
+    status, said = try_out(server, "gone@example.org")
+    assert status == 1 and "no such mailbox" in said and "found its receipt" in said, said
+
+
+def test_the_doctor_tells_a_missing_pipe_from_a_wrong_key(postfix: Postfix, server: Server) -> None:
+    status, said = try_out(server, "ann@example.org", "4s")
+    assert status == 1 and "The email left." in said and "No report came" in said, said
+
+    postfix.pipe_to(server.url, "not-the-right-key-0123456789abcdefghijk")
+    postfix.process.wait_for("the refusal", lambda: '"status":401' in server.process.output())
+    status, said = try_out(server, "ann@example.org", "8s")
+    assert status == 1 and "wrong key" in said, said

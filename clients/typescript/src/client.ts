@@ -185,6 +185,11 @@ export class Counterfoil {
     return this.#post("/v1/suppressions/lookup", request, options);
   }
 
+  /** Lifts every entry for an address, and says what came of the providers' own lists. */
+  liftAddress(request: RequestOf<"/v1/suppressions/lift", "post">, options?: CallOptions) {
+    return this.#post("/v1/suppressions/lift", request, options);
+  }
+
   async liftSuppression(id: string, { reason, ...options }: Justification & CallOptions = {}): Promise<void> {
     await this.#transport.send(
       { method: "DELETE", path: `/v1/suppressions/${uuid("id", id)}`, json: { reason } },

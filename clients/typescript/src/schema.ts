@@ -341,6 +341,19 @@ export interface paths {
         /** Stop mail to an address until the entry is lifted */
         post: operations["addSuppression"];
     };
+    "/v1/suppressions/lift": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Let mail go to an address again, here and at the providers
+         * @description A support key may call this too.
+         */
+        post: operations["liftAddress"];
+    };
     "/v1/suppressions/lookup": {
         parameters: {
             query?: never;
@@ -487,6 +500,12 @@ export interface components {
          * @example someone@example.com
          */
         Address: string;
+        AddressAndReason: {
+            /** @example someone@example.com */
+            email: string;
+            /** @description For the audit trail. Any address in it is masked. */
+            reason?: string | null;
+        };
         AddressExport: components["schemas"]["ExportPage"] & {
             email: components["schemas"]["Address"] | null;
         };
@@ -726,6 +745,8 @@ export interface components {
             status: components["schemas"]["CheckStatus"];
         };
         CheckStatus: ("ok" | "warning" | "failed") | components["schemas"]["LaterValue"];
+        /** @description What came of taking an address off a provider's own list. From the least telling to the most. */
+        Clearing: ("unsupported" | "not_listed" | "cleared" | "not_allowed" | "kept" | "failed") | components["schemas"]["LaterValue"];
         Code: ("invalid_request" | "invalid_email" | "redirect_not_allowed" | "invalid_token" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "request_timeout" | "idempotency_conflict" | "email_taken" | "email_mismatch" | "brand_declared" | "payload_too_large" | "unsupported_media_type" | "rate_limited" | "internal" | "unavailable") | components["schemas"]["LaterValue"];
         /** @description Either `token`, or `email` and `code`. */
         ConsumeRequest: {
@@ -1013,6 +1034,12 @@ export interface components {
             /** @description Empty if the library gave none. */
             external_user_ids: components["schemas"]["ExternalUserId"][];
         };
+        Lifted: {
+            /** @description One for each transport. */
+            providers: components["schemas"]["ProviderList"][];
+            /** @description Counterfoil's own entries, which are now gone. */
+            suppressions: components["schemas"]["Suppression"][];
+        };
         Match: {
             /**
              * @description Those that have receipts or refusals without a user, in lower case. For an external user's
@@ -1046,12 +1073,6 @@ export interface components {
             name: string;
             role: components["schemas"]["KeyRole"];
         };
-        NewSuppression: {
-            /** @example someone@example.com */
-            email: string;
-            /** @description For the audit trail. Any address in it is masked. */
-            reason?: string | null;
-        };
         Problem: {
             /**
              * Format: uuid
@@ -1070,6 +1091,10 @@ export interface components {
             /** Format: int32 */
             status: number;
             title: string;
+        };
+        ProviderList: {
+            outcome: components["schemas"]["Clearing"];
+            transport: string;
         };
         /** @description As the provider documents it. */
         ProviderWebhook: unknown;
@@ -2146,7 +2171,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["NewSuppression"];
+                "application/json": components["schemas"]["AddressAndReason"];
             };
         };
         responses: {
@@ -2157,6 +2182,30 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Suppression"];
+                };
+            };
+        };
+    };
+    liftAddress: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AddressAndReason"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Lifted"];
                 };
             };
         };

@@ -17,6 +17,9 @@ use super::templates::{EmailFacts, RenderedEmail, Templates, Theme, escape};
 /// 45 bytes make an encoded word of 72 characters, and RFC 2047 allows 75.
 const BYTES_IN_A_WORD: usize = 45;
 
+/// A name and a value.
+pub(crate) type Header = (String, String);
+
 /// Whom emails are from, and where their links lead, unless their brand says otherwise.
 #[derive(Clone)]
 pub struct Origin {
@@ -37,6 +40,10 @@ pub(crate) struct Email {
     /// The application's own.
     pub headers: BTreeMap<String, String>,
     pub attachments: Vec<Attachment>,
+    /// Whether it has to get past the provider's own suppression list.
+    pub passes_blocks: bool,
+    /// Whether a server is asked to report a success too.
+    pub is_a_trial: bool,
     /// Makes the header by which a bounce message is believed.
     report_key: Key,
 }
@@ -93,6 +100,8 @@ impl Email {
             html,
             headers,
             attachments,
+            passes_blocks: options.passes_blocks,
+            is_a_trial: options.only_through.is_some(),
             report_key: own_key.unwrap_or(current_key).clone(),
         }
     }
@@ -100,6 +109,29 @@ impl Email {
     /// The same for every copy, so that a mailbox can drop a repeat.
     pub fn message_id(&self) -> String {
         format!("<{}@{}>", self.receipt_id, self.from.email.domain())
+    }
+
+    /// All but those that name people, the subject and the format. Of two with one name, `of_the_operator`
+    /// beats the application's, and ours beat both.
+    pub fn all_headers(
+        &self,
+        of_the_operator: &[Header],
+        provider: Option<Provider>,
+    ) -> Vec<Header> {
+        let own =
+            self.extra_headers(provider).into_iter().map(|(name, value)| (name.into(), value));
+        let given = self.headers.clone().into_iter().chain(of_the_operator.iter().cloned());
+        let mut all = vec![("Message-ID".to_owned(), self.message_id())];
+        for (name, value) in given.chain(own) {
+            all.retain(|(earlier, _)| !earlier.eq_ignore_ascii_case(&name));
+            all.push((name, value));
+        }
+        all
+    }
+
+    /// The id by which the HTML refers to an attachment, if there is any HTML to show it.
+    pub fn inline_id<'a>(&self, attachment: &'a Attachment) -> Option<&'a str> {
+        attachment.content_id.as_deref().filter(|_| self.html.is_some())
     }
 
     /// Counterfoil's own.
@@ -118,7 +150,12 @@ impl Email {
             let thread = format!("<thread.{}@{}>", self.receipt_id, self.from.email.domain());
             headers.push(("References", thread));
         }
-        headers.extend(reports::headers(self.receipt_id, &self.report_key, provider));
+        headers.extend(reports::headers(
+            self.receipt_id,
+            &self.report_key,
+            provider,
+            self.passes_blocks,
+        ));
         headers
     }
 }

@@ -6,7 +6,7 @@ use lettre::address::Envelope;
 use lettre::message::header::{ContentTransferEncoding, HeaderName, HeaderValue};
 use lettre::message::{self, Body, MultiPart, MultiPartBuilder, SinglePart};
 
-use super::email::{Email, mailbox};
+use super::email::{Email, Header, mailbox};
 use super::reports::Provider;
 
 const LINE: usize = 76;
@@ -17,32 +17,26 @@ enum Part {
 }
 
 impl Email {
-    /// `html` stands for the email's own, which a transport may have marked. A later header replaces
-    /// an earlier one of its name, so `of_the_operator` beats the application's, and ours beat both.
+    /// `html` stands for the email's own, which a transport may have marked.
     pub fn as_mime(
         &self,
         html: Option<&str>,
-        of_the_operator: &[HeaderValue],
+        of_the_operator: &[Header],
         provider: Option<Provider>,
     ) -> Option<Vec<u8>> {
-        let header = |name: &str, value| {
-            Some(HeaderValue::new(HeaderName::new_from_ascii(name.to_owned()).ok()?, value))
-        };
-        let given = self.headers.iter().map(|(name, value)| header(name, value.clone()));
-        let own = self.extra_headers(provider).into_iter().map(|(name, value)| header(name, value));
         let to = mailbox(None, &self.to);
         let mut builder = Message::builder()
             .envelope(Envelope::new(None, vec![to.email.clone()]).ok()?)
             .from(self.from.clone())
             .to(to)
-            .subject(&self.subject)
-            .message_id(Some(self.message_id()));
+            .subject(&self.subject);
         if !self.reply_to.is_empty() {
             let all: message::Mailboxes = self.reply_to.iter().cloned().collect();
             builder = builder.header(message::header::ReplyTo::from(all));
         }
-        for header in given.chain(of_the_operator.iter().cloned().map(Some)).chain(own) {
-            builder = builder.raw_header(header?);
+        for (name, value) in self.all_headers(of_the_operator, provider) {
+            builder =
+                builder.raw_header(HeaderValue::new(HeaderName::new_from_ascii(name).ok()?, value));
         }
         let message = match self.body(html)? {
             Part::One(part) => builder.singlepart(part),
@@ -54,7 +48,7 @@ impl Email {
     fn body(&self, html: Option<&str>) -> Option<Part> {
         let (mut inline, mut attached) = (Vec::new(), Vec::new());
         for attachment in &self.attachments {
-            let content_id = attachment.content_id.clone().filter(|_| html.is_some());
+            let content_id = self.inline_id(attachment).map(str::to_owned);
             let group = if content_id.is_some() { &mut inline } else { &mut attached };
             group.push(Part::One(encoded(attachment, content_id)?));
         }

@@ -6,6 +6,11 @@ use uuid::Uuid;
 pub trait Waker: Send + Sync {
     /// Returns whether the message was passed on.
     fn wake(&self, receipt_id: Uuid) -> BoxFuture<'_, bool>;
+
+    /// Makes sure that a `wake` in the next moments is quick.
+    fn prepare(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
 }
 
 /// For a sender in the same process.

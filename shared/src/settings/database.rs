@@ -21,10 +21,13 @@ impl DatabaseSettings {
 
 pub(super) fn read(reader: &mut Reader) -> Option<DatabaseSettings> {
     let address = reader.get("DATABASE_URL", str::parse::<DatabaseAddress>);
-    let pool_size = reader.get("DATABASE_POOL_SIZE", values::number(1..=1000)).unwrap_or(16);
+    let pool_size = reader.get("DATABASE_POOL_SIZE", values::number(1..=1000));
+    // In session mode, a small project lets in 15 clients in all.
+    let usual =
+        if address.as_ref().is_some_and(DatabaseAddress::is_supabase_pooler) { 5 } else { 16 };
     Some(DatabaseSettings {
         address: address?.or_password(reader.shared("PGPASSWORD")),
-        pool_size,
+        pool_size: pool_size.unwrap_or(usual),
         variable: reader.variable("DATABASE_URL"),
     })
 }

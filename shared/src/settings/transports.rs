@@ -1,5 +1,6 @@
 //! Where mail goes, and how fast.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use counterfoil_rules::limits::Limit;
@@ -16,6 +17,8 @@ pub(crate) struct TransportSettings {
     /// In order of preference. There is at least one.
     pub entries: Vec<TransportEntry>,
     pub send_timeout: Duration,
+    /// For `doctor`, in place of the system's.
+    pub dns_resolver: Option<SocketAddr>,
 }
 
 pub(crate) struct TransportEntry {
@@ -62,6 +65,9 @@ pub(super) fn read(reader: &mut Reader) -> TransportSettings {
         .unwrap_or_else(|| vec![only.or_else(|| entry("ses").ok()).expect("it has no options")]);
     TransportSettings {
         entries,
+        dns_resolver: reader.get("DNS_RESOLVER", |text| {
+            text.parse().map(|ip| SocketAddr::new(ip, 53)).or_else(|_| values::socket(text))
+        }),
         send_timeout: reader
             .get("SEND_TIMEOUT", values::positive_duration)
             .unwrap_or(Duration::from_secs(10)),

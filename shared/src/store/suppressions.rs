@@ -112,3 +112,36 @@ pub(crate) async fn lift(db: &Db, id: Uuid, entry: &AuditEntry) -> Result<bool, 
     );
     Ok(db.execute(&sql, &[&id, &db::json(entry)]).await? > 0)
 }
+
+/// Writes the entry even if there was nothing to lift, since a provider's list may have been cleared.
+pub(crate) async fn lift_address(
+    db: &Db,
+    address: &Address,
+    entry: &AuditEntry,
+) -> Result<(), DbError> {
+    let sql = "
+        WITH lifted AS (DELETE FROM counterfoil.suppressions WHERE address_hash = decode($1, 'hex'))
+        SELECT counterfoil.vN_write_audit($2::jsonb)";
+    db.execute(sql, &[&hex::encode(address_hash(address).0), &db::json(entry)]).await.map(drop)
+}
+
+#[derive(Deserialize)]
+pub(crate) struct EarlierEmail {
+    pub receipt_id: Uuid,
+    pub user_id: Option<UserId>,
+    pub email: Address,
+    /// That of its stored brand, if it has one of its own.
+    pub sender: Option<Address>,
+}
+
+/// The newest few, which show how a provider has seen the address.
+pub(crate) async fn emails_to(db: &Db, address: &Address) -> Result<Vec<EarlierEmail>, DbError> {
+    let sql = r#"
+        SELECT json_build_object(
+            'receipt_id', receipt_id, 'user_id', user_id, 'email', email,
+            'sender', (SELECT sender FROM counterfoil.brands b WHERE b.name = r.brand COLLATE "C"))
+        FROM counterfoil.auth_email_attempts r
+        WHERE mailbox = counterfoil.vN_mailbox_of($1) AND decision = 'queued' AND normalized_email = $1
+        ORDER BY created_at DESC LIMIT 20"#;
+    db.rows(sql, &[&address.normalized()]).await
+}

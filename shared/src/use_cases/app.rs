@@ -74,6 +74,14 @@ impl App {
         }
     }
 
+    /// Before the response floor begins, and whoever the request is about. Connecting can take
+    /// longer than the floor, and the email would then wait for the poller.
+    pub(crate) async fn prepare_to_wake(&self) {
+        if let Some(waker) = &self.waker {
+            timeout_at(Instant::now() + WAKING_PATIENCE, waker.prepare()).await.ok();
+        }
+    }
+
     /// Never outlasts `floor`, or a slow queue would show which addresses have an account.
     pub(super) async fn wake_sender(&self, receipt_id: Uuid, floor: Option<Instant>) {
         let Some(waker) = &self.waker else { return };

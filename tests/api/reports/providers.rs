@@ -46,6 +46,7 @@ async fn postmark() {
     let app = sending_through("postmark").await;
     let event = |email: &Email, fields: Value| {
         assert_eq!(email.header("x-pm-tracklinks"), "None");
+        assert_eq!(email.header("x-pm-keepid"), "true");
         let metadata = json!({"receipt_id": email.header("x-pm-metadata-receipt_id")});
         let to = if fields["RecordType"] == "Delivery" { "Recipient" } else { "Email" };
         merged(
@@ -69,7 +70,9 @@ async fn sendgrid() {
     let app = sending_through("sendgrid").await;
     let event = |email: &Email, fields| {
         let mut api = json_header(email, "x-smtpapi");
-        assert_eq!(api["filters"]["clicktrack"]["settings"]["enable"], 0);
+        for filter in ["clicktrack", "opentrack", "subscriptiontrack"] {
+            assert_eq!(api["filters"][filter]["settings"]["enable"], 0);
+        }
         let event = merged(api["unique_args"].take(), json!({"email": email.recipients[0]}));
         json!([merged(event, fields)])
     };
@@ -142,4 +145,19 @@ async fn resend() {
         ("complained", json!({"type": "email.complained"})),
     ];
     assert_states(&app, "resend", event, cases, json!({"type": "email.opened"})).await;
+}
+
+#[tokio::test]
+async fn a_late_sendgrid_bounce_without_any_id_finds_the_last_email_before_it() {
+    let app = sending_through("sendgrid").await;
+    let (ann, bob) = (app.sent("ann").await, app.sent("bob").await);
+    let now = jiff::Timestamp::now().as_second();
+    let late = |email: &str, timestamp| json!({"event": "bounce", "email": email, "timestamp": timestamp, "reason": GONE});
+    let batch = json!([
+        late("ANN@acme.test", now),
+        late("bob@acme.test", now - 600),
+        late("a@b.test", now)
+    ]);
+    assert_eq!(app.report("/v1/feedback/sendgrid", batch).await, (1, 2));
+    assert_eq!([app.state(&ann).await, app.state(&bob).await], ["bounced", "sent"]);
 }

@@ -98,3 +98,16 @@ async fn each_transport_has_its_own_rate() {
     app.sign_up("cat").await;
     assert_eq!(spare.received().len(), 1);
 }
+
+#[tokio::test]
+async fn the_doctors_email_goes_through_each_transport_and_no_other() {
+    let spare = Smtp::opened();
+    let app = with_spare(Stage::with_mail_down().await, &spare).await;
+    let trials = app.post("/v1/doctor/emails", json!({"email": "ann@acme.test"})).await.json(200);
+    assert_eq!(route(&app.delivery(text(&trials[1]), "sent").await), ["spare accepted"]);
+    let stuck =
+        app.delivery_when(text(&trials[0]), |it| it["tries"][1]["outcome"] == "refused").await;
+    assert_eq!(route(&stuck)[..2], ["main refused"; 2]);
+    let trial = app.get(&format!("/v1/doctor/emails/{}", text(&trials[0]))).await.json(200);
+    assert_eq!(column(&trial["checks"], "status"), ["failed"]);
+}

@@ -40,6 +40,8 @@ const ACCESS: &[(&str, &[&str])] = &[
             "GET /v1/brands/{name}",
             "DELETE /v1/brands/{name}",
             "GET /v1/brands",
+            "POST /v1/doctor/emails",
+            "GET /v1/doctor/emails/{receipt_id}",
         ],
     ),
     (
@@ -64,6 +66,7 @@ const ACCESS: &[(&str, &[&str])] = &[
             "GET /v1/doctor",
             "GET /v1/suppressions",
             "POST /v1/suppressions/lookup",
+            "POST /v1/suppressions/lift",
             "DELETE /v1/suppressions/{id}",
         ],
     ),

@@ -2,7 +2,16 @@
 
 from playwright.sync_api import Locator, Page, expect
 
-from tests.browser.console.steps import blocks, check_view, lift, report, search, send, title
+from tests.browser.console.steps import (
+    blocks,
+    check_view,
+    confirm,
+    lift,
+    report,
+    search,
+    send,
+    title,
+)
 from tests.harness.command import Server
 from tests.harness.mail_server import MailServer
 from tests.harness.settings import SUPPORT_KEY
@@ -73,6 +82,8 @@ def test_the_list_can_be_searched(server: Server, console: Page) -> None:
     check_view(console, "suppressions-found")
     look_up("ada@example.com")
     expect(console.get_by_text("ada@example.com is not blocked here")).to_be_visible()
+    confirm(console.locator("#view"), "Clear the providers' lists")
+    expect(console.get_by_text("Through 127.0.0.1: if the provider keeps")).to_be_visible()
     assert "example.com" not in console.url
     look_up("gone")
     expect(console.get_by_text("That is not a whole address")).to_be_visible()

@@ -289,6 +289,12 @@ class Suppressions:
 
     @operation
     @staticmethod
+    def lift_address(email: str, *, reason: str | None = None) -> Call[types.Lifted]:
+        """Lifts every entry for an address, and says what came of the providers' own lists."""
+        return Call("POST", "/v1/suppressions/lift", {"email": email, **_why(reason)})
+
+    @operation
+    @staticmethod
     def lift_suppression(id: Id, **fields: Unpack[types.Justification]) -> Call[None]:
         return Call("DELETE", f"/v1/suppressions/{segment('id', id)}", fields)
 

@@ -18,6 +18,14 @@ what a caller sends is parsed.
 """
 
 
+class AddressAndReason(TypedDict):
+    email: str
+    reason: NotRequired[str | None]
+    """
+    For the audit trail. Any address in it is masked.
+    """
+
+
 class AddressRequest(TypedDict):
     email: str
 
@@ -137,6 +145,14 @@ class Bucket(TypedDict):
 
 
 CheckStatus: TypeAlias = Literal["ok", "warning", "failed"]
+
+
+Clearing: TypeAlias = Literal[
+    "unsupported", "not_listed", "cleared", "not_allowed", "kept", "failed"
+]
+"""
+What came of taking an address off a provider's own list. From the least telling to the most.
+"""
 
 
 Code: TypeAlias = Literal[
@@ -394,12 +410,9 @@ class NewKey(TypedDict):
     role: KeyRole
 
 
-class NewSuppression(TypedDict):
-    email: str
-    reason: NotRequired[str | None]
-    """
-    For the audit trail. Any address in it is masked.
-    """
+class ProviderList(TypedDict):
+    outcome: Clearing
+    transport: str
 
 
 ProviderWebhook: TypeAlias = Any
@@ -1213,6 +1226,17 @@ class History(TypedDict):
 
 class ImportedBatch(TypedDict):
     results: list[ImportedRow]
+
+
+class Lifted(TypedDict):
+    providers: list[ProviderList]
+    """
+    One for each transport.
+    """
+    suppressions: list[Suppression]
+    """
+    Counterfoil's own entries, which are now gone.
+    """
 
 
 class ReceiptList(TypedDict):

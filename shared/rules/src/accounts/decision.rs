@@ -84,10 +84,14 @@ pub fn decide(subject: &mut Subject, who: Circumstances, ask: Ask) -> Receipt {
     let replaced = replaced_by(subject, &ask);
     let unsent = unsent_among(&replaced, &ask);
     let Weighing { decision, wait, due_at, facts } = weigh(subject, who, &ask, &unsent);
+    let may_be_held_by_the_provider =
+        leads_in(&facts, flow) && (facts.complained || !ask.history.lost().is_empty());
     let options = Options {
         send_after: due_at.filter(|&due_at| due_at > subject.context.now),
         took_a_place: decision == Decision::Queued && !unsent.is_empty(),
         after_a_bounce: facts.bounced,
+        passes_blocks: decision == Decision::Queued
+            && (facts.bounced || may_be_held_by_the_provider),
         ..ask.options
     };
     let rules = RulesInForce {
@@ -233,14 +237,17 @@ fn weigh(subject: &Subject, who: Circumstances, ask: &Ask, unsent: &[&EarlierEma
     Weighing { decision, wait, due_at: due_at.filter(|_| decision == Decision::Queued), facts }
 }
 
+fn leads_in(facts: &RequestFacts, flow: &Flow) -> bool {
+    facts.address_verified && matches!(flow.effect, Effect::Reset | Effect::SignIn)
+}
+
 /// A wrong entry would lock its owner out, so what a verified person needs passes some.
 fn is_undeliverable(facts: &RequestFacts, flow: &Flow, bounce_has_rested: bool) -> bool {
     let (is_way_in, is_unsolicited) = if facts.relayed {
         // Without rules, nothing but that header tells a notification from a reset.
         (!facts.can_unsubscribe, facts.can_unsubscribe)
     } else {
-        let leads_in = matches!(flow.effect, Effect::Reset | Effect::SignIn);
-        (facts.address_verified && leads_in, flow.unsolicited || !facts.address_verified)
+        (leads_in(facts, flow), flow.unsolicited || !facts.address_verified)
     };
     facts.blocked_by_hand
         || (facts.bounced && !(is_way_in && bounce_has_rested))

@@ -8,6 +8,7 @@ use super::{Delivery, DeliveryReason, KnownReason, Ledger, SendingRules};
 impl Delivery {
     pub(super) fn is_blocked_by(&self, transport: &str) -> bool {
         self.blocked_by.iter().any(|name| name == transport)
+            || self.options.only_through.as_ref().is_some_and(|name| name != transport)
     }
 
     pub(super) fn is_blocked_by_all(&self, rules: SendingRules) -> bool {

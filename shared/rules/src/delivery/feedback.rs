@@ -1,5 +1,6 @@
 //! What is reported about an email after it was taken, in one form for every source.
 
+use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::DeliveryState::*;
@@ -14,6 +15,8 @@ use crate::suppressions::SuppressionReason;
 named_enum! {
     /// What became of an email, by any source but SES. The name is stored as its reason.
     pub enum Fate {
+        /// A server has passed it on to one that will not report.
+        Relayed = "reported_relay",
         Delivered = "reported_delivery",
         Delayed = "reported_delay",
         NoMailbox = "reported_no_mailbox",
@@ -60,6 +63,7 @@ impl Fate {
 
     fn kind(self) -> ReportKind {
         match self {
+            Self::Relayed => ReportKind::Send,
             Self::Delivered => ReportKind::Delivery,
             Self::Delayed => ReportKind::Delay,
             Self::NoMailbox => ReportKind::PermanentBounce,
@@ -75,7 +79,8 @@ impl Fate {
     }
 
     fn reason(self) -> Option<DeliveryReason> {
-        (self != Self::Delivered).then(|| DeliveryReason::named(self.to_string()))
+        (!matches!(self, Self::Relayed | Self::Delivered))
+            .then(|| DeliveryReason::named(self.to_string()))
     }
 }
 
@@ -95,6 +100,8 @@ pub struct DeliveryReport {
     pub recipients: Option<Vec<String>>,
     /// The address that the email had, before a server passed it on to `recipients`.
     pub forwarded_from: Option<String>,
+    /// For a report that has lost every id: it is about the recipient's last email before this.
+    pub last_sent_before: Option<Timestamp>,
 }
 
 impl From<Fate> for DeliveryReport {
@@ -108,6 +115,7 @@ impl From<Fate> for DeliveryReport {
             message_id: None,
             recipients: None,
             forwarded_from: None,
+            last_sent_before: None,
         }
     }
 }

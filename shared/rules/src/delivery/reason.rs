@@ -19,6 +19,21 @@ named_enum! {
         MessageNotBuilt = "message_not_built",
         /// The database did not give a finished email's content, or a stored brand, in time.
         ContentUnavailable = "content_unavailable",
+        /// No token for XOAUTH2 could be had.
+        OauthFailed = "oauth_failed",
+        ProviderThrottled = "provider_throttled",
+        ProviderQuota = "provider_quota",
+        ProviderKeyRefused = "provider_key_refused",
+        ProviderAccountRefused = "provider_account_refused",
+        ProviderSenderRefused = "provider_sender_refused",
+        /// The recipient is on the provider's own list.
+        ProviderSuppressed = "provider_suppressed",
+        ProviderInvalidAddress = "provider_invalid_address",
+        ProviderContentRefused = "provider_content_refused",
+        /// It is still at work on an earlier try of the same email.
+        ProviderBusy = "provider_busy",
+        /// Malformed, huge, or not what the provider documents.
+        ProviderAnswerUnreadable = "provider_answer_unreadable",
         SesThrottled = "ses_throttled",
         SesDailyQuota = "ses_daily_quota",
         SesIdentityNotVerified = "ses_identity_not_verified",

@@ -32,6 +32,8 @@ pub struct Finished {
     pub transport: String,
     pub result: SendResult,
     pub diagnostic: Option<Diagnostic>,
+    /// How long the provider asked to be left alone.
+    pub retry_after: Option<Duration>,
     /// Whether the recipient's domain kept the connection waiting.
     pub domain_was_slow: bool,
     /// When it began, if it was a probe.
@@ -65,6 +67,10 @@ impl Delivery {
             self.blocked_at.insert(finished.transport.clone(), began);
             self.review_blocks(ledger);
         }
+        if let SendResult::Declined(_) = result {
+            self.blocked_by.push(finished.transport.clone());
+            self.blocked_at.remove(&finished.transport);
+        }
         match result {
             SendResult::Bounced(_) => {
                 self.suppress(ledger, SuppressionReason::Bounce);
@@ -82,7 +88,9 @@ impl Delivery {
                 if !moves_on {
                     self.passed_over.clear();
                 }
-                let wait = self.wait_after(finished, moves_on, ledger);
+                let asked_for =
+                    finished.retry_after.filter(|_| !moves_on).map(|it| it.min(LONGEST_WAIT));
+                let wait = self.wait_after(finished, moves_on, ledger).max(asked_for);
                 // One customer's sender is no cause to wake an operator.
                 let is_a_customers =
                     matches!(result, SendResult::SenderRefused(_)) && self.options.brand_is_stored;
@@ -199,8 +207,10 @@ impl Delivery {
         Some(match finished.result {
             SendResult::Unknown(..) if finished.expects_feedback => FEEDBACK_GRACE,
             SendResult::Unknown(..) => BACKOFF.after(self.unknown_tries() as u32, finished.jitter),
-            SendResult::Crowded(_) => return None,
             _ if moves_on => return None,
+            SendResult::Crowded(_) => {
+                return finished.retry_after.map(|_| backoff.min(LONGEST_PAUSE));
+            }
             // Even as a probe, since the block may be its own after all.
             SendResult::Blocked(_) => self.wait_by_age(ledger),
             SendResult::Deferred(_) | SendResult::SenderRefused(_) => {

@@ -17,9 +17,11 @@ pub enum SendResult {
     Deferred(DeliveryReason),
     /// This transport will not take it, and perhaps takes nothing. Another may.
     Blocked(DeliveryReason),
+    /// This transport will never take this email, and says so plainly. Another may.
+    Declined(DeliveryReason),
     /// This transport will not take mail from a brand's own address, which says nothing of other mail.
     SenderRefused(DeliveryReason),
-    /// The transport works, but allows no further connection.
+    /// The transport works, but allows no further connection or request for now.
     Crowded(DeliveryReason),
     /// Nothing left, through no fault of the recipient.
     Faulted(DeliveryReason, Suspect),
@@ -75,6 +77,7 @@ impl SendResult {
             | Self::Deferred(reason)
             | Self::Blocked(reason)
             | Self::Crowded(reason)
+            | Self::Declined(reason)
             | Self::SenderRefused(reason)
             | Self::Faulted(reason, _)
             | Self::Unknown(reason, _) => Some(reason),
@@ -95,7 +98,8 @@ impl SendResult {
 
     /// Whether another transport might have done better.
     pub fn moves_on(&self) -> bool {
-        self.is_failure() || matches!(self, Self::Crowded(_) | Self::SenderRefused(_))
+        self.is_failure()
+            || matches!(self, Self::Crowded(_) | Self::Declined(_) | Self::SenderRefused(_))
     }
 }
 

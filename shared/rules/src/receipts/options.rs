@@ -45,6 +45,10 @@ pub struct Options {
     pub took_a_place: bool,
     /// Whether the address was suppressed for a bounce when the email was asked for.
     pub after_a_bounce: bool,
+    /// Whether it is someone's way back in after trouble, which a provider's own list must not stop.
+    pub passes_blocks: bool,
+    /// For the email with which `doctor` tries out one transport.
+    pub only_through: Option<String>,
     /// That of a finished email is in its content instead.
     #[serde(skip_serializing_if = "Byline::is_empty")]
     pub byline: Byline,

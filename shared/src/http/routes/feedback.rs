@@ -95,7 +95,7 @@ async fn neutral(app: &App, call: &mut Call) -> Reply {
     let recipients = recipient.map(|address| vec![address.as_str().to_owned()]);
     let report = DeliveryReport { receipt_id, message_id, recipients, ..fate.into() }
         .saying(&request.diagnostic.unwrap_or_default());
-    let counts = report::apply(&app.db, vec![Some(report)]).await?;
+    let counts = report::apply(&app.db, vec![Some(report)], &[]).await?;
     answer(call, &counts)
 }
 
@@ -103,13 +103,17 @@ async fn webhook(app: &App, call: &mut Call) -> Reply {
     let name = call.route.trim_start_matches("/v1/feedback/");
     let provider: Provider = name.parse().expect("each route ends with its provider");
     let mut events = reports::read_webhook(provider, call.raw_json()?).map_err(malformed)?;
+    let entries = app.settings.transports.entries.iter();
+    let its_own = entries.filter(|entry| entry.config.provider() == Some(provider));
+    let transports: Vec<_> = its_own.map(|entry| entry.name.as_str()).collect();
     let mut counts = FeedbackCounts { applied: 0, ignored: 0 };
     loop {
         let reports: Reports = events.by_ref().take(REPORTS_AT_ONCE).collect();
         if reports.is_empty() {
             break;
         }
-        let FeedbackCounts { applied, ignored } = report::apply(&app.db, reports).await?;
+        let FeedbackCounts { applied, ignored } =
+            report::apply(&app.db, reports, &transports).await?;
         counts.applied += applied;
         counts.ignored += ignored;
     }
@@ -119,7 +123,7 @@ async fn webhook(app: &App, call: &mut Call) -> Reply {
 
 async fn email(app: &App, call: &mut Call) -> Reply {
     let reports = reports::read_message(call.bytes(), &app.keys).map_err(malformed)?;
-    answer(call, &report::apply(&app.db, reports).await?)
+    answer(call, &report::apply(&app.db, reports, &[]).await?)
 }
 
 fn malformed(Malformed(form): Malformed) -> Problem {

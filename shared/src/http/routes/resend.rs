@@ -47,7 +47,7 @@ pub(super) async fn resend(
     address: &Address,
 ) -> Result<(), Problem> {
     let caller = call.caller(idempotency).on_behalf_of(app, Some(call.client_ip(app)))?;
-    let floor = call.hold_to_floor(app);
+    let floor = call.hold_to_floor_and_wake(app).await;
     let answer = ask::resend(app, caller, address, floor).await?;
     if let Some(receipt) = call.accept(answer) {
         call.log.about(receipt.receipt_id, &receipt.decision);

@@ -8,7 +8,6 @@ use super::addressed::AddressedRequest;
 use crate::http::toolkit::{Access, Call, Problem, Reply, Route, ok};
 use crate::store::users;
 use crate::use_cases::app::App;
-use crate::use_cases::doctor::{self, DoctorReport};
 use crate::use_cases::explain::TimelineSubject;
 use crate::use_cases::explain::search::{self, Found};
 use crate::use_cases::explain::stats::{self, Stats};
@@ -45,10 +44,6 @@ pub(crate) fn routes() -> Vec<Route> {
             .keeps_to_a_brand()
             .with_query(&["hours"])
             .answers::<Stats>(&[200]),
-        Route::get("/v1/doctor", Access::Support, examine)
-            .described("doctor", "Check the installation, and learn how to mend it")
-            .within(doctor::deadline)
-            .answers::<DoctorReport>(&[200]),
     ]
 }
 
@@ -120,8 +115,4 @@ async fn search(app: &App, call: &mut Call) -> Reply {
 async fn get_stats(app: &App, call: &mut Call) -> Reply {
     ok(&stats::over(app, call.query().number("hours", 1..=2160, 24)?, call.identity.brand())
         .await?)
-}
-
-async fn examine(app: &App, _: &mut Call) -> Reply {
-    ok(&doctor::examine(app).await)
 }

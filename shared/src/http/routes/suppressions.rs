@@ -11,6 +11,7 @@ use crate::http::toolkit::{
 use crate::store::suppressions::Suppression;
 use crate::use_cases::app::App;
 use crate::use_cases::error::{Error, ErrorCode};
+use crate::use_cases::suppressions::Lifted;
 use crate::{store, use_cases};
 
 pub(crate) fn routes() -> Vec<Route> {
@@ -22,13 +23,17 @@ pub(crate) fn routes() -> Vec<Route> {
             .answers::<SuppressionPage>(&[200]),
         Route::post("/v1/suppressions", Access::Application, add_suppression)
             .described("addSuppression", "Stop mail to an address until the entry is lifted")
-            .takes::<NewSuppression>()
+            .takes::<AddressAndReason>()
             .answers::<Suppression>(&[201]),
         Route::post("/v1/suppressions/lookup", Access::Support, look_up)
             .described("lookUpSuppressions", "List the entries in force for one address")
             .audited_as(AuditAction::ReadSuppressions)
             .takes::<AddressRequest>()
             .answers::<SuppressionList>(&[200]),
+        Route::post("/v1/suppressions/lift", Access::Support, lift_address)
+            .described("liftAddress", "Let mail go to an address again, here and at the providers")
+            .takes::<AddressAndReason>()
+            .answers::<Lifted>(&[200]),
         Route::new(Method::DELETE, "/v1/suppressions/{id}", Access::Support, lift_suppression)
             .described("liftSuppression", "Let mail go to this entry's address again")
             .may_take::<Justification>(),
@@ -48,7 +53,7 @@ struct SuppressionList {
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NewSuppression {
+struct AddressAndReason {
     #[schema(example = "someone@example.com")]
     email: String,
     /// For the audit trail. Any address in it is masked.
@@ -57,10 +62,17 @@ struct NewSuppression {
 }
 
 async fn add_suppression(app: &App, call: &mut Call) -> Reply {
-    let NewSuppression { email, reason } = call.json()?;
+    let AddressAndReason { email, reason } = call.json()?;
     let (address, mut caller) = (address_in("email", &email)?, call.caller(None));
     caller.reason = reason::checked(reason)?;
     Ok(json(StatusCode::CREATED, &use_cases::suppressions::add(app, caller, &address).await?))
+}
+
+async fn lift_address(app: &App, call: &mut Call) -> Reply {
+    let AddressAndReason { email, reason } = call.json()?;
+    let (address, mut caller) = (address_in("email", &email)?, call.caller(None));
+    caller.reason = reason::checked(reason)?;
+    ok(&use_cases::suppressions::lift_address(app, caller, &address).await?)
 }
 
 async fn look_up(app: &App, call: &mut Call) -> Reply {

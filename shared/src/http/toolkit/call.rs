@@ -189,6 +189,12 @@ impl Call {
         self.floor
     }
 
+    /// As `hold_to_floor`, for a request that may queue an email.
+    pub async fn hold_to_floor_and_wake(&mut self, app: &App) -> Option<Instant> {
+        app.prepare_to_wake().await;
+        self.hold_to_floor(app)
+    }
+
     pub(super) fn finish(&self, app: &App, route: &Route, reply: Reply) -> Response {
         let mut response = reply.unwrap_or_else(|problem| {
             let retry_after =

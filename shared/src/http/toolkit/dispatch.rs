@@ -25,10 +25,12 @@ use super::response::{self, IDEMPOTENT_REPLAYED, REQUEST_ID};
 use super::route::USUAL_DEADLINE;
 use super::{Access, Call, Reply, Route, body, repeated_id};
 use crate::store::audit;
+use crate::store::reports::Mishap;
 use crate::telemetry::logs::millis_since;
 use crate::telemetry::metrics;
 use crate::use_cases::app::App;
 use crate::use_cases::error::ErrorCode;
+use crate::use_cases::report;
 
 /// Past this many requests at work, the next gets a 503 at once instead of a place in a queue.
 static AT_WORK: Semaphore = Semaphore::const_new(512);
@@ -129,8 +131,12 @@ async fn serve(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
 
 async fn handle(app: &App, route: &Route, call: &mut Call, body: axum::body::Body) -> Reply {
     let late = |_| Problem::unavailable("The request did not finish in time; try again");
-    call.identity =
-        timeout(USUAL_DEADLINE, identify(app, route, call.headers())).await.map_err(late)??;
+    let identified =
+        timeout(USUAL_DEADLINE, identify(app, route, call.headers())).await.map_err(late)?;
+    if route.access == Access::Feedback && identified.as_ref().is_err_and(|it| it.status() < 500) {
+        report::note(&app.db, Mishap::WrongKey).await;
+    }
+    call.identity = identified?;
     let mut _room = None;
     if route.body_limit > 0 {
         (call.body, _room) = body::read(body, call.headers(), route.body_limit).await?;

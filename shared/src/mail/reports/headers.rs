@@ -2,6 +2,7 @@
 
 use counterfoil_rules::keys::{Digest, Key, KeyRing};
 use counterfoil_rules::named_enum;
+use serde_json::json;
 use uuid::Uuid;
 
 /// Receipt ids are no secret, so a report that comes by mail is believed only with this header.
@@ -19,13 +20,22 @@ named_enum! {
 }
 
 impl Provider {
+    /// Postmark's and Mailgun's differ from account to account.
+    pub fn dkim_selectors(self) -> &'static [&'static str] {
+        match self {
+            Self::Resend => &["resend"],
+            Self::Sendgrid => &["s1", "s2"],
+            Self::Postmark | Self::Mailgun => &[],
+        }
+    }
+
     pub fn of_host(host: &str) -> Option<Self> {
         let host = host.trim_end_matches('.').to_ascii_lowercase();
         let mut labels = host.rsplit('.');
         match (labels.next()?, labels.next()?) {
             ("com", "postmarkapp") => Some(Self::Postmark),
-            ("net", "sendgrid") => Some(Self::Sendgrid),
-            ("org", "mailgun") => Some(Self::Mailgun),
+            ("net" | "com", "sendgrid") => Some(Self::Sendgrid),
+            ("org" | "net", "mailgun") => Some(Self::Mailgun),
             ("com", "resend") => Some(Self::Resend),
             _ => None,
         }
@@ -33,31 +43,42 @@ impl Provider {
 }
 
 /// The same for every try, since Resend refuses a key that it knows on an email that differs.
-/// Link tracking is turned off because it would hand the token to the provider's redirector.
+/// Link tracking would hand the token to the provider's redirector, and whoever pressed an added
+/// link to unsubscribe would get no more resets.
 pub(crate) fn headers(
     receipt_id: Uuid,
     key: &Key,
     provider: Option<Provider>,
+    passes_blocks: bool,
 ) -> Vec<(&'static str, String)> {
     let mut headers = match provider {
         None => Vec::new(),
         Some(Provider::Postmark) => vec![
             ("X-PM-Metadata-receipt_id", receipt_id.to_string()),
+            ("X-PM-KeepID", "true".into()),
             // Both spellings are in use.
             ("X-PM-TrackLinks", "None".into()),
             ("X-PM-Track-Links", "None".into()),
         ],
-        // The spaces let the line be folded between tokens.
-        Some(Provider::Sendgrid) => vec![(
-            "X-SMTPAPI",
-            format!(
-                r#"{{"unique_args": {{"receipt_id": "{receipt_id}"}}, "filters": {}}}"#,
-                r#"{"clicktrack": {"settings": {"enable": 0, "enable_text": false}}}"#
-            ),
-        )],
+        Some(Provider::Sendgrid) => {
+            let mut filters = json!({
+                "clicktrack": {"settings": {"enable": 0, "enable_text": false}},
+                "opentrack": {"settings": {"enable": 0}},
+                "subscriptiontrack": {"settings": {"enable": 0}},
+                "ganalytics": {"settings": {"enable": 0}},
+                "footer": {"settings": {"enable": 0}},
+            });
+            if passes_blocks {
+                filters["bypass_list_management"] = json!({"settings": {"enable": 1}});
+            }
+            let value = json!({"unique_args": {"receipt_id": receipt_id}, "filters": filters});
+            // The spaces let the line be folded between tokens.
+            vec![("X-SMTPAPI", value.to_string().replace(':', ": "))]
+        }
         Some(Provider::Mailgun) => vec![
             ("X-Mailgun-Variables", format!(r#"{{"receipt_id": "{receipt_id}"}}"#)),
             ("X-Mailgun-Track-Clicks", "no".into()),
+            ("X-Mailgun-Track-Opens", "no".into()),
         ],
         // It returns `X-Receipt-Id`, which every email has, and has no header for tracking.
         Some(Provider::Resend) => vec![("Resend-Idempotency-Key", receipt_id.to_string())],

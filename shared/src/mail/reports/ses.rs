@@ -85,6 +85,7 @@ pub(crate) fn parse(message: &str) -> Option<DeliveryReport> {
         }),
         recipients: Some(mail.destination),
         forwarded_from: None,
+        last_sent_before: None,
     };
     Some(report.saying(&said.unwrap_or_default()))
 }

@@ -25,7 +25,8 @@ use tokio::time::Instant;
 
 use super::untracked::untracked;
 use super::{
-    Asked, ParsedEntry, SendOutcome, SenderWording, SharedOptions, Transport, TransportConfig,
+    Asked, Clearing, ParsedEntry, SendOutcome, SenderWording, SharedOptions, Transport,
+    TransportConfig,
 };
 use crate::mail::email::{Email, encoded_words};
 use crate::mail::provider_codes::snake_case;
@@ -88,14 +89,14 @@ impl TransportConfig for SesOptions {
         "Check the AWS region, credentials and the right to ses:GetAccount, or set COUNTERFOIL_SMTP_URL to send by SMTP."
     }
 
-    fn sender_wording(&self, _: &str) -> SenderWording {
-        SenderWording {
+    fn sender_wording(&self, _: &str) -> Option<SenderWording> {
+        Some(SenderWording {
             check: "ses_sender".into(),
             accepted: "is verified",
             refused: "is not verified in SES",
             if_refused: "Verify the domain of COUNTERFOIL_MAIL_FROM, or of the brand's mail_from, as an SES identity, in this region.",
             if_unknown: "Allow ses:GetEmailIdentity.",
-        }
+        })
     }
 }
 
@@ -212,7 +213,7 @@ impl Ses {
     }
 
     /// SES's list is case-sensitive, so this takes the address as it was sent.
-    async fn unsuppress(&self, address: &Address) -> Result<(), DeliveryReason> {
+    async fn unsuppress(&self, address: &Address) -> Result<Clearing, DeliveryReason> {
         match self
             .client
             .delete_suppressed_destination()
@@ -221,7 +222,8 @@ impl Ses {
             .await
         {
             Err(error) if error.code() != Some("NotFoundException") => Err(reason(&error)),
-            _ => Ok(()),
+            Err(_) => Ok(Clearing::NotListed),
+            Ok(_) => Ok(Clearing::Cleared),
         }
     }
 }
@@ -241,7 +243,7 @@ impl Transport for Ses {
         self.options.configuration_set.is_some()
     }
 
-    fn examine<'a>(&'a self, name: &'a str) -> Asked<'a, Vec<Check>> {
+    fn examine<'a>(&'a self, name: &'a str, _: &'a [String]) -> Asked<'a, Vec<Check>> {
         Box::pin(async { Ok(checks_of(name, &self.account().await?)) })
     }
 
@@ -249,11 +251,15 @@ impl Transport for Ses {
         Box::pin(self.is_verified(sender))
     }
 
-    fn lift_suppression<'a>(&'a self, address: &'a Address) -> Asked<'a, ()> {
+    fn lift_suppression<'a>(
+        &'a self,
+        address: &'a Address,
+        _: &'a [String],
+    ) -> Asked<'a, Clearing> {
         Box::pin(async move {
             match self.options.suppression_list {
                 SesSuppression::Account => self.unsuppress(address).await,
-                SesSuppression::Off => Ok(()),
+                SesSuppression::Off => Ok(Clearing::NotListed),
             }
         })
     }

@@ -87,7 +87,8 @@ impl FromStr for DatabaseAddress {
             config.application_name("counterfoil");
         }
         config.keepalives_idle(config.get_keepalives_idle().min(Duration::from_mins(1)));
-        Ok(Self { config, security })
+        let address = Self { config, security };
+        address.suits_supabase().map(|()| address)
     }
 }
 
@@ -116,8 +117,48 @@ impl DatabaseAddress {
     /// The same server and TLS rules, as another user.
     pub fn as_user(&self, user: &str, password: &str) -> Self {
         let mut address = self.clone();
-        address.config.user(user).password(password);
+        let project = self.role_and_project().1.filter(|_| !user.contains('.'));
         address
+            .config
+            .user(project.map_or(user.into(), |it| format!("{user}.{it}")))
+            .password(password);
+        address
+    }
+
+    pub(in crate::store) fn role(&self) -> Option<&str> {
+        self.role_and_project().0
+    }
+
+    /// The login at Supabase's pooler is `role.project`.
+    fn role_and_project(&self) -> (Option<&str>, Option<&str>) {
+        let user = self.config.get_user();
+        match user.filter(|_| self.is_supabase_pooler()).and_then(|it| it.rsplit_once('.')) {
+            Some((role, project)) => (Some(role), Some(project)),
+            None => (user, None),
+        }
+    }
+
+    pub fn is_supabase_pooler(&self) -> bool {
+        self.host().ends_with(".pooler.supabase.com")
+    }
+
+    fn suits_supabase(&self) -> Result<(), String> {
+        let is_supabase = self.is_supabase_pooler() || self.host().ends_with(".supabase.co");
+        Err(if self.is_supabase_pooler() && self.config.get_ports().contains(&6543) {
+            "is Supabase's pooler in transaction mode, which can lose answers; use the same URL with port 5432, which is session mode"
+        } else if is_supabase && self.security.verifies_by_the_systems_roots() {
+            "is Supabase, which signs with a root of its own; download it from the project's database settings, and give that file as sslrootcert"
+        } else {
+            return Ok(());
+        }
+        .into())
+    }
+
+    fn host(&self) -> &str {
+        match self.config.get_hosts().first() {
+            Some(Host::Tcp(host)) => host,
+            _ => "",
+        }
     }
 
     /// The same TLS rules and database, at another endpoint.
@@ -132,11 +173,7 @@ impl DatabaseAddress {
     }
 
     pub(in crate::store) fn tls(&self) -> Result<LazyTls, String> {
-        let host = match self.config.get_hosts().first() {
-            Some(Host::Tcp(host)) => host,
-            _ => "",
-        };
-        self.security.connector(host)
+        self.security.connector(self.host())
     }
 }
 
@@ -159,6 +196,24 @@ mod tests {
         assert_eq!(shared.get_connect_timeout(), Some(&Duration::from_secs(7)));
         let misspelt = "postgres://u@h/d?ssl_mode=require".parse::<DatabaseAddress>();
         assert!(misspelt.unwrap_err().contains("ssl_mode"));
+    }
+
+    #[test]
+    fn supabase_works_or_is_told_which_url_to_use() {
+        let at = |rest| {
+            format!("postgres://app.abcdef:pw@aws-0-eu-west-1.pooler.supabase.com{rest}")
+                .parse::<DatabaseAddress>()
+        };
+        let session = at(":5432/postgres?sslmode=verify-full&sslrootcert=/ca.crt").unwrap();
+        let owner = session.as_user("postgres", "pw");
+        assert_eq!((session.role(), owner.role()), (Some("app"), Some("postgres")));
+        assert_eq!(owner.config.get_user(), Some("postgres.abcdef"));
+        assert!(at(":6543/postgres").unwrap_err().contains("port 5432"));
+        assert!(at("/postgres?sslmode=verify-full").unwrap_err().contains("sslrootcert"));
+        assert_eq!(
+            "postgres://a.b@h:6543/d".parse::<DatabaseAddress>().unwrap().role(),
+            Some("a.b")
+        );
     }
 
     #[test]

@@ -75,6 +75,11 @@ impl Security {
         self.mode.unwrap_or(SslMode::Prefer)
     }
 
+    pub fn verifies_by_the_systems_roots(&self) -> bool {
+        self.mode() >= SslMode::VerifyCa
+            && self.root_file.as_deref().is_none_or(|it| it == "system")
+    }
+
     pub fn negotiation(&self) -> Negotiation {
         match self.mode() {
             SslMode::Disable => Negotiation::Disable,

@@ -8,13 +8,21 @@ use tokio_postgres::types::Type;
 use super::MigrationError;
 use crate::store::db::DatabaseAddress;
 
+#[derive(Clone, Copy)]
+pub(super) enum PasswordForm {
+    /// So that the password cannot reach the server's log.
+    Hashed,
+    /// Neon takes no other, since its proxy has to know the password too.
+    Plain,
+}
+
 /// Names no role attribute beyond LOGIN, since an RDS master user may not even deny them.
 pub(super) async fn set_up(
     client: &Client,
     application: &DatabaseAddress,
+    form: PasswordForm,
 ) -> Result<(), MigrationError> {
-    let (Some(name), Some(password)) =
-        (application.config.get_user(), application.config.get_password())
+    let (Some(name), Some(password)) = (application.role(), application.config.get_password())
     else {
         return Err(MigrationError(
             "DATABASE_URL must name the application's role and its password".into(),
@@ -25,8 +33,10 @@ pub(super) async fn set_up(
         .await?;
     let verb = if existing.is_empty() { "CREATE" } else { "ALTER" };
     let role = escape_identifier(name);
-    // Hashed here, so that the password cannot reach the server's log.
-    let verifier = escape_literal(&scram_sha_256(password));
+    let verifier = escape_literal(&match form {
+        PasswordForm::Hashed => scram_sha_256(password),
+        PasswordForm::Plain => String::from_utf8_lossy(password).into_owned(),
+    });
     let grants = format!(
         "{verb} ROLE {role} LOGIN PASSWORD {verifier};
          ALTER ROLE {role} SET statement_timeout = '30s';

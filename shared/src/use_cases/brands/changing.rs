@@ -32,6 +32,7 @@ pub(crate) async fn put(
         return Err(Error::Faulty(fault));
     }
     let theme = app.templates.theme_for(brand).map_err(|cause| {
+        let cause = cause.trim_end_matches(", which LANGUAGES lists");
         Error::Faulty(
             Invalid.of("languages", format!("cannot be served: the installation {cause}")),
         )

@@ -18,7 +18,8 @@ use tokio::time::{Instant, sleep, timeout};
 use super::metered::{MeteredTransport, Slot};
 use crate::mail::email::{Email, Origin};
 use crate::mail::encryption::decrypt;
-use crate::mail::transports::{KEPT_IDLE, SendOutcome};
+use crate::mail::reports::Provider;
+use crate::mail::transports::{Clearing, KEPT_IDLE, SendOutcome};
 use crate::store::db::{self, Batcher, DbError, Submitted};
 use crate::store::deliveries::{self, Claim, Selection};
 use crate::telemetry::logs::millis_since;
@@ -153,25 +154,29 @@ impl Sender {
     pub(crate) async fn send(self: Arc<Self>, leased: Leased) {
         let Leased { ref job, turn, mut slot } = leased;
         let transport = &self.transports[job.transport].transport;
-        let SendOutcome { result, said, domain_was_slow, .. } = match self.compose(job).await {
-            Err(result) => result.into(),
-            Ok(email) => {
-                if !job.wait.is_zero() {
-                    tokio::time::sleep_until(turn).await;
+        let SendOutcome { result, said, domain_was_slow, retry_after, .. } =
+            match self.compose(job).await {
+                Err(result) => result.into(),
+                Ok(email) => {
+                    if email.passes_blocks {
+                        self.clear_the_way(job, &email).await;
+                    }
+                    if !job.wait.is_zero() {
+                        tokio::time::sleep_until(turn).await;
+                    }
+                    let handed_over = Notify::new();
+                    let mut outcome = tokio::select! {
+                        attempt = transport.send(&email, &handed_over) => attempt,
+                        never = self.stand_by(job, &mut slot, &handed_over) => match never {},
+                    };
+                    if email.from.email != self.origin.from.email {
+                        let is_stored = job.delivery.options.brand_is_stored;
+                        outcome.result =
+                            outcome.result.for_own_sender(outcome.blames_sender, is_stored);
+                    }
+                    outcome
                 }
-                let handed_over = Notify::new();
-                let mut outcome = tokio::select! {
-                    attempt = transport.send(&email, &handed_over) => attempt,
-                    never = self.stand_by(job, &mut slot, &handed_over) => match never {},
-                };
-                if email.from.email != self.origin.from.email {
-                    let is_stored = job.delivery.options.brand_is_stored;
-                    outcome.result =
-                        outcome.result.for_own_sender(outcome.blames_sender, is_stored);
-                }
-                outcome
-            }
-        };
+            };
         let (receipt_id, try_number) = (job.delivery.receipt_id, job.try_number);
         let finished = Finished {
             receipt_id,
@@ -179,6 +184,7 @@ impl Sender {
             transport: self.app.settings.transports.entries[job.transport].name.clone(),
             result,
             diagnostic: said.and_then(|said| masked(&said, job)),
+            retry_after,
             domain_was_slow,
             probed_at: job.is_probe.then_some(job.at),
             expects_feedback: transport.confirms_sends(),
@@ -219,6 +225,21 @@ impl Sender {
                 Some(opened.ok_or(SendResult::Rejected(KnownReason::MessageNotBuilt.into()))?);
         }
         Ok(Email::compose(templates, &theme, &self.origin, job, content, keys.current()))
+    }
+
+    /// The email is sent whatever comes of this, since the provider may not hold the address at all.
+    async fn clear_the_way(&self, job: &Job, email: &Email) {
+        let settings = &self.app.settings.transports;
+        // SendGrid lets the one email pass, and so can keep its entry.
+        if settings.entries[job.transport].config.provider() == Some(Provider::Sendgrid) {
+            return;
+        }
+        let domains = [email.from.email.domain().to_ascii_lowercase()];
+        let lifting =
+            self.transports[job.transport].transport.lift_suppression(&email.to, &domains);
+        let outcome = timeout(settings.send_timeout / 2, lifting).await.ok().and_then(Result::ok);
+        let outcome = outcome.unwrap_or(Clearing::Failed).name();
+        tracing::info!(receipt_id = %email.receipt_id, outcome, "the provider's suppression list");
     }
 
     /// While the answer to a message is late, keeps its lease and lets other mail pass.
@@ -300,7 +321,7 @@ fn observe(job: &Job, finished: &Finished, began: Instant) {
         | SendResult::Crowded(_)
         | SendResult::SenderRefused(_)
         | SendResult::Faulted(..) => "deferred",
-        SendResult::Rejected(_) | SendResult::Blocked(_) => "rejected",
+        SendResult::Rejected(_) | SendResult::Blocked(_) | SendResult::Declined(_) => "rejected",
         SendResult::Bounced(_) => "bounced",
         SendResult::Unknown(..) => "unknown",
     };

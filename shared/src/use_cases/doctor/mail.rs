@@ -65,29 +65,29 @@ async fn transport(
     settings: &Settings,
     senders: &Senders,
 ) -> Vec<Check> {
-    let name = format!("mail{suffix}");
+    let (name, domains) = (format!("mail{suffix}"), senders.domains());
     let patience = settings.transports.send_timeout;
     let examined = async {
         let connected = async {
             let transport = transports::connect(config, patience).await;
-            transport.examine(&name).await.map(|checks| (transport, checks))
+            transport.examine(&name, &domains).await.map(|checks| (transport, checks))
         };
         let (transport, mut checks) = by(Instant::now() + patience, connected).await?;
+        let Some(wording) = config.sender_wording(suffix) else { return Ok(checks) };
         let deadline = Instant::now() + patience;
         // One after another, since a server may allow few connections.
         for (whose, address) in &senders.declared {
             let accepted = by(deadline, transport.accepts_sender(address)).await;
-            checks.push(sender(config.sender_wording(suffix), whose, accepted));
+            checks.push(sender(&wording, whose, accepted));
         }
-        let wording = || config.sender_wording(suffix);
         let mut checked = 0;
         for (whose, address) in &senders.stored {
             let Ok(accepted) = by(deadline, transport.accepts_sender(address)).await else { break };
             checked += 1;
             if !accepted {
                 // Only one customer's mail waits for it.
-                let SenderWording { check, refused, if_refused, .. } = wording();
-                checks.push(Check::warning(&check, format!("{whose} {refused}."), if_refused));
+                let SenderWording { check, refused, if_refused, .. } = &wording;
+                checks.push(Check::warning(check, format!("{whose} {refused}."), if_refused));
             }
         }
         if senders.stored_in_all > 0 {
@@ -95,7 +95,7 @@ async fn transport(
             let detail = format!(
                 "Stored brands have {all} of their own. The newest {checked} were checked."
             );
-            checks.push(Check::ok(&wording().check, detail));
+            checks.push(Check::ok(&wording.check, detail));
         }
         Ok(checks)
     };
@@ -120,15 +120,15 @@ async fn by<T>(
     timeout_at(deadline, call).await.unwrap_or(Err(KnownReason::Timeout.into()))
 }
 
-fn sender(wording: SenderWording, whose: &str, accepted: Result<bool, DeliveryReason>) -> Check {
+fn sender(wording: &SenderWording, whose: &str, accepted: Result<bool, DeliveryReason>) -> Check {
     let SenderWording { check: name, accepted: good, refused: bad, if_refused: remedy, if_unknown } =
         wording;
     match accepted {
-        Ok(true) => Check::ok(&name, format!("{whose} {good}.")),
-        Ok(false) => Check::failed(&name, format!("{whose} {bad}."), remedy),
+        Ok(true) => Check::ok(name, format!("{whose} {good}.")),
+        Ok(false) => Check::failed(name, format!("{whose} {bad}."), remedy),
         Err(reason) => {
             let detail = format!("{whose} could not be checked: {}.", provider(Some(&reason)));
-            Check::warning(&name, detail, if_unknown)
+            Check::warning(name, detail, if_unknown)
         }
     }
 }

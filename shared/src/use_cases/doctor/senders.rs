@@ -1,5 +1,6 @@
 //! The distinct addresses that mail comes from.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use lettre::Address;
@@ -20,6 +21,18 @@ pub(super) struct Senders {
 }
 
 impl Senders {
+    /// One sender for each domain. The installation's own comes first.
+    pub fn by_domain(&self) -> Vec<&Address> {
+        let (all, mut seen) = (self.declared.iter().chain(&self.stored), HashSet::new());
+        all.map(|(_, from)| from)
+            .filter(|from| seen.insert(from.domain().to_ascii_lowercase()))
+            .collect()
+    }
+
+    pub fn domains(&self) -> Vec<String> {
+        self.by_domain().iter().map(|from| from.domain().to_ascii_lowercase()).collect()
+    }
+
     /// A database that does not answer is another check's to report.
     pub async fn of(app: &App) -> Self {
         let whose = |brand: Option<&str>| match brand {

@@ -9,7 +9,7 @@ use counterfoil_rules::tokens::Reason;
 pub(crate) use super::wording::{counted, span, time};
 
 /// Why a request sent nothing. From the snapshot, and so by the rules that were in force then.
-pub(super) fn rule(receipt: &Receipt) -> String {
+pub(crate) fn rule(receipt: &Receipt) -> String {
     let unexplained = || format!("the decision was {}", receipt.decision);
     let snapshot = receipt.policy_snapshot.read();
     // Nothing else stops an undo email.

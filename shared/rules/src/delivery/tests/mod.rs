@@ -181,6 +181,7 @@ impl World {
             transport: self.transports[job.transport].into(),
             result,
             diagnostic: None,
+            retry_after: None,
             domain_was_slow: false,
             probed_at: job.is_probe.then_some(job.at),
             expects_feedback: false,

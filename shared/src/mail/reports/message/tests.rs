@@ -3,6 +3,8 @@ use base64::prelude::BASE64_STANDARD;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
+use counterfoil_rules::delivery::ReportKind;
+
 use super::*;
 use crate::mail::reports::{headers, seeded};
 
@@ -14,7 +16,7 @@ fn keys() -> KeyRing {
 }
 
 fn our_headers() -> String {
-    let (name, value) = headers(RECEIPT, keys().current(), None).remove(0);
+    let (name, value) = headers(RECEIPT, keys().current(), None, false).remove(0);
     format!("Subject: Hello\nX-Receipt-Id: {RECEIPT}\n{name}: {value}\n")
 }
 
@@ -37,7 +39,9 @@ fn bounce(notice: &str, fields: &str) -> String {
 fn fates(message: &str) -> Vec<Option<Fate>> {
     let fate = |report: DeliveryReport| {
         assert_eq!(report.receipt_id, Some(RECEIPT));
-        report.reason.map_or(Fate::Delivered, |reason| reason.to_string().parse().unwrap())
+        let unexplained =
+            if report.kind == ReportKind::Send { Fate::Relayed } else { Fate::Delivered };
+        report.reason.map_or(unexplained, |reason| reason.to_string().parse().unwrap())
     };
     read_message(message.as_bytes(), &keys()).unwrap().into_iter().map(|it| it.map(fate)).collect()
 }
@@ -59,7 +63,7 @@ fn a_bounce_means_what_its_action_and_the_reply_say() {
         ("Host not found.", "Action: failed\nStatus: 4.4.7".into(), Some(Fate::Expired)),
         ("", "Action: Delayed (will retry)\nStatus: 5.1.1".into(), Some(Fate::Delayed)),
         ("", "Action: delivered\nStatus: 2.0.0".into(), Some(Fate::Delivered)),
-        ("", "Action: relayed\nStatus: 2.0.0".into(), None),
+        ("", "Action: relayed\nStatus: 2.0.0".into(), Some(Fate::Relayed)),
     ] {
         assert_eq!(fates(&bounce(notice, &fields)), [fate], "{notice} {fields}");
     }

@@ -12,10 +12,13 @@ pub(super) fn read(event: Json) -> Result<Option<DeliveryReport>, Malformed> {
     let ours = headers.find(|header| {
         ["x-receipt-id", "receipt_id"].contains(&&*header.get("name").text().to_ascii_lowercase())
     });
+    let tagged = data.get("tags").get("receipt_id").text().parse().ok();
     let bounce = data.get("bounce");
     Ok(fate(&kind, bounce).map(|fate| {
         DeliveryReport {
-            receipt_id: receipt_id(ours.unwrap_or_default().get("value"), data.get("message_id")),
+            receipt_id: tagged.or_else(|| {
+                receipt_id(ours.unwrap_or_default().get("value"), data.get("message_id"))
+            }),
             message_id: as_message_id(&data.get("email_id").text()),
             recipients: recipients(data.get("to")),
             ..fate.into()

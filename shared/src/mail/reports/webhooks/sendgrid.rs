@@ -1,5 +1,6 @@
 use counterfoil_rules::delivery::feedback::{DeliveryReport, Fate};
 use counterfoil_rules::delivery::refusal::ServerReply;
+use jiff::Timestamp;
 
 use super::{Events, Json, left_of_message_id, receipt_id, recipients};
 use crate::mail::reports::{Malformed, as_message_id};
@@ -13,15 +14,23 @@ pub(super) fn read(body: Json<'_>) -> Result<Events<'_>, Malformed> {
 fn report(event: Json) -> Option<DeliveryReport> {
     fate(event).map(|fate| {
         DeliveryReport {
-            // A late bounce has lost the unique arguments.
             receipt_id: receipt_id(event.get("receipt_id"), event.get("smtp-id")),
             message_id: as_message_id(queue_id(&event.get("sg_message_id").text()))
                 .or_else(|| as_message_id(&left_of_message_id(event.get("smtp-id")))),
             recipients: recipients(event.get("email")),
+            last_sent_before: time_of_a_late_bounce(event),
             ..fate.into()
         }
         .saying(&event.get("reason").string().unwrap_or(event.get("response").text()))
     })
+}
+
+/// Such a bounce has lost our id and SendGrid's own, and has only the address.
+fn time_of_a_late_bounce(event: Json) -> Option<Timestamp> {
+    let has_no_id = event.get("receipt_id").is_null() && event.get("sg_message_id").is_null();
+    let second: i64 = event.get("timestamp").as_written().parse().ok()?;
+    let end_of_it = Timestamp::from_second(second.saturating_add(1)).ok();
+    end_of_it.filter(|_| has_no_id && event.get("event").text() == "bounce")
 }
 
 fn fate(event: Json) -> Option<Fate> {

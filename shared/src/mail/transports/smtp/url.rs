@@ -2,32 +2,31 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
-use lettre::message::header::{HeaderName, HeaderValue};
-use lettre::transport::smtp::authentication::Credentials;
 use lettre::transport::smtp::extension::ClientId;
-use native_tls::Certificate;
 use url::Url;
 
-use super::server::{SmtpServer, Tls, is_loopback};
+use super::oauth::OAuthClient;
+use super::server::{SmtpServer, Tls};
 use crate::mail::reports::Provider;
-use crate::mail::transports::options::{UrlOptions, decoded};
+use crate::mail::transports::http::Account;
+use crate::mail::transports::options::{UrlOptions, decoded, header, is_loopback, private_url};
+use crate::mail::transports::tls::authorities;
 use crate::mail::transports::{FORMS, ParsedEntry, SharedOptions};
 
-const OPTIONS: [&str; 8] =
-    ["name", "tls", "ca", "helo", "rate", "connections", "provider", "header"];
-/// With these, a header would change who gets the email or how it is read.
-const RESERVED_HEADERS: [&str; 9] = [
-    "from",
-    "to",
-    "cc",
-    "bcc",
-    "subject",
-    "date",
-    "mime-version",
-    "content-type",
-    "content-transfer-encoding",
+const OPTIONS: [&str; 12] = [
+    "name",
+    "tls",
+    "ca",
+    "helo",
+    "rate",
+    "connections",
+    "provider",
+    "header",
+    "api",
+    "oauth_token_url",
+    "oauth_client_id",
+    "oauth_scope",
 ];
-
 pub(crate) fn read(text: &str, shared: &SharedOptions) -> Option<Result<ParsedEntry, String>> {
     let url = Url::parse(text).ok().filter(|url| {
         matches!(url.scheme(), "smtp" | "smtps")
@@ -60,24 +59,54 @@ fn parse(url: &Url, shared: &SharedOptions) -> Result<(SmtpServer, UrlOptions), 
     if tls == Tls::Off && !authorities.is_empty() {
         return Err("has `ca` but no TLS: add tls=required".into());
     }
-    let credentials = (!url.username().is_empty()).then(|| {
-        Credentials::new(decoded(url.username()), decoded(url.password().unwrap_or_default()))
-    });
+    let (user, password) = (decoded(url.username()), decoded(url.password().unwrap_or_default()));
     let greeting = |value: &str| {
         helo(value).ok_or_else(|| "must be a full domain name or an IP address".to_owned())
     };
-    let server = SmtpServer {
+    let mut server = SmtpServer {
         port: url.port().unwrap_or(usual_port),
         tls,
         authorities,
-        credentials,
+        oauth: oauth(&options, !user.is_empty() && !password.is_empty())?,
+        api: None,
+        user,
+        password: password.into(),
         helo: options.one("helo", greeting)?.unwrap_or_else(|| shared.helo.clone()),
         provider: options.one("provider", str::parse)?.or_else(|| Provider::of_host(&host)),
         headers: options.all("header", header)?,
         return_path: shared.return_path.clone(),
         host,
     };
+    server.api = api(&server, options.one("api", private_url)?)?;
     Ok((server, options))
+}
+
+fn oauth(options: &UrlOptions, has_a_login: bool) -> Result<Option<OAuthClient>, String> {
+    let text = |name| options.one(name, |value| Ok(value.to_owned()));
+    match (options.one("oauth_token_url", private_url)?, text("oauth_client_id")?, text("oauth_scope")?) {
+        (None, None, None) => Ok(None),
+        (Some(token_url), Some(client_id), Some(scope)) if has_a_login => {
+            Ok(Some(OAuthClient { token_url, client_id, scope }))
+        }
+        _ => Err("needs all of oauth_token_url, oauth_client_id and oauth_scope, with the mailbox as its user and the client secret as its password".into()),
+    }
+}
+
+/// Three providers take the SMTP password as an API key. A relay's password is never sent to them.
+fn api(server: &SmtpServer, given: Option<Url>) -> Result<Option<Account>, String> {
+    let usual = match Provider::of_host(&server.host) {
+        Some(Provider::Postmark) => Some("https://api.postmarkapp.com"),
+        Some(Provider::Resend) => Some("https://api.resend.com"),
+        Some(Provider::Sendgrid) if server.host.contains(".eu.") => {
+            Some("https://api.eu.sendgrid.com")
+        }
+        Some(Provider::Sendgrid) => Some("https://api.sendgrid.com"),
+        Some(Provider::Mailgun) | None => None,
+    };
+    let Some(url) = given.or_else(|| usual?.parse().ok()) else { return Ok(None) };
+    let provider = server.provider.ok_or("has `api` but no `provider`")?;
+    let (authorities, headers) = (server.authorities.clone(), server.headers.clone());
+    Ok(Some(Account::at(&url, provider, Some(&server.password), authorities, headers)?))
 }
 
 /// The first of `hosts` that a server would accept in a greeting.
@@ -99,32 +128,12 @@ fn helo(text: &str) -> Option<ClientId> {
     }
 }
 
-fn header(text: &str) -> Result<HeaderValue, String> {
-    const FORM: &str = "must be Name:value, on one line";
-    let (name, value) = text.split_once(':').ok_or(FORM)?;
-    if RESERVED_HEADERS.contains(&name.to_ascii_lowercase().as_str()) {
-        return Err(
-            "cannot set the sender, a recipient, the subject, the date or the format".into()
-        );
-    }
-    if value.trim().is_empty() || text.contains(char::is_control) {
-        return Err(FORM.into());
-    }
-    let name = HeaderName::new_from_ascii(name.to_owned()).map_err(|_| FORM)?;
-    Ok(HeaderValue::new(name, value.trim().to_owned()))
-}
-
-fn authorities(path: &str) -> Result<Vec<Certificate>, String> {
-    let pem = std::fs::read(path).map_err(|error| format!("cannot be read: {error}"))?;
-    let bundle = Certificate::stack_from_pem(&pem).ok().filter(|all| !all.is_empty());
-    bundle.ok_or_else(|| "must be a file of PEM certificates".into())
-}
-
 #[cfg(test)]
 mod tests {
     use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
+    use secrecy::ExposeSecret;
 
     use super::*;
     use crate::mail::transports::ses::{SesOptions, SesSuppression};
@@ -163,11 +172,21 @@ mod tests {
             ("header=Bcc:x@y.test", "recipient"),
             ("header=X-A:b%0D%0ABcc:x@y.test", "one line"),
             ("header=X-A", "Name:value"),
+            ("oauth_scope=mail", "all of oauth_token_url"),
+            ("oauth_token_url=http://login.test", "only for loopback"),
+            ("api=https://api.test", "no `provider`"),
             ("timeout=5", "unknown option"),
         ] {
             let said = server(&format!("smtp://mail.test?{query}")).err().unwrap();
             assert!(said.contains(complaint), "{query}: {said}");
         }
+    }
+
+    #[test]
+    fn the_password_goes_to_a_providers_api_only_if_it_is_that_providers() {
+        let has_api = |rest| server(&format!("smtp://user:key@{rest}")).unwrap().api.is_some();
+        assert!(has_api("smtp.postmarkapp.com") && has_api("smtp.sendgrid.net"));
+        assert!(!has_api("relay.test?provider=postmark") && !has_api("smtp.mailgun.org"));
     }
 
     #[test]
@@ -201,8 +220,8 @@ mod tests {
         #[test]
         fn any_encoded_password_arrives_whole(password in "\\PC{0,20}") {
             let text = format!("smtp://user:{}@mail.test", utf8_percent_encode(&password, NON_ALPHANUMERIC));
-            let login = server(&text).unwrap().credentials;
-            prop_assert!(login == Some(Credentials::new("user".into(), password)));
+            let login = server(&text).unwrap();
+            prop_assert!((&*login.user, login.password.expose_secret()) == ("user", &*password));
         }
     }
 
