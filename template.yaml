@@ -42,7 +42,7 @@ Parameters:
     Type: String
     Default: "false"
     AllowedValues: ["false", "true"]
-    Description: Lets functions in the stack's own network reach the internet, for webhooks and SMTP.
+    Description: Lets functions in the stack's own network reach the internet, for webhooks and other providers.
   ArchiveUrl:
     Type: String
     Default: ""
@@ -104,9 +104,11 @@ Parameters:
 
   # Each running instance holds one database connection. docs/deployment.md has the budget.
   PublicRouteRate: {Type: Number, Default: 20, MinValue: 1}
-  PublicRouteBurst: {Type: Number, Default: 15, MinValue: 1}
+  PublicRouteBurst: {Type: Number, Default: 10, MinValue: 1}
   ServerApiRate: {Type: Number, Default: 50, MinValue: 1}
   ServerApiBurst: {Type: Number, Default: 30, MinValue: 1}
+  ReportRate: {Type: Number, Default: 200, MinValue: 1}
+  ReportBurst: {Type: Number, Default: 25, MinValue: 1}
   SenderInstances: {Type: Number, Default: 4, MinValue: 2, MaxValue: 1000}
   ReservedConcurrency:
     Type: Number
@@ -152,6 +154,7 @@ Parameters:
   BlockedDomains: {Type: String, Default: ""}
   BlockedDomainsFile: {Type: String, Default: ""}
   OnlySendTo: {Type: String, Default: ""}
+  DnsResolver: {Type: String, Default: ""}
   SendRate: {Type: String, Default: ""}
   SendBudget: {Type: String, Default: ""}
   SendTimeout: {Type: String, Default: ""}
@@ -269,6 +272,7 @@ Conditions:
   NoBlockedDomains: !Equals [!Ref BlockedDomains, ""]
   NoBlockedDomainsFile: !Equals [!Ref BlockedDomainsFile, ""]
   NoOnlySendTo: !Equals [!Ref OnlySendTo, ""]
+  NoDnsResolver: !Equals [!Ref DnsResolver, ""]
   NoSendRate: !Equals [!Ref SendRate, ""]
   NoSendBudget: !Equals [!Ref SendBudget, ""]
   NoSendTimeout: !Equals [!Ref SendTimeout, ""]
@@ -364,6 +368,7 @@ Globals:
         COUNTERFOIL_BLOCKED_DOMAINS: !If [NoBlockedDomains, !Ref AWS::NoValue, !Ref BlockedDomains]
         COUNTERFOIL_BLOCKED_DOMAINS_FILE: !If [NoBlockedDomainsFile, !Ref AWS::NoValue, !Ref BlockedDomainsFile]
         COUNTERFOIL_ONLY_SEND_TO: !If [NoOnlySendTo, !Ref AWS::NoValue, !Ref OnlySendTo]
+        COUNTERFOIL_DNS_RESOLVER: !If [NoDnsResolver, !Ref AWS::NoValue, !Ref DnsResolver]
         COUNTERFOIL_SEND_RATE: !If [NoSendRate, !Ref AWS::NoValue, !Ref SendRate]
         COUNTERFOIL_SEND_BUDGET: !If [NoSendBudget, !Ref AWS::NoValue, !Ref SendBudget]
         COUNTERFOIL_SEND_TIMEOUT: !If [NoSendTimeout, !Ref AWS::NoValue, !Ref SendTimeout]
@@ -413,6 +418,10 @@ Resources:
         ANY /v1/{proxy+}:
           ThrottlingRateLimit: !Ref ServerApiRate
           ThrottlingBurstLimit: !Ref ServerApiBurst
+        # Mailgun never repeats a report of delivery, so these must keep up with the senders.
+        ANY /v1/feedback/{proxy+}:
+          ThrottlingRateLimit: !Ref ReportRate
+          ThrottlingBurstLimit: !Ref ReportBurst
       AccessLogSettings:
         DestinationArn: !GetAtt AccessLogs.Arn
         # The route, and never the query string, which holds the token.
@@ -610,7 +619,8 @@ Resources:
             - Effect: Allow
               Action: [sqs:SendMessage, sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
               Resource: !GetAtt DeliveryQueue.Arn
-            - {Effect: Allow, Action: ses:GetAccount, Resource: "*"}
+            # The second lets a verified user back in. Neither has a resource type.
+            - {Effect: Allow, Action: [ses:GetAccount, ses:DeleteSuppressedDestination], Resource: "*"}
             # Any identity, because the sandbox also checks the recipient's. The condition fixes the senders.
             - Effect: Allow
               Action: [ses:SendEmail, ses:SendRawEmail]
@@ -853,7 +863,7 @@ Resources:
         !Ref DarkLogoUrl, !Ref ReplyTo, !Ref SupportUrl, !Ref Footer, !Ref AllowedDomainsFile,
         !Ref Languages, !Ref BlockedDomainsFile, !Ref SendBudget, !Ref ReturnPath, !Ref DatabaseRootsFile,
         !Ref TransportsSecretArn, !Ref FeedbackKeysSecretArn,
-        !Ref AppUrl, !Ref AuditRetention, !Ref OnlySendTo]
+        !Ref AppUrl, !Ref AuditRetention, !Ref OnlySendTo, !Ref DnsResolver]
 
   # Lambda needs these rights to join the network. The functions' own code does not.
   NoNetworkChanges:

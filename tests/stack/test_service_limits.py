@@ -115,3 +115,21 @@ def test_the_sender_may_use_only_its_own_addresses_with_or_without_a_name(
         for statement in statements
     ]
     assert any(matches) == allowed
+
+
+def test_the_default_throttles_fit_the_default_database(template: Json) -> None:
+    """The sum in docs/deployment.md, against the 181 connections of which RDS keeps three."""
+    routes = template["Resources"]["Api"]["Properties"]
+    public, own = routes["DefaultRouteSettings"], routes["RouteSettings"]
+
+    def instances(throttle: Json, seconds: float) -> float:
+        burst, rate = (
+            template["Parameters"][throttle[f"Throttling{it}Limit"]["Ref"]]["Default"]
+            for it in ("Burst", "Rate")
+        )
+        return float(burst + rate * seconds)
+
+    peak = 4 * instances(public, 0.05) + 2 * instances(public, 0.25) + instances(public, 0)
+    peak += instances(own["ANY /v1/{proxy+}"], 0.25)
+    peak += instances(own["ANY /v1/feedback/{proxy+}"], 0.05)
+    assert peak + template["Parameters"]["SenderInstances"]["Default"] + 2 + 4 <= 178
