@@ -53,7 +53,7 @@ mod revocation;
 mod round_trips;
 mod secrecy;
 mod sending;
-mod short_path;
+mod short_paths;
 mod sign_up;
 mod staff;
 mod support_desk;

@@ -14,7 +14,7 @@ use crate::mail::templates::{Templates, Theme};
 use crate::queue::Waker;
 use crate::settings::{Settings, SettingsError, needs};
 use crate::store::accounts::Batches;
-use crate::store::accounts::short_path::{PlainLink, Tried};
+use crate::store::accounts::plain_links::{PlainLink, Tried};
 use crate::store::db::{Batcher, Db, Submitted};
 
 const WAKING_PATIENCE: Duration = Duration::from_secs(1);

@@ -6,7 +6,7 @@ use counterfoil_rules::flows::Effect;
 
 use super::{Credential, Presentation, Remembered};
 use crate::entropy::ENTROPY;
-use crate::store::accounts::short_path::{self, PlainLink, Tried};
+use crate::store::accounts::plain_links::{self, PlainLink, Tried};
 use crate::store::db;
 use crate::telemetry::metrics;
 use crate::use_cases::app::App;
@@ -40,7 +40,7 @@ impl Presentation<'_> {
 pub(super) async fn use_link(app: &App, link: PlainLink) -> Result<Option<Grant>, Error> {
     let submit = || {
         let db = app.db.clone();
-        app.plain_links.submit(link.clone(), move |all| short_path::use_links(db.clone(), all))
+        app.plain_links.submit(link.clone(), move |all| plain_links::use_links(db.clone(), all))
     };
     let Tried { count, used } = db::with_retries(submit).await?;
     app.limiter.refuse_if_over(link.client, count)?;
