@@ -6,6 +6,7 @@ mod finished;
 mod presentation;
 mod requests;
 mod revocation;
+mod wildcards;
 
 use std::collections::HashMap;
 use std::time::Duration;
