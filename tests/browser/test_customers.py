@@ -53,6 +53,7 @@ def test_a_new_brand_is_all_that_its_invitation_and_pages_show(
         page.get_by_role("button").click()
         page.wait_for_url(f"**/confirm?result={heading}*")
         shows_only_hooli()
+        server.api.delete("/v1/users/guest")
     page.goto(f"http://hooli.localhost:{port}/confirm/resend")
     shows_only_hooli()
 

@@ -32,7 +32,7 @@ def test_lifting_a_suppression_lets_mail_through(
     mail.mended.add("gone-for-now@example.com")
     lift(row)
     expect(row.get_by_text("Lifted", exact=True)).to_be_visible()
-    expect(row).to_contain_text("providers keep suppression lists of their own")
+    expect(row).to_contain_text("if the provider keeps a suppression list, remove the address")
     send(server, "gone-for-now", "sent")
     console.reload()
     expect(console.get_by_role("listitem")).to_contain_text(["gone-for-good@example.com"])
