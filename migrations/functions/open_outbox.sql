@@ -13,6 +13,7 @@ DECLARE
     probed_brands text[] := '{}';
     locked uuid[];
     moved boolean := false;
+    heads json[];
     -- A claim has one time, or a probe could fall due after its email had been looked for.
     moment timestamptz;
 BEGIN
@@ -36,7 +37,7 @@ BEGIN
     END IF;
     IF q ? 'claim' THEN
         moment := coalesce(moment, clock_timestamp());
-        SELECT * INTO locked, moved
+        SELECT * INTO locked, moved, heads
         FROM counterfoil.vN_lock_due_emails(q->'claim', moment, probed_domains, probed_brands);
     ELSE
         locked := ARRAY(SELECT jsonb_array_elements_text(q->'receipt_ids')::uuid);
@@ -47,6 +48,7 @@ BEGIN
     END IF;
     RETURN json_build_object(
         'now', moment, 'slots', coalesce(pace, '{}'), 'moved', moved,
+        'heads', coalesce(heads, '{}'),
         -- A claim only reads those that are not paused, to judge the blocks of its emails.
         'circuits', coalesce(circuits, (
             SELECT json_object_agg(c.name, c) FROM counterfoil.circuits c

@@ -98,3 +98,39 @@ async fn earlier_tries_are_kept_but_not_read_again() {
         1
     );
 }
+
+#[tokio::test]
+async fn a_claim_that_knows_the_heads_reads_no_sent_email_and_still_finds_a_new_queue() {
+    let app = Stage::new().await.start_as("api", &[]).await;
+    let waiting = queue_at(&app, VERIFICATION, "acme.test", 40).await;
+    app.db().pass("1 minute").await;
+    let open_transaction = app.db().session().await;
+    open_transaction
+        .batch_execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        .await
+        .unwrap();
+    app.db()
+        .change(&format!("UPDATE outbox SET state = 'sent' WHERE receipt_id < '{}'", waiting[38]))
+        .await;
+
+    let client = app.db().client().await;
+    let claim = async |heads: &Value| {
+        let claim = json!({"most": 2, "domain_share": 1, "busy_domains": [], "slow_seconds": 1, "heads": heads});
+        let sql = format!("SELECT counterfoil.vN_open_outbox('{}')", json!({"claim": claim}));
+        let sql = counterfoil_migrations::with_version(&sql);
+        let count = "SELECT pg_stat_get_xact_tuples_returned('outbox_lanes'::regclass)";
+        let entries_read = async || client.query_one(count, &[]).await.unwrap().get::<_, i64>(0);
+        client.batch_execute("BEGIN").await.unwrap();
+        let before = entries_read().await;
+        let opened: Value = client.query_one(&sql, &[]).await.unwrap().get(0);
+        let read = entries_read().await - before;
+        client.batch_execute("ROLLBACK").await.unwrap();
+        (opened, read)
+    };
+    let (first, read_at_first) = claim(&json!([])).await;
+    assert!(read_at_first > 38, "{read_at_first}");
+    let urgent = queue_one(&app, MAGIC, "acme.test").await;
+    let (second, read) = claim(&first["heads"]).await;
+    assert_eq!(column(&second["deliveries"], "receipt_id"), [&*urgent, &*waiting[38]]);
+    assert!(read < 10, "{read}");
+}

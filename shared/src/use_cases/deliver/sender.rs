@@ -1,9 +1,9 @@
 //! Claim, send, record. No transaction is open while the provider is called.
 
 use std::convert::Infallible;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use counterfoil_rules::delivery::{
@@ -15,6 +15,7 @@ use futures_util::future::join_all;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 
+use super::bookmark::Bookmark;
 use super::metered::{MeteredTransport, Slot};
 use crate::mail::email::{Email, Origin};
 use crate::mail::encryption::decrypt;
@@ -35,6 +36,7 @@ pub struct Sender {
     /// The transport that new mail went to at the last claim.
     preferred: AtomicUsize,
     leased: AtomicU64,
+    bookmark: Mutex<Bookmark>,
     recording: Batcher<Submitted<Finished, ()>>,
 }
 
@@ -63,9 +65,8 @@ impl Sender {
             }
             transports.push(MeteredTransport::connect(entry, settings.send_timeout).await);
         }
-        let (preferred, leased) = Default::default();
-
-        Self { app, origin, transports, preferred, leased, recording: Batcher::new(None) }
+        let (preferred, leased, bookmark) = Default::default();
+        Self { app, origin, transports, preferred, leased, bookmark, recording: Batcher::new(None) }
     }
 
     fn lease(&self) -> Duration {
@@ -89,7 +90,7 @@ impl Sender {
         let names = self.app.settings.transports.names();
         let selection = Selection::Due { claim: &claim, transports: &names };
         let paced = rates.iter().any(Option::is_some);
-        let (done, has_moved) =
+        let (done, has_moved, heads) =
             deliveries::transact(&self.app.db, selection, paced, |opened, ledger| {
                 let room = |(place, metered): (usize, &MeteredTransport)| {
                     let stored = ledger.slots.get(names[place]).copied();
@@ -104,13 +105,18 @@ impl Sender {
                 };
                 let mut rooms: Vec<_> = self.transports.iter().enumerate().map(room).collect();
                 let turn = self.leased.load(Relaxed);
+                let is_full = opened.deliveries.len() >= claim.most && !opened.has_moved;
                 (
                     dispatch(opened.deliveries, &mut rooms, turn, ledger, self.rules(&names)),
                     opened.has_moved,
+                    is_full.then_some(opened.heads),
                 )
             })
             .await?;
 
+        // Only a claim from the start can tell that nothing is due.
+        let may_have_missed_some = heads.is_none() && !claim.heads.is_empty();
+        self.bookmark.lock().expect("no holder panics").keep(heads.unwrap_or_default());
         self.preferred.store(done.preferred.unwrap_or_default(), Relaxed);
         self.leased.fetch_add(done.jobs.len() as u64, Relaxed);
         let occupy = |job: Job| Leased {
@@ -119,7 +125,10 @@ impl Sender {
             job,
         };
         Ok(Round {
-            more: has_moved || done.has_cleared || done.jobs.len() >= claim.most,
+            more: has_moved
+                || may_have_missed_some
+                || done.has_cleared
+                || done.jobs.len() >= claim.most,
             obstacle: done.obstacle,
             leased: done.jobs.into_iter().map(occupy).collect(),
         })
@@ -137,6 +146,7 @@ impl Sender {
             domain_share: SlotClass::of_a_slow_domain(preferred.slots()),
             busy_domains: preferred.busy().into_iter().filter_map(slow_domain).collect(),
             slow_seconds: SLOW_FOR.as_secs_f64(),
+            heads: self.bookmark.lock().expect("no holder panics").take(),
         })
     }
 
