@@ -42,7 +42,7 @@ async fn trips(relay: &Relay, status: u16, call: impl Fn(usize) -> Call) -> usiz
 }
 
 #[tokio::test]
-async fn with_the_clients_count_a_consume_takes_one_trip_and_asking_or_redeeming_two() {
+async fn with_the_clients_count_the_short_paths_take_one_trip_and_the_others_two() {
     let app = App::start().await;
     let (mut verifications, mut resets) = (Vec::new(), Vec::new());
     for n in 0..3 {
@@ -62,6 +62,16 @@ async fn with_the_clients_count_a_consume_takes_one_trip_and_asking_or_redeeming
     let redeem = |n: usize| merged(json!({"flow": RESET, "token": resets[n]}), client.clone());
     assert_eq!(trips(&relay, 200, |n| api.post(REDEEM, redeem(n))).await, 2);
     assert_eq!(app.db().count("rate_counters WHERE hits IN (3, 6)").await, 2);
+
+    let sign_up = |n: usize| {
+        let fields = merged(json!({"email": format!("new{n}@acme.test")}), client.clone());
+        api.ask(VERIFICATION, &format!("new-{n}"), fields).idempotent(&n.to_string())
+    };
+    assert_eq!(trips(&relay, 201, sign_up).await, 1);
+    let external = |n: usize| {
+        api.ask_address(RESET, &format!("new{n}@acme.test"), json!({"external_link": LANDING}))
+    };
+    assert_eq!(trips(&relay, 201, external).await, 1);
 
     let limited = app.stage.serve("api", &[settings[0], ("IP_LIMIT", "1/1h")]).await;
     assert_eq!(trips(&relay, 429, |_| limited.consume("cfev0")).await, 0, "a flood is free");

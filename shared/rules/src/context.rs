@@ -17,7 +17,7 @@ pub struct Entropy {
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
-    /// The database's clock, read once the locks were held.
+    /// The database's clock, read once the locks were held. For a plain email it is the service's.
     pub now: Timestamp,
     pub correlation_id: Uuid,
     /// The name of the key that called, if one did.

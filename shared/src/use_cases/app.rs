@@ -13,8 +13,9 @@ use super::stored_keys::StoredKeys;
 use crate::mail::templates::{Templates, Theme};
 use crate::queue::Waker;
 use crate::settings::{Settings, SettingsError, needs};
-use crate::store::accounts::Batches;
+use crate::store::accounts::plain_emails::{Offer, Offered};
 use crate::store::accounts::plain_links::{PlainLink, Tried};
+use crate::store::accounts::{Batches, OVERLAP};
 use crate::store::db::{Batcher, Db, Submitted};
 
 const WAKING_PATIENCE: Duration = Duration::from_secs(1);
@@ -30,6 +31,7 @@ pub struct App {
     pub(crate) stored_keys: StoredKeys,
     pub(super) stored_brands: StoredBrands,
     pub(super) batches: Batches,
+    pub(super) plain_emails: Batcher<Submitted<Offer, Offered>>,
     pub(super) plain_links: Batcher<Submitted<PlainLink, Tried>>,
     pub(super) limiter: RateLimiter,
     waker: Option<Arc<dyn Waker>>,
@@ -50,6 +52,7 @@ impl App {
             keys: core.keys,
             stored_keys: StoredKeys::new(),
             batches: Batches::default(),
+            plain_emails: Batcher::new(Some(OVERLAP)),
             plain_links: Batcher::new(None),
             limiter: RateLimiter::default(),
             waker: None,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use counterfoil_rules::api_keys::{ApiKey, Confinement};
 use counterfoil_rules::audit::{AuditAction, AuditEntry, Concerned};
+use counterfoil_rules::context::Context;
 use counterfoil_rules::events::{Event, EventType};
 use counterfoil_rules::limits::{Quota, network_of};
 use counterfoil_rules::receipts::Receipt;
@@ -54,6 +55,17 @@ impl<'a> Caller<'a> {
         idempotency: Option<&'a Idempotency>,
     ) -> Self {
         Self { identity, correlation_id, idempotency, client: None, uncounted: None, reason: None }
+    }
+
+    pub fn context<'b>(&'b self, app: &'b App, now: Timestamp) -> Context<'b> {
+        Context {
+            now,
+            correlation_id: self.correlation_id,
+            asked_by: self.identity.key.as_ref().map(|key| key.name.as_str()),
+            policy: &app.settings.policy,
+            keys: &app.keys,
+            entropy: ENTROPY,
+        }
     }
 
     /// An event that this request causes outside any account's transaction.

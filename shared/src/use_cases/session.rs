@@ -19,7 +19,6 @@ use super::app::App;
 use super::caller::{Caller, Identity};
 use super::error::Error;
 use super::idempotency::Idempotency;
-use crate::entropy::ENTROPY;
 use crate::store::accounts;
 use crate::store::accounts::{Opened, Opening, Selector};
 use crate::store::db::{self, DbError, Transaction};
@@ -112,16 +111,8 @@ impl<'a> Session<'a> {
     }
 
     fn new(app: &'a App, caller: &'a Caller<'a>, opened: &mut Opened) -> Self {
-        let Caller { ref identity, correlation_id, idempotency, .. } = *caller;
-        tracing::debug!(request_id = %correlation_id, "transaction");
-        let context = Context {
-            now: opened.now,
-            correlation_id,
-            asked_by: identity.key.as_ref().map(|key| key.name.as_str()),
-            policy: &app.settings.policy,
-            keys: &app.keys,
-            entropy: ENTROPY,
-        };
+        tracing::debug!(request_id = %caller.correlation_id, "transaction");
+        let (context, idempotency) = (caller.context(app, opened.now), caller.idempotency);
         Self {
             context,
             parties: Parties {

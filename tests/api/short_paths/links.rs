@@ -1,12 +1,8 @@
-//! The same seeded histories go to two installations, of which one cannot take the short path.
-//! Every answer and every row must be the same.
-
-use std::collections::HashMap;
-
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
+use super::{assert_alike, rows};
 use crate::support::*;
 
 const WITHOUT_THE_SHORT_PATH: &str = "
@@ -24,17 +20,6 @@ const NOTING_THE_SHORT_PATH: &str = "
         INSERT INTO counterfoil.short_uses SELECT answer->'used' WHERE answer->>'used' IS NOT NULL;
         RETURN answer;
     END $$";
-
-/// Each table that a use writes, in an order that does not depend on random values.
-const ROWS: [&str; 6] = [
-    "SELECT to_jsonb(u) FROM users u ORDER BY user_id",
-    "SELECT to_jsonb(r) FROM auth_email_attempts r ORDER BY user_id, flow, attempt_number",
-    "SELECT to_jsonb(t) - '{token_hash, code_hash}'::text[] FROM email_verification_tokens t ORDER BY created_at",
-    "SELECT to_jsonb(e) - '{seq, position}'::text[] FROM events e WHERE type::text NOT LIKE 'delivery%' ORDER BY seq",
-    "SELECT to_jsonb(i) - 'fingerprint' || jsonb_build_object('hours', round(extract(epoch FROM expires_at - now()) / 3600))
-     FROM idempotency_records i ORDER BY key_hash",
-    "SELECT jsonb_build_array(bucket, hits) FROM rate_counters ORDER BY bucket",
-];
 
 struct Run {
     app: App,
@@ -62,10 +47,7 @@ impl Run {
                 run.step(&user_id).await;
             }
         }
-        for query in ROWS {
-            let rows = run.app.db().client().await.query(query, &[]).await.unwrap();
-            run.seen.extend(rows.iter().map(|row| row.get::<_, Value>(0).to_string()));
-        }
+        run.seen.extend(rows(&run.app).await);
         for metric in ["consumed", "replayed", "rejected"] {
             run.seen.push(run.app.metric(metric).await.to_string());
         }
@@ -128,23 +110,6 @@ impl Run {
         self.seen
             .push(self.tokens.iter().fold(shown, |shown, token| shown.replace(token, "<token>")));
     }
-
-    /// With each id numbered by its first appearance, and each time blanked.
-    fn comparable(&self) -> Vec<String> {
-        let mut ids = HashMap::new();
-        let mut blanked = |word: &str| match word.trim_end_matches(['"', ' ', '=', '<', '>']) {
-            id if id.parse::<uuid::Uuid>().is_ok() => {
-                let next = ids.len();
-                format!("<id {}>", ids.entry(id.to_owned()).or_insert(next))
-            }
-            time if time.parse::<jiff::Timestamp>().is_ok() => "<time>".to_owned(),
-            _ => word.to_owned(),
-        };
-        let words = |line: &String| {
-            line.split_inclusive(['"', ' ', '=', '<', '>']).map(&mut blanked).collect()
-        };
-        self.seen.iter().map(words).collect()
-    }
 }
 
 #[tokio::test]
@@ -154,10 +119,7 @@ async fn both_paths_give_the_same_answers_and_rows() {
             Run::through(seed, on_resend, NOTING_THE_SHORT_PATH),
             Run::through(seed, on_resend, WITHOUT_THE_SHORT_PATH),
         );
-        for (short, general) in short.comparable().iter().zip(&general.comparable()) {
-            assert_eq!(short, general, "seed {seed}");
-        }
-        assert_eq!(short.seen.len(), general.seen.len());
+        assert_alike(&short.seen, &general.seen, seed);
         assert!(short.app.db().count("short_uses").await >= 5, "seed {seed}");
     }
 }

@@ -4,6 +4,7 @@ mod body;
 mod deciding;
 mod fields;
 mod finished;
+mod plain;
 mod repeating;
 
 use std::ops::Not;
@@ -13,6 +14,7 @@ use serde::{Serialize, Serializer};
 pub use body::{Allowed, AuthEmailRequest};
 pub use deciding::{RecipientFacts, Unmet};
 pub use fields::{LONGEST_TTL_SECONDS, scope};
+pub use plain::PlainEmail;
 
 use crate::addresses::Address;
 use crate::content::Packed;

@@ -1,4 +1,3 @@
-
 use crate::redirects::AllowedRedirects;
 
 fn allowing(entry: &str) -> Result<AllowedRedirects, String> {

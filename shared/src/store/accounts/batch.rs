@@ -13,7 +13,7 @@ use crate::store::db::{Batcher, Db, DbError, Overlap};
 use crate::store::rate_counters::Count;
 
 /// A transaction that is stuck on a lock must hold up no other.
-const OVERLAP: Overlap =
+pub(crate) const OVERLAP: Overlap =
     Overlap { enough: 8, largest: 32, longest_wait: Duration::from_millis(10) };
 
 pub(crate) struct Batches(Batcher<Member>);

@@ -1,5 +1,7 @@
 //! The two ways to ask for an email: the application's request, and anybody's resend.
 
+mod short_path;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,11 +28,15 @@ const MAIL_SERVERS_RETRY_FOR: Duration = Duration::from_hours(5 * 24);
 /// `floor` is when the caller answers, if it hides how long the work took.
 pub(crate) async fn ask(
     app: &App,
-    caller: Caller<'_>,
+    mut caller: Caller<'_>,
     request: &EmailRequest<'_>,
     theme: &Theme,
     floor: Option<Instant>,
 ) -> Result<Answer<Receipt>, Error> {
+    if let Some(receipt) = short_path::queue(app, &mut caller, request, theme).await? {
+        announce(app, Some(&receipt), floor).await;
+        return Ok(Answer::first(receipt));
+    }
     let flow = request.flow;
     let selector = Selector::email(request, &app.settings.policy);
     let encrypted: Option<Arc<[u8]>> =
