@@ -106,7 +106,7 @@ READ_PLAINLY = """texts => texts.map(text => {
 
 def test_the_wildcard_agrees_with_the_browser(server: DevServer, page: Page) -> None:
     """Nothing passes that Chromium would take elsewhere, and every plain URL below it does."""
-    chance, cases = random.Random(1), {}
+    chance, cases = random.Random(1), dict[str, bool]()
     while len(cases) < 500:
         is_odd = [chance.random() < 0.2 for _ in PARTS]
         parts = (chance.choice(forms[odd]) for forms, odd in zip(PARTS, is_odd, strict=True))

@@ -35,7 +35,7 @@ def fields_of(request: Request) -> object:
 
 
 def receipt_of(request: Request) -> str:
-    return re.findall(r"<([\w-]{36})@", request.body.decode(errors="replace"))[0]
+    return str(re.findall(r"<([\w-]{36})@", request.body.decode(errors="replace"))[0])
 
 
 class ProviderApi(Receiver):

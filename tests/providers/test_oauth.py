@@ -53,7 +53,7 @@ class Exchange(MailServer):
     async def handle_RCPT(
         self, server: SMTP, session: Session, envelope: Envelope, address: str, options: list[str]
     ) -> str:
-        if not self.tokens.is_valid(session.auth_data):
+        if not self.tokens.is_valid(str(session.auth_data)):
             return "535 5.7.3 Authentication unsuccessful"
         return await super().handle_RCPT(server, session, envelope, address, options)
 

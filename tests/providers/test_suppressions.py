@@ -1,5 +1,7 @@
 """The providers' own lists."""
 
+from collections.abc import Callable
+
 import psycopg
 
 from tests.harness.api import Api, Json, expect
@@ -10,7 +12,7 @@ from tests.providers.stand_in import KEY, ProviderApi, receipt_of
 
 ANN = "ann+1@example.org"
 # What each webhook says when an email bounces, with the receipt id as the API was given it.
-BOUNCES = {
+BOUNCES: dict[str, Callable[[Json], object]] = {
     "postmark": lambda it: {"RecordType": "Bounce", "Type": "HardBounce", "Metadata": it},
     "resend": lambda it: {
         "type": "email.bounced",

@@ -119,7 +119,7 @@ def test_the_sender_may_use_only_its_own_addresses_with_or_without_a_name(
 
 def test_the_default_throttles_fit_the_default_database(template: Json) -> None:
     """The sum in docs/deployment.md, against the 181 connections of which RDS keeps three."""
-    routes = template["Resources"]["Api"]["Properties"]
+    routes = template["Resources"]["ApiApiGatewayDefaultStage"]["Properties"]
     public, own = routes["DefaultRouteSettings"], routes["RouteSettings"]
 
     def instances(throttle: Json, seconds: float) -> float:

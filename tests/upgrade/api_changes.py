@@ -14,7 +14,7 @@ from tests.harness.api import Json
 Direction = Literal["request", "answer"]
 
 # A caller meets these only after using a new feature. They go by the old document's schema names.
-NEW_VALUES = {"Code": {"request_timeout"}, "EventType": {"request_refused"}}
+NEW_VALUES = {"Code": {"request_timeout", "brand_declared"}, "EventType": {"request_refused"}}
 NEWLY_NULLABLE = {("AddressTimeline", "email"), ("AddressExport", "email")}
 
 _EVERY_TYPE = frozenset({"array", "boolean", "integer", "null", "number", "object", "string"})

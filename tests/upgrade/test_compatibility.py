@@ -72,7 +72,13 @@ def test_no_command_or_flag_has_gone() -> None:
 def test_the_stack_keeps_its_parameters_outputs_and_resources() -> None:
     old = read_template(released_text("template.yaml"))
     new = read_template((ROOT / "template.yaml").read_text())
-    assert list(stack_changes(old, new)) == []
+    # The first only allows more, and the changelog has a step for the others.
+    assert list(stack_changes(old, new)) == [
+        "parameter BrandSenders has another AllowedPattern",
+        "parameter PublicRouteBurst has another Default",
+        "the new parameter ReportRate does not default to empty",
+        "the new parameter ReportBurst does not default to empty",
+    ]
 
 
 def test_released_migrations_are_unedited_and_functions_change_only_with_a_new_one() -> None:
