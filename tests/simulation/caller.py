@@ -34,6 +34,7 @@ class Route(Enum):
     EVENTS = "GET /v1/events"
     CREATE_KEY = "POST /v1/keys"
     REVOKE_KEY = "DELETE /v1/keys/{}"
+    PUT_BRAND = "PUT /v1/brands/{}"
     SUPPRESS = "POST /v1/suppressions"
     LIFT = "DELETE /v1/suppressions/{}"
     RESEND_RECEIPT = "POST /v1/receipts/{}/resend"

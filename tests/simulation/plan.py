@@ -8,7 +8,10 @@ LEASE = 3 * SEND_TIMEOUT
 ANSWER_TIMEOUT = 6 * SEND_TIMEOUT
 RESPONSE_FLOOR = 0.03
 REDIRECT_URL = "https://app.example.com/done"
-BRANDS = ("globex", "initech")
+STORED_BRAND = "initech"
+BRANDS = ("globex", STORED_BRAND)
+# Every finished or relayed email says this, so one search finds any of them in the clear.
+PRIVATE_WORD = "confidential"
 # Every simulated person has an address here, so one search finds any of them in a log.
 DOMAIN = "people.example.org"
 
@@ -27,13 +30,13 @@ class Plan:
 
     @property
     def upgrades(self) -> bool:
-        """Every sixth seed starts on the released binary."""
+        """Every sixth seed starts on the released binary, and keeps to what that can do."""
         return self.seed % 6 == 0
 
     def describe(self) -> str:
         if self.upgrades:
             return "serve, upgraded under load"
-        return "Lambda, with SES and SMTP" if self.on_lambda else "serve, with two SMTP servers"
+        return "Lambda, with SES and HTTP" if self.on_lambda else "serve, with SMTP and HTTP"
 
     def random(self, purpose: str) -> Random:
         return Random(f"{self.seed}/{purpose}")

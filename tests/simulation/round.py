@@ -23,6 +23,7 @@ from tests.simulation.plan import Plan
 from tests.simulation.workload.client import Client
 from tests.simulation.workload.crowd import Crowd
 from tests.simulation.workload.staff import Staff
+from tests.simulation.workload.submitter import Submitter
 from tests.simulation.world.deployment import DATABASE, SERVERS, Deployment
 from tests.upgrade.released import released_program
 
@@ -67,7 +68,7 @@ async def _simulate(world: Deployment) -> Outcome:
     async with world, session, asyncio.TaskGroup() as tasks:
         aws = [tasks.create_task(loop) for loop in await world.start()]
         caller = Caller(session, world.urls, plan)
-        crowd = Crowd(caller, world.provider)
+        crowd = Crowd(plan, caller, world.provider)
         saboteur = Saboteur(world)
         upgrade = tasks.create_task(_upgrade(world, crowd))
         calm = asyncio.Event()
@@ -79,9 +80,12 @@ async def _simulate(world: Deployment) -> Outcome:
 
         clients = [Client(crowd, plan.random(f"client {n}")) for n in range(_CLIENTS)]
         office = Caller(session, world.urls, plan)
-        # The released binary has no stored keys.
-        staff = [] if plan.upgrades else [Staff(crowd, office, plan.random("staff"))]
-        everybody: list[Client | Staff] = [*clients, *staff]
+        staff = Staff(crowd, office, plan.random("staff"))
+        submitter = Submitter(world.submission_port)
+        everybody: list[Client | Staff | Submitter] = [*clients]
+        if not plan.upgrades:
+            await staff.store_the_brand()
+            everybody += [staff, submitter]
         await asyncio.gather(*(each.run(finished) for each in everybody))
         await _drain_outbox(url)
         for node in world.nodes.values():
@@ -99,6 +103,7 @@ async def _simulate(world: Deployment) -> Outcome:
         database.read_tables(url),
         upgrade.result(),
         office.history,
+        submitter.accepted,
     )
     return Outcome(plan, crowd.operations, saboteur.struck, evidence, check(evidence))
 
@@ -114,7 +119,10 @@ async def _upgrade(world: Deployment, crowd: Crowd) -> float:
     for step, name in enumerate(SERVERS, 3):
         await crowd.reached(step * tenth)
         world.upgrade(name)
-    return time.time()
+    upgraded_at = time.time()
+    # However long the migration took, the new binary gets its share of the work.
+    await crowd.reached(crowd.operations + 5 * tenth)
+    return upgraded_at
 
 
 async def _drain_outbox(url: str) -> None:

@@ -10,6 +10,7 @@ from tests.simulation.caller import Route
 from tests.simulation.checker import check
 from tests.simulation.checker.accounts import events_lead_to_the_present_state
 from tests.simulation.checker.evidence import Evidence
+from tests.simulation.plan import DOMAIN, PRIVATE_WORD
 from tests.simulation.round import Outcome
 
 pytestmark = pytest.mark.slow
@@ -71,6 +72,15 @@ def lose_the_outbox(sound: Evidence) -> Evidence:
     return replace(sound, tables=sound.tables | {"outbox": nothing})
 
 
+def keep_the_first_brand(sound: Evidence) -> Evidence:
+    stale = [replace(each, email=replace(each.email, revision=1)) for each in sound.handovers]
+    return replace(sound, handovers=stale)
+
+
+def lose_a_relayed_message(sound: Evidence) -> Evidence:
+    return replace(sound, relayed_to=[*sound.relayed_to, f"lost@{DOMAIN}"])
+
+
 @pytest.mark.parametrize(
     ("noticed_by", "forge"),
     [
@@ -82,6 +92,12 @@ def lose_the_outbox(sound: Evidence) -> Evidence:
         ("answered_requests_are_on_record", rewrite("refusals", correlation_id="")),
         ("answered_requests_are_on_record", rewrite("refusals", code="another")),
         ("work_matches_receipts", lose_the_outbox),
+        ("no_row_is_an_orphan", lose_the_outbox),
+        ("no_row_is_an_orphan", rewrite("former_addresses", user_id="gone")),
+        ("one_receipt_per_relayed_message", lose_a_relayed_message),
+        ("no_content_outlives_its_delivery", rewrite("outbox", content="\\x00")),
+        ("no_content_outlives_its_delivery", rewrite("delivery_tries", diagnostic=PRIVATE_WORD)),
+        ("brand_changes_reach_the_emails", keep_the_first_brand),
         ("sent_or_explained", lose_the_emails),
         ("sent_or_explained", rewrite("outbox", state="pending")),
         ("copies_show_on_the_receipt", double_the_emails),

@@ -23,6 +23,7 @@ _MUST_HAPPEN = (
     "refused used",
     "refused wrong_code",
 )
+_NEW_IN_THIS_RELEASE = ("finished emails", "sent other_email", "emails of a changed brand")
 
 
 @pytest.mark.parametrize(
@@ -37,4 +38,5 @@ def test_no_promise_is_broken(
     if outcome.violations:
         pytest.fail(outcome.failure_report(), pytrace=False)
     assert len(outcome.faults) == kinds_of_fault
-    assert [name for name in _MUST_HAPPEN if not outcome.evidence.tally()[name]] == []
+    wanted = _MUST_HAPPEN + (() if outcome.plan.upgrades else _NEW_IN_THIS_RELEASE)
+    assert [name for name in wanted if not outcome.evidence.tally()[name]] == []

@@ -15,7 +15,7 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 UNDO = "email_change_undo"
-NOTICE = "new_sign_in"
+WITHOUT_A_TOKEN = ("new_sign_in", "other_email")
 
 
 def grouped(items: Iterable[V], key: Callable[[V], K]) -> defaultdict[K, list[V]]:
@@ -46,6 +46,8 @@ class Evidence:
     upgraded_at: float = 0
     """When the last process of the released binary had gone."""
     staff_history: list[Exchange] = field(default_factory=list)
+    relayed_to: list[str] = field(default_factory=list)
+    """The address of each message that the relay accepted."""
 
     def exchanges(self, route: Route, status: int | None = None) -> list[Exchange]:
         return [e for e in self.history if e.request.route is route and status in (None, e.status)]
@@ -75,6 +77,10 @@ class Evidence:
         tally.update(
             f"tried {one['transport']}" for one in self.tables["delivery_tries"] if one["transport"]
         )
+        finished = (self.receipts.get(each, {}).get("finished") for each in self.tokens)
+        tally["finished emails"] = sum(map(bool, finished))
+        revisions = (email.revision or 0 for email in self.emails.values())
+        tally["emails of a changed brand"] = sum(revision > 1 for revision in revisions)
         tally.update(f"traced {row['code']}" for row in self.tables["refusals"])
         tally.update("external links opened" for _ in self.events_of_type("link_opened"))
         tally.update(f"audited {entry['action']}" for entry in self.tables["audit_entries"])

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tests.simulation.caller import Exchange, Route
-from tests.simulation.checker.evidence import NOTICE, Evidence, grouped, seconds, subject
+from tests.simulation.checker.evidence import WITHOUT_A_TOKEN, Evidence, grouped, seconds, subject
 
 _TRACES_FOR_A_PERSON = 20
 _COMPARED = (
@@ -34,7 +34,7 @@ def receipts_stay_as_seen(evidence: Evidence) -> Iterator[str]:
 def work_matches_receipts(evidence: Evidence) -> Iterator[str]:
     decisions = {key: receipt["decision"] for key, receipt in evidence.receipts.items()}
     queued = {key for key, decision in decisions.items() if decision == "queued"}
-    with_tokens = {key for key in queued if evidence.receipts[key]["flow"] != NOTICE}
+    with_tokens = {key for key in queued if evidence.receipts[key]["flow"] not in WITHOUT_A_TOKEN}
     for work, due, rows in (
         ("token", with_tokens, evidence.tokens),
         ("outbox row", queued, evidence.outbox),
@@ -48,6 +48,22 @@ def work_matches_receipts(evidence: Evidence) -> Iterator[str]:
         expected = int(receipt_id in decisions)
         if decisions.get(receipt_id) != "invalidated" and announced[receipt_id] != expected:
             yield f"{receipt_id} has {announced[receipt_id]} verification_requested events"
+
+
+def no_row_is_an_orphan(evidence: Evidence) -> Iterator[str]:
+    for table, column, parents in (
+        ("addresses", "user_id", evidence.users),
+        ("former_addresses", "user_id", evidence.users),
+        ("auth_email_attempts", "user_id", evidence.users),
+        ("email_verification_tokens", "receipt_id", evidence.receipts),
+        ("external_fingerprints", "receipt_id", evidence.receipts),
+        ("outbox", "receipt_id", evidence.receipts),
+        ("delivery_tries", "receipt_id", evidence.outbox),
+        ("addressees", "normalized_email", set(map(subject, evidence.receipts.values()))),
+    ):
+        for row in evidence.tables[table]:
+            if row[column] is not None and row[column] not in parents:
+                yield f"a row of {table} belongs to {row[column]}, which does not exist"
 
 
 def resends_leave_receipts(evidence: Evidence) -> Iterator[str]:
@@ -112,6 +128,7 @@ def refusals_write_nothing(evidence: Evidence) -> Iterator[str]:
 CHECKS = (
     receipts_stay_as_seen,
     work_matches_receipts,
+    no_row_is_an_orphan,
     resends_leave_receipts,
     attempts_count_up,
     answered_requests_are_on_record,

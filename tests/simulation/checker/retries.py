@@ -51,6 +51,13 @@ def one_receipt_per_request(evidence: Evidence) -> Iterator[str]:
             yield f"{user} has {count - explained} more receipts than requests"
 
 
+def one_receipt_per_relayed_message(evidence: Evidence) -> Iterator[str]:
+    written = Counter(map(subject, evidence.receipts.values()))
+    for address in evidence.relayed_to:
+        if written[address] != 1:
+            yield f"the message to {address} has {written[address]} receipts"
+
+
 def grants_end_at_a_revoke(evidence: Evidence) -> Iterator[str]:
     revokes = grouped(evidence.exchanges(Route.REVOKE, 200), lambda revoke: revoke.request.subject)
     for grants in evidence.grants.values():
@@ -81,4 +88,9 @@ def _grant_was_over(evidence: Evidence, grant: Exchange, retry: Exchange) -> boo
     return retry.ended >= used_at + _GRANT_LIFE or bool(cut_off and seconds(cut_off) >= used_at)
 
 
-CHECKS = (same_answer, one_receipt_per_request, grants_end_at_a_revoke)
+CHECKS = (
+    same_answer,
+    one_receipt_per_request,
+    one_receipt_per_relayed_message,
+    grants_end_at_a_revoke,
+)

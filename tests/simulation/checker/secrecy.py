@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tests.simulation.caller import Route
 from tests.simulation.checker.evidence import Evidence
-from tests.simulation.plan import DOMAIN
+from tests.simulation.plan import DOMAIN, PRIVATE_WORD
 
 _FREE_OF_ADDRESSES = (
     "events",
@@ -42,6 +42,15 @@ def no_nonce_outlives_its_delivery(evidence: Evidence) -> Iterator[str]:
             yield f"{receipt_id} is {row['state']}, and its token can still be derived"
 
 
+def no_content_outlives_its_delivery(evidence: Evidence) -> Iterator[str]:
+    for receipt_id, row in evidence.outbox.items():
+        if row["content"] and row["state"] not in ("pending", "sending"):
+            yield f"{receipt_id} is {row['state']}, and its content is still stored"
+    for place, text in _places(evidence, *evidence.tables).items():
+        if PRIVATE_WORD in text or PRIVATE_WORD.encode().hex() in text:
+            yield f"{place} holds the words of an email"
+
+
 def no_address_leaks(evidence: Evidence) -> Iterator[str]:
     for place, text in _places(evidence, *_FREE_OF_ADDRESSES).items():
         if found := re.search(rf"\w(@|%40){re.escape(DOMAIN)}", text):
@@ -53,4 +62,9 @@ def _places(evidence: Evidence, *tables: str) -> dict[str, str]:
     return rows | evidence.logs | {"the queue": "\n".join(evidence.queue_messages)}
 
 
-CHECKS = (no_credential_is_kept, no_nonce_outlives_its_delivery, no_address_leaks)
+CHECKS = (
+    no_credential_is_kept,
+    no_nonce_outlives_its_delivery,
+    no_content_outlives_its_delivery,
+    no_address_leaks,
+)

@@ -9,6 +9,7 @@ from tests.simulation.caller import Route
 from tests.simulation.checker.evidence import Evidence
 from tests.simulation.plan import BRANDS
 
+_SECONDS_FOR_A_CHANGE = 10
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -28,6 +29,16 @@ def brands_see_only_their_own(evidence: Evidence) -> Iterator[str]:
             shown = {evidence.receipts[each]["brand"] for each in ids & evidence.receipts.keys()}
             if (shown | {brand for brand in BRANDS if brand in seen}) - {own}:
                 yield f"{own} was shown another brand: {exchange}"
+
+
+def brand_changes_reach_the_emails(evidence: Evidence) -> Iterator[str]:
+    changes = (e for e in evidence.staff_history if e.request.route is Route.PUT_BRAND)
+    stored_at = {e.request.fields["footer"]: e.ended for e in changes if not e.in_doubt}
+    for handover in evidence.handovers:
+        if revision := handover.email.revision:
+            replaced_at = stored_at.get(f"Revision {revision + 1}", handover.at)
+            if handover.at - replaced_at > _SECONDS_FOR_A_CHANGE:
+                yield f"{handover.email.receipt_id} still shows revision {revision}"
 
 
 def changes_and_entries_match(evidence: Evidence) -> Iterator[str]:
@@ -70,4 +81,9 @@ def what_staff_read_has_an_entry(evidence: Evidence) -> Iterator[str]:
             yield f"no entry for {read}"
 
 
-CHECKS = (brands_see_only_their_own, changes_and_entries_match, what_staff_read_has_an_entry)
+CHECKS = (
+    brands_see_only_their_own,
+    brand_changes_reach_the_emails,
+    changes_and_entries_match,
+    what_staff_read_has_an_entry,
+)

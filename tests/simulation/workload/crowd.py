@@ -4,11 +4,13 @@ import asyncio
 import itertools
 
 from tests.simulation.caller import Caller, Request
+from tests.simulation.plan import Plan
 from tests.simulation.world.provider import Provider
 
 
 class Crowd:
-    def __init__(self, caller: Caller, provider: Provider) -> None:
+    def __init__(self, plan: Plan, caller: Caller, provider: Provider) -> None:
+        self.plan = plan
         self.caller = caller
         self.provider = provider
         self.operations = 0

@@ -5,7 +5,7 @@ from random import Random
 
 from tests.harness.api import Json
 from tests.simulation.caller import Request, Route, new_key
-from tests.simulation.plan import BRANDS, DOMAIN, REDIRECT_URL
+from tests.simulation.plan import BRANDS, DOMAIN, PRIVATE_WORD, REDIRECT_URL
 from tests.simulation.workload.crowd import Crowd
 from tests.simulation.world.provider import Email, Handover
 
@@ -57,10 +57,16 @@ class Requests:
         return self._asking(self._random.choices(kinds, (4, 3, 1, 1, 1))[0])
 
     def _asking(self, fields: Json) -> Request:
-        # Lets the checker find the receipt of a request whose answer was lost.
-        fields["variables"] = {"serial": f"no. {next(self._crowd.serial_numbers)}"}
+        serial = f"no. {next(self._crowd.serial_numbers)}"
         if self.chance(0.4):
             fields["brand"] = self._random.choice(BRANDS)
+        if fields.get("method") == "both" and not self._crowd.plan.upgrades and self.chance(0.25):
+            link, code = (f"{self._random.getrandbits(128):032x}" for _ in range(2))
+            text = "\n\n".join((PRIVATE_WORD, fields.get("brand", ""), link, code))
+            fields["content"] = {"subject": serial, "text": text, "link": link, "code": code}
+        else:
+            # Lets the checker find the receipt of a request whose answer was lost.
+            fields["variables"] = {"serial": serial}
         if "redirect_url" in fields and self.chance(0.03):
             fields["redirect_url"] = "https://elsewhere.example.com/"
         return self._keyed(Request(Route.ASK, fields))

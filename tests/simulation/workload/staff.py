@@ -1,13 +1,14 @@
 """An admin who makes audited changes, and each brand's keys, which read whatever they can."""
 
 import asyncio
+import itertools
 from collections.abc import Callable
 from random import Random
 
 from tests.harness.api import Json
 from tests.harness.settings import ADMIN_KEY
 from tests.simulation.caller import Caller, Request, Route, new_key
-from tests.simulation.plan import BRANDS, DOMAIN, REDIRECT_URL
+from tests.simulation.plan import BRANDS, DOMAIN, REDIRECT_URL, STORED_BRAND
 from tests.simulation.workload.crowd import Crowd
 
 
@@ -18,6 +19,13 @@ class Staff:
         self._crowd = crowd
         self._caller = caller
         self._random = random
+        self._revisions = itertools.count(1)
+
+    async def store_the_brand(self) -> None:
+        values = {"product_name": STORED_BRAND, "footer": f"Revision {next(self._revisions)}"}
+        request = Request(Route.PUT_BRAND, values, STORED_BRAND, bearer=ADMIN_KEY)
+        while (await self._caller.send(request)).in_doubt:
+            await asyncio.sleep(0.1)
 
     async def run(self, finished: Callable[[], bool]) -> None:
         secrets: list[str] = []
@@ -29,7 +37,8 @@ class Staff:
                 secrets.append(made["secret"])
         while not finished():
             await self._pry(self._random.choice(secrets))
-            await self._random.choice((self._change_keys, self._change_blocks, self._resend))()
+            changes = (self._change_keys, self._change_blocks, self._resend, self.store_the_brand)
+            await self._random.choice(changes)()
 
     async def _pry(self, secret: str) -> None:
         if not (mailbox := self._crowd.provider.mailbox[-40:]):

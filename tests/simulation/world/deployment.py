@@ -10,14 +10,22 @@ import psycopg
 from aiohttp import web
 
 from tests.harness.binaries import binary
-from tests.harness.command import start_serve
+from tests.harness.command import start_relay, start_serve
 from tests.harness.environment import aws_environment
 from tests.harness.ports import free_port
 from tests.harness.postgres import Postgres
 from tests.harness.process import Process
 from tests.harness.settings import ADMIN_KEY, environment, settings
-from tests.simulation.plan import BRANDS, REDIRECT_URL, RESPONSE_FLOOR, SEND_TIMEOUT, Plan
+from tests.simulation.plan import (
+    BRANDS,
+    REDIRECT_URL,
+    RESPONSE_FLOOR,
+    SEND_TIMEOUT,
+    STORED_BRAND,
+    Plan,
+)
 from tests.simulation.world.function import Function
+from tests.simulation.world.http_api import HttpFront
 from tests.simulation.world.node import Node
 from tests.simulation.world.provider import Provider
 from tests.simulation.world.relay import Relay
@@ -62,7 +70,9 @@ class Deployment(contextlib.AsyncExitStack):
         self.relay = Relay(postgres.port)
         self.provider = Provider(lambda name: self.nodes[name].kill_and_replace())
         first = SesFront(self.provider) if plan.on_lambda else SmtpFront(self.provider)
-        self.fronts = (first, SmtpFront(self.provider))
+        second = SmtpFront(self.provider) if plan.upgrades else HttpFront(self.provider)
+        self.fronts = (first, second)
+        self.submission_port = free_port()
         self.queue = Queue()
         self._relay_port = free_port()
         self._listens_at = {name: f"127.0.0.1:{free_port()}" for name in SERVERS}
@@ -73,14 +83,21 @@ class Deployment(contextlib.AsyncExitStack):
         """Returns the loops that stand in for AWS, for the caller to run."""
         self.callback((await self.relay.listen(self._relay_port)).close)
         self._templates.mkdir()
-        brands = (f'[brands.{name}]\nproduct_name = "{name}"\n' for name in BRANDS)
+        declared = (name for name in BRANDS if self.plan.upgrades or name != STORED_BRAND)
+        brands = (f'[brands.{name}]\nproduct_name = "{name}"\n' for name in declared)
         (self._templates / "counterfoil.toml").write_text("".join(brands))
         for front in self.fronts:
             if isinstance(front, SmtpFront):
                 self.callback((await front.listen()).close)
+            elif isinstance(front, HttpFront):
+                await self._listen([web.post("/email", front.send_email)], front.port)
         program = released_program() if self.plan.upgrades else None
         for name in SERVERS:
             self._add(name, Node(self._server(name, program)))
+        if not self.plan.upgrades:
+            own = {"PUBLIC_URL": self.urls[0], "RELAY_LISTEN": f"127.0.0.1:{self.submission_port}"}
+            log = self.logs / "relay.log"
+            self._add("relay", Node(partial(start_relay, own, log, self.plan.profile)))
         first = self.fronts[0]
         return await self._start_functions(first) if isinstance(first, SesFront) else []
 
@@ -140,6 +157,7 @@ class Deployment(contextlib.AsyncExitStack):
         first, second = (front.url for front in self.fronts)
         more["TRANSPORTS"] = f"{first},{second}?name=second"
         if not self.plan.upgrades:
+            more["TRANSPORTS"] += "&provider=postmark"
             more["ADMIN_KEYS"] = ADMIN_KEY
         more["TEMPLATES_DIR"] = str(self._templates)
         url = f"postgres://postgres@127.0.0.1:{self._relay_port}/{DATABASE}?sslmode=disable"

@@ -4,7 +4,7 @@ import asyncio
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 from tests.simulation.plan import ANSWER_TIMEOUT, BRANDS, LEASE, SEND_TIMEOUT
@@ -41,13 +41,23 @@ class Email:
     token: str | None
     code: str | None
     brands: frozenset[str]
+    revision: int | None = field(compare=False)
+    """Of the stored brand, which may have changed between two copies."""
 
     @staticmethod
     def read(receipt_id: str, to: str, text: str) -> "Email":
         token = re.search(r"^http\S+[?&]token=(\w+)\s*$", text, re.MULTILINE)
         code = re.search(r"\b\d{6}\b", text)
         brands = frozenset(brand for brand in BRANDS if brand in text)
-        return Email(receipt_id, to, token[1] if token else None, code[0] if code else None, brands)
+        revision = re.search(r"Revision (\d+)", text)
+        return Email(
+            receipt_id,
+            to,
+            token[1] if token else None,
+            code[0] if code else None,
+            brands,
+            int(revision[1]) if revision else None,
+        )
 
 
 @dataclass(frozen=True)
@@ -74,7 +84,9 @@ class Provider:
 
     async def take(self, email: Email, mail_from: str, conduct: Conduct | None = None) -> Handover:
         """Returns when it is time to answer, or to hang up."""
-        conduct = conduct or self.traps.spring() or Conduct.ACCEPT
+        # It is too late to refuse a recipient.
+        conduct = conduct or self.traps.spring(lambda trap: trap is not Conduct.REFUSE_RECIPIENT)
+        conduct = conduct or Conduct.ACCEPT
         handover = Handover(email, conduct, time.time(), f"Q{len(self.handovers):07}")
         self.handovers.append(handover)
         if handover.arrived:

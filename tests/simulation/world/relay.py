@@ -57,7 +57,7 @@ class Transaction:
             elif self._open:
                 self._work = next((w for name, w in _WRITERS.items() if name in text), self._work)
             else:
-                self._work = Work.STATEMENT
+                self._work = Work.ACCOUNT if b"queue_plain_emails" in text else Work.STATEMENT
         if kind in (b"Q", b"S") and not self._open:
             work, self._work = self._work, None
             return work

@@ -1,7 +1,12 @@
 """The provider as SES's SendEmail."""
 
+from base64 import b64decode
+from email import message_from_bytes, policy
+
 from aiohttp import web
 
+from tests.harness import mail_server
+from tests.harness.api import Json
 from tests.simulation.world.provider import ACCEPTANCES, Conduct, Email, Provider
 
 _ERRORS = {
@@ -19,10 +24,8 @@ class SesFront:
 
     async def send_email(self, request: web.Request) -> web.Response:
         call = await request.json()
-        content = call["Content"]["Simple"]
-        headers = {header["Name"]: header["Value"] for header in content["Headers"]}
         (to,) = call["Destination"]["ToAddresses"]
-        offered = Email.read(headers["X-Receipt-Id"], to, content["Body"]["Text"]["Data"])
+        offered = _read(call["Content"], to)
         outage = Conduct.REFUSE_SENDER if self.down else None
         handover = await self._provider.take(offered, call["FromEmailAddress"], outage)
         conduct = handover.conduct
@@ -35,3 +38,12 @@ class SesFront:
         if request.transport:
             request.transport.abort()
         return web.Response(status=500)
+
+
+def _read(content: Json, to: str) -> Email:
+    if simple := content.get("Simple"):
+        headers = {header["Name"]: header["Value"] for header in simple["Headers"]}
+        return Email.read(headers["X-Receipt-Id"], to, simple["Body"]["Text"]["Data"])
+    message = message_from_bytes(b64decode(content["Raw"]["Data"]), policy=policy.default)
+    raw = mail_server.Email("", [to], encrypted=False, message=message)
+    return Email.read(raw.receipt_id, to, raw.body())

@@ -20,8 +20,7 @@ class SmtpFront(mail_server.MailServer):
     async def take(self, email: mail_server.Email) -> str | None:
         (to,) = email.recipients
         offered = Email.read(email.receipt_id, to, email.body())
-        trap = self._provider.traps.spring(lambda conduct: conduct is not Conduct.REFUSE_RECIPIENT)
-        handover = await self._provider.take(offered, email.return_path, trap or Conduct.ACCEPT)
+        handover = await self._provider.take(offered, email.return_path)
         match handover.conduct:
             case conduct if conduct in ACCEPTANCES:
                 return f"250 OK: queued as {handover.message_id}"
