@@ -1,6 +1,7 @@
-"""The two requests to Counterfoil that the load is made of."""
+"""The requests to Counterfoil that the load is made of."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 from bench import people
@@ -20,6 +21,14 @@ def ask(method: str = "link") -> Call:
     body = f'{{"flow":"email_verification","method":"{method}",{person}}}'
     headers = {"Authorization": f"Bearer {API_KEY}"}
     return Call("POST", "/v1/auth-emails", body, 201, '"decision":"queued"', headers)
+
+
+EXTERNAL = replace(
+    ask(),
+    body='{"flow":"password_reset","email":"{}@example.com","external_user_id":"{}",'
+    '"external_link":"https://app.example.com/reset?token={}"}',
+    answer_contains='"attempt_number":2,"decision":"queued"',
+)
 
 
 def queue_emails(lab: Lab, database: Database, count: int, method: str = "link") -> Sequence[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from bench import people
-from bench.calls import CONSUME
+from bench.calls import CONSUME, EXTERNAL
 from bench.database import Database
 from bench.lab import Lab
 from bench.load import CONNECTIONS, Call
@@ -19,7 +19,6 @@ _WRITTEN_BY_CONSUME = (
     "idempotency_records",
 )
 _WRITTEN_BY_ASKING = (
-    "users",
     "auth_email_attempts WHERE decision = 'queued'",
     "email_verification_tokens",
     "outbox WHERE state = 'pending'",
@@ -32,18 +31,21 @@ _WRITTEN_BY_ASKING = (
 def counterfoil(
     lab: Lab, call: Call, database: Database, users: int, connections: int = CONNECTIONS
 ) -> Iterator[Contender]:
+    values: Iterator[str]
+    written: tuple[str, ...]
     if call is CONSUME:
-        values: Iterator[str] = map(people.token, people.scattered(users))
+        values, written = map(people.token, people.scattered(users)), _WRITTEN_BY_CONSUME
+    elif call is EXTERNAL:
+        values, written = map(people.user_id, people.scattered(users)), _WRITTEN_BY_ASKING
     else:
-        values = people.newcomers(users)
-    written = _WRITTEN_BY_CONSUME if call is CONSUME else _WRITTEN_BY_ASKING
+        values, written = people.newcomers(users), ("users", *_WRITTEN_BY_ASKING)
     before = {rows: database.count(f"counterfoil.{rows}") for rows in written}
 
     def check_rows(succeeded: int) -> None:
         for rows, count in before.items():
             database.check_count(f"counterfoil.{rows}", count + succeeded)
 
-    with lab.serve(database, "api") as server:
+    with lab.serve(database, "api", ALLOWED_REDIRECTS="https://app.example.com") as server:
         yield Contender.over_http(
             lab,
             f"Counterfoil, {users:,} users",

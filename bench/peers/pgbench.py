@@ -1,4 +1,4 @@
-"""The limit: PostgreSQL alone, doing the least that a consume can."""
+"""The limit: PostgreSQL alone, doing the least that a request can."""
 
 import itertools
 import os
@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
+from typing import Literal
 
 from bench import people
 from bench.figures import percentile
@@ -15,12 +16,23 @@ from bench.load import CONNECTIONS, Load
 from bench.race import Contender
 from tests.harness.postgres import postgres_program
 
+# Each of these must gain exactly one row for every transaction.
+_WRITTEN = {
+    "consume": ("users WHERE verified_at IS NOT NULL", "events", "idempotency_records"),
+    "asking": (
+        *("users", "auth_email_attempts", "email_verification_tokens"),
+        *("outbox", "events", "idempotency_records"),
+    ),
+}
 
-def contender(lab: Lab, connections: int = CONNECTIONS) -> Contender:
+
+def contender(
+    lab: Lab, work: Literal["consume", "asking"], connections: int = CONNECTIONS
+) -> Contender:
     database = lab.populated()
     each = lab.sizes.round_requests // connections
     firsts = itertools.count(step=each * connections)
-    recorded_before = database.count("counterfoil.idempotency_records")
+    before = {rows: database.count(f"counterfoil.{rows}") for rows in _WRITTEN[work]}
 
     def play(_seconds: float) -> Load:
         """Ends by count alone, since pgbench takes either a count or a time."""
@@ -34,7 +46,7 @@ def contender(lab: Lab, connections: int = CONNECTIONS) -> Contender:
         command = [
             *(str(postgres_program("pgbench")), "--no-vacuum", "--protocol=prepared", "--log"),
             *(f"--client={connections}", f"--jobs={min(os.cpu_count() or 1, connections)}"),
-            *(f"--transactions={each}", f"--file={SQL / 'limit.pgbench.sql'}"),
+            *(f"--transactions={each}", f"--file={SQL / work}-limit.pgbench.sql"),
             *(f"--define={name}={value}" for name, value in variables.items()),
             database.url,
         ]
@@ -46,8 +58,7 @@ def contender(lab: Lab, connections: int = CONNECTIONS) -> Contender:
         return Load(done, done, 0, done / rate, median(latencies), percentile(latencies, 99))
 
     def check_rows(succeeded: int) -> None:
-        database.check_count("counterfoil.users WHERE verified_at IS NOT NULL", succeeded)
-        database.check_count("counterfoil.events WHERE type = 'verification_consumed'", succeeded)
-        database.check_count("counterfoil.idempotency_records", recorded_before + succeeded)
+        for rows, count in before.items():
+            database.check_count(f"counterfoil.{rows}", count + succeeded)
 
-    return Contender("The limit (pgbench)", None, play, check_rows)
+    return Contender(f"The limit for {work} (pgbench)", None, play, check_rows)

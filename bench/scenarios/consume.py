@@ -11,7 +11,7 @@ from bench.race import race
 
 
 def run(lab: Lab) -> Iterator[Figure]:
-    limit = pgbench.contender(lab)
+    limit = pgbench.contender(lab, "consume")
     with (
         counterfoil(lab, CONSUME, lab.populated(), lab.sizes.users) as ours,
         better_auth.contender(lab, better_auth.VERIFY, processes=1) as peer,

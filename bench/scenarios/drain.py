@@ -1,8 +1,11 @@
-"""One worker empties a large backlog into a local SMTP server."""
+"""One worker empties a large backlog into a local SMTP server, also beside an open transaction."""
 
 from collections.abc import Iterator, Sequence
 
+import psycopg
+
 from bench.calls import queue_emails
+from bench.database import Database
 from bench.figures import Figure
 from bench.lab import Lab
 from bench.mail.outbox import check_each_sent_once
@@ -13,27 +16,43 @@ from bench.usage import cpu_seconds, peak_mib
 def run(lab: Lab) -> Iterator[Figure]:
     database, backlog = lab.migrated(), lab.sizes.backlog
     queue_emails(lab, database, backlog)
+    copy = lab.database(database.name)
+    arrivals, note = _drain(lab, database)
+    whole = _rate(arrivals)
+    yield Figure(f"Draining {backlog:,} emails", whole, "a second", ("at least", 500), note)
+    first, last = _rate(arrivals[: backlog // 5]), _rate(arrivals[-backlog // 5 :])
+    note = f"{last:,.0f} against {first:,.0f} a second"
+    yield Figure("Last fifth, of the first", 100 * last / first, "%", ("at least", 95), note)
+
+    database.execute("VACUUM")
+    size = database.column("SELECT pg_database_size(current_database())")[0]
+    name = "Disk for each user and email"
+    yield Figure(name, size / backlog / 1000, "kB", ("at most", 2.3), "with indexes")
+
+    with psycopg.connect(copy.url) as report:
+        report.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+        report.execute("SELECT FROM counterfoil.outbox LIMIT 1")
+        arrivals, note = _drain(lab, copy)
+    name = "Rate kept beside an open transaction"
+    yield Figure(name, 100 * _rate(arrivals) / whole, "%", ("at least", 75), note)
+
+
+def _drain(lab: Lab, database: Database) -> tuple[Sequence[float], str]:
+    """When each email arrived, and what that cost."""
+    backlog = lab.sizes.backlog
     lab.settle()
     postgres_before = cpu_seconds(lab.postgres_pid)
     with smtp_sink() as sink, lab.serve(database, "worker", SMTP_URL=sink.url) as server:
         worker = server.process
         worker.wait_for("every email", lambda: len(sink.arrivals) >= backlog, 60 + backlog / 100)
         postgres_cpu = cpu_seconds(lab.postgres_pid) - postgres_before
-        note = (
+        cost = (
             f"CPU per email {postgres_cpu / backlog * 1e6:,.0f} µs in PostgreSQL, "
             f"{cpu_seconds(worker.pid) / backlog * 1e6:,.0f} µs in the service; "
             f"peak memory {peak_mib(worker.pid):.1f} MiB"
         )
         check_each_sent_once(database, sink.receipt_ids)
-    whole = _rate(sink.arrivals)
-    first, last = _rate(sink.arrivals[: backlog // 5]), _rate(sink.arrivals[-backlog // 5 :])
-    yield Figure(f"Draining {backlog:,} emails", whole, "a second", ("at least", 500), note)
-    # A claim that reads the whole backlog is many times slower at first. A tenth is only noise.
-    note = f"{first:,.0f} against {last:,.0f} a second"
-    yield Figure("First fifth, of the last", 100 * first / last, "%", ("at least", 90), note)
-    size = database.column("SELECT pg_database_size(current_database())")[0]
-    name = "Disk for each user and email"
-    yield Figure(name, size / backlog / 1000, "kB", ("at most", 2.5), "with indexes")
+    return sink.arrivals, cost
 
 
 def _rate(arrivals: Sequence[float]) -> float:

@@ -11,7 +11,7 @@ from bench.race import race
 
 
 def run(lab: Lab) -> Iterator[Figure]:
-    limit = pgbench.contender(lab)
+    limit = pgbench.contender(lab, "consume")
     with (
         counterfoil(lab, CONSUME, lab.populated(), lab.sizes.users) as consuming,
         counterfoil(lab, ask(), lab.populated(), lab.sizes.users) as asking,
