@@ -1,7 +1,6 @@
 """Gitea with the rules that the manual gives for it."""
 
 import os
-import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -46,10 +45,8 @@ FROM = "Forge" <forge@example.org>
 """
 
 
-def rules_in_the_manual(url: str) -> str:
-    section = (ROOT / "docs/relay.md").read_text().partition("### Gitea")[2]
-    rules = re.findall(r"```toml\n(.*?)```", section, re.DOTALL)[0]
-    return str(rules).replace("https://git.example.com", url)
+def rules_to_copy(url: str) -> str:
+    return (ROOT / "examples/relay/gitea.toml").read_text().replace("https://git.example.com", url)
 
 
 def fill_in(page: Page, **fields: str) -> None:
@@ -67,7 +64,7 @@ def test_activation_reset_and_a_notification(
     gitea: list[str | Path] = [program, "--work-path", tmp_path, "--config", ini]
     env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
 
-    with installation(postgres, tmp_path, rules_in_the_manual(url)) as site:
+    with installation(postgres, tmp_path, rules_to_copy(url)) as site:
         ini.write_text(APP_INI.format(port=port, relay_port=site.port, key=API_KEY))
 
         def follow_link(number: int) -> None:
