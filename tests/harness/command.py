@@ -103,6 +103,7 @@ def dev(
     role: str = "all",
     profile: str | None = None,
     flags: Sequence[str] = (),
+    program: Path | None = None,
 ) -> Iterator[DevServer]:
     """`dev` in a folder of its own, ready by the time the block starts."""
     env = environment({"LISTEN": f"127.0.0.1:{free_port()}", **(chosen or {})})
@@ -110,7 +111,8 @@ def dev(
         # Under root, PostgreSQL runs as another account, which has to pass through.
         Path(parent).chmod(0o755)
         folder = Path(parent) / ".counterfoil"
-        command: list[str | Path] = [binary(profile=profile), "dev", "--role", role, *flags]
+        program = program or binary(profile=profile)
+        command: list[str | Path] = [program, "dev", "--role", role, *flags]
         with Process([*command, "--dir", folder], log, env, cwd=Path(parent)) as process:
             process.wait_for("its banner", lambda: "\n  curl " in process.output())
             banner = dict(re.findall(r"^  (\w+(?: key)?) +(\S+)$", process.output(), re.MULTILINE))

@@ -1,0 +1,1 @@
+"""What `scripts/package` builds, installed outside the checkout."""
