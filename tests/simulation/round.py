@@ -30,7 +30,8 @@ from tests.upgrade.released import released_program
 _CLIENTS = 12
 
 
-@dataclass(frozen=True)
+# asyncio.run makes the repr of its result as it ends, which would take seconds.
+@dataclass(frozen=True, repr=False)
 class Outcome:
     plan: Plan
     operations: int
