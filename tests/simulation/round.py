@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import aiohttp
+import uvloop
 
 from tests.harness.api import Json
 from tests.harness.command import migrate
@@ -30,7 +31,7 @@ from tests.upgrade.released import released_program
 _CLIENTS = 12
 
 
-# asyncio.run makes the repr of its result as it ends, which would take seconds.
+# asyncio makes the repr of its result as it ends, which would take seconds.
 @dataclass(frozen=True, repr=False)
 class Outcome:
     plan: Plan
@@ -53,7 +54,7 @@ def run_round(plan: Plan, logs: Path, without: Sequence[Safeguard] = ()) -> Outc
             migrate(url, plan.profile, released_program() if plan.upgrades else None)
             for safeguard in without:
                 safeguard.remove_from(url)
-            return asyncio.run(_simulate(Deployment(plan, postgres, logs)))
+            return uvloop.run(_simulate(Deployment(plan, postgres, logs)))
     except Exception as error:
         error.add_note(_how_to_repeat(plan))
         raise
@@ -145,4 +146,4 @@ async def _follow_feed(caller: Caller, is_calm: Callable[[], bool]) -> None:
         query = query | {"after": page.body["next_cursor"]}
         if last_page and not page.body["events"]:
             return
-        await asyncio.sleep(0.05)
+        await asyncio.sleep(0.2)

@@ -7,6 +7,7 @@ from tests.simulation.caller import Exchange, Route
 from tests.simulation.checker.evidence import UNDO, Evidence, grouped, seconds, subject
 
 _GRANT_LIFE = 60
+_UNRELEASED_FIELDS = {"asked_by"}
 
 
 def same_answer(evidence: Evidence) -> Iterator[str]:
@@ -24,7 +25,7 @@ def same_answer(evidence: Evidence) -> Iterator[str]:
                 # A request that is wrong in itself is refused before its key is looked up.
                 if other.body.get("code") not in ("idempotency_conflict", "redirect_not_allowed"):
                     yield f"one key served two requests: {first} and {other}"
-            elif _content(other) == _content(first):
+            elif _agree(evidence, first, other):
                 if not (first.replayed or other.replayed):
                     yield f"neither is marked as a replay: {first} and {other}"
             elif not _grant_was_over(evidence, first, other):
@@ -68,8 +69,15 @@ def grants_end_at_a_revoke(evidence: Evidence) -> Iterator[str]:
                 yield f"after {revoke} there was still {last}"
 
 
-def _content(exchange: Exchange) -> object:
-    return exchange.status, exchange.body
+def _agree(evidence: Evidence, first: Exchange, other: Exchange) -> bool:
+    # During an upgrade, either may come from the released binary.
+    ignored = (
+        _UNRELEASED_FIELDS if min(first.started, other.started) < evidence.upgraded_at else set()
+    )
+    names = (first.body.keys() | other.body.keys()) - ignored
+    return first.status == other.status and all(
+        first.body.get(name, ...) == other.body.get(name, ...) for name in names
+    )
 
 
 def _is_recorded(exchange: Exchange) -> bool:

@@ -39,6 +39,7 @@ class Staff:
             await self._pry(self._random.choice(secrets))
             changes = (self._change_keys, self._change_blocks, self._resend, self.store_the_brand)
             await self._random.choice(changes)()
+            await asyncio.sleep(0.1)
 
     async def _pry(self, secret: str) -> None:
         if not (mailbox := self._crowd.provider.mailbox[-40:]):

@@ -54,6 +54,8 @@ _POLICY = {
     "SEND_TIMEOUT": f"{SEND_TIMEOUT * 1000:.0f}ms",
     "SEND_RATE": "2000/1s",
     "LOG_LEVEL": "debug",
+    # Every kill and restart makes new backends, and each plans the SQL functions afresh.
+    "DATABASE_POOL_SIZE": "6",
 }
 
 
@@ -182,4 +184,4 @@ class Deployment(contextlib.AsyncExitStack):
 async def _schedule(poller: Function) -> None:
     while True:
         await poller.invoke({})
-        await asyncio.sleep(0.05)
+        await asyncio.sleep(0.2)
