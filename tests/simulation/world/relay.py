@@ -76,8 +76,10 @@ class Relay:
 
     async def _connect(self, requests: asyncio.StreamReader, client: asyncio.StreamWriter) -> None:
         self._connections.append(asyncio.current_task())
-        # asyncio would log each connection that is cancelled when the round ends.
-        with contextlib.suppress(OSError, asyncio.CancelledError), contextlib.closing(client):
+        # uvloop raises RuntimeError for a write after the server has gone, and asyncio would log
+        # each connection that is cancelled when the round ends.
+        endings = OSError, RuntimeError, asyncio.CancelledError
+        with contextlib.suppress(*endings), contextlib.closing(client):
             answers, server = await asyncio.open_connection("127.0.0.1", self._postgres_port)
             with contextlib.closing(server):
                 answering = asyncio.create_task(_copy(answers, client))
