@@ -29,6 +29,7 @@ from bench.scenarios import (
     on_lambda,
     outage,
     overload,
+    released,
     scale,
     stored_key,
     stuck,
@@ -65,7 +66,7 @@ BY_DEFAULT = {
     "hostile": hostile,
     "history": history,
 }
-SCENARIOS = BY_DEFAULT | {"tune": tune}
+SCENARIOS = BY_DEFAULT | {"tune": tune, "released": released}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -76,7 +77,7 @@ def parse_arguments() -> argparse.Namespace:
         epilog=f"scenarios:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("scenario", nargs="*", help="all but tune, unless some are named")
+    parser.add_argument("scenario", nargs="*", help="all but the last two, unless some are named")
     parser.add_argument("--quick", action="store_true", help="small sizes, so rough figures")
     parser.add_argument("--no-build", action="store_true", help="use the binaries as they are")
     parser.add_argument("--debug", action="store_true", help="use the debug builds")

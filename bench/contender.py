@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from bench import people
 from bench.calls import CONSUME, EXTERNAL
@@ -29,7 +30,12 @@ _WRITTEN_BY_ASKING = (
 
 @contextmanager
 def counterfoil(
-    lab: Lab, call: Call, database: Database, users: int, connections: int = CONNECTIONS
+    lab: Lab,
+    call: Call,
+    database: Database,
+    users: int,
+    connections: int = CONNECTIONS,
+    program: Path | None = None,
 ) -> Iterator[Contender]:
     values: Iterator[str]
     written: tuple[str, ...]
@@ -45,7 +51,9 @@ def counterfoil(
         for rows, count in before.items():
             database.check_count(f"counterfoil.{rows}", count + succeeded)
 
-    with lab.serve(database, "api", ALLOWED_REDIRECTS="https://app.example.com") as server:
+    with lab.serve(
+        database, "api", program=program, ALLOWED_REDIRECTS="https://app.example.com"
+    ) as server:
         yield Contender.over_http(
             lab,
             f"Counterfoil, {users:,} users",

@@ -39,10 +39,15 @@ class Lab:
         return settings(database.url, **(_HIGH_LIMITS | overrides))
 
     def serve(
-        self, database: Database, role: str, env: Mapping[str, str] | None = None, **overrides: str
+        self,
+        database: Database,
+        role: str,
+        env: Mapping[str, str] | None = None,
+        program: Path | None = None,
+        **overrides: str,
     ) -> AbstractContextManager[command.Server]:
         chosen, log = self.settings(database, **overrides), self.file("serve.log")
-        return command.serve(chosen, log, role=role, env=env, profile=self.profile)
+        return command.serve(chosen, log, role=role, env=env, profile=self.profile, program=program)
 
     def database(self, template: str = "template1") -> Database:
         database = Database(f"bench_{next(self._serial)}", self.postgres.port)
@@ -56,6 +61,13 @@ class Lab:
         command.migrate(database.url, self.profile)
         return database
 
+    def upgraded(self, released: Path) -> Database:
+        """As `populated`, but migrated by `released` first, so that it has its SQL too."""
+        database = self.database()
+        command.migrate(database.url, program=released)
+        command.migrate(database.url, self.profile)
+        return self._seed(database, self.sizes.users)
+
     def populated(self) -> Database:
         """A fresh copy of `sizes.users` people, each with an unused link."""
         return self.database(self._template.name)
@@ -63,7 +75,7 @@ class Lab:
     @cached_property
     def large(self) -> Database:
         """`sizes.many_users` people. Too large to copy, so the scenarios take turns with it."""
-        return self._seed(self.sizes.many_users)
+        return self._seed(self.migrated(), self.sizes.many_users)
 
     def settle(self) -> None:
         """Flush what the set-up wrote, so that no contender pays for it."""
@@ -71,10 +83,9 @@ class Lab:
 
     @cached_property
     def _template(self) -> Database:
-        return self._seed(self.sizes.users)
+        return self._seed(self.migrated(), self.sizes.users)
 
-    def _seed(self, users: int) -> Database:
-        database = self.migrated()
+    def _seed(self, database: Database, users: int) -> Database:
         with self.serve(database, "api") as server:
             server.api.ask(user_id="specimen", email="specimen@example.com")
         view, *inserts = (SQL / "population.sql").read_text().format(users=users).split("\n\n")

@@ -26,7 +26,7 @@ def _drain(lab: Lab, emails: int, **chosen: str) -> tuple[float, int]:
     queue_emails(lab, database, emails)
     with smtp_sink(_ALLOWED, seconds_per_email=0.05) as sink:
         started = time.monotonic()
-        with lab.serve(database, "worker", None, SMTP_URL=sink.url, **chosen) as server:
+        with lab.serve(database, "worker", None, None, SMTP_URL=sink.url, **chosen) as server:
             server.process.wait_for("every email", lambda: len(sink.arrivals) >= emails, 600)
             check_each_sent_once(database, sink.receipt_ids)
     return sink.arrivals[-1] - started, sink.connections_refused

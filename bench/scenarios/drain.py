@@ -27,7 +27,7 @@ def run(lab: Lab) -> Iterator[Figure]:
     database.execute("VACUUM")
     size = database.column("SELECT pg_database_size(current_database())")[0]
     name = "Disk for each user and email"
-    yield Figure(name, size / backlog / 1000, "kB", ("at most", 2.3), "with indexes")
+    yield Figure(name, size / backlog / 1000, "kB", ("at most", 2.3), _parts(database, backlog))
 
     with psycopg.connect(copy.url) as report:
         report.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
@@ -53,6 +53,16 @@ def _drain(lab: Lab, database: Database) -> tuple[Sequence[float], str]:
         )
         check_each_sent_once(database, sink.receipt_ids)
     return sink.arrivals, cost
+
+
+def _parts(database: Database, emails: int) -> str:
+    tables = "FROM pg_class WHERE relnamespace = 'counterfoil'::regnamespace AND relkind = 'r'"
+    indexes = database.column(f"SELECT sum(pg_indexes_size(oid))::bigint {tables}")[0]
+    largest = database.column(
+        f"SELECT format('%s in %s', pg_table_size(oid) / {emails}, relname) {tables} "
+        "ORDER BY pg_table_size(oid) DESC LIMIT 3"
+    )
+    return f"bytes: {indexes // emails} in indexes, {', '.join(largest)}"
 
 
 def _rate(arrivals: Sequence[float]) -> float:

@@ -8,8 +8,8 @@ from tests.harness.binaries import ROOT
 COMMIT = Path(__file__).with_name("released-commit").read_text().strip()
 
 
-def released_program(name: str = "counterfoil") -> Path:
-    folder = ROOT / ".tools/released"
+def released_program(name: str = "counterfoil", *, optimised: bool = False) -> Path:
+    folder = ROOT / (".tools/released-optimised" if optimised else ".tools/released")
     stamp = folder / "commit"
     if not stamp.exists() or stamp.read_text().strip() != COMMIT:
         raise FileNotFoundError(f"{folder} holds no build of {COMMIT}: run scripts/build-released")
