@@ -1,5 +1,5 @@
 # Prometheus rules for `counterfoil serve`, with the thresholds of the stack's CloudWatch alarms.
-# They add up every process that is scraped. docs/operations.md says what to do about each.
+# They add up every process that is scraped. docs/alarms.md says what to do about each.
 groups:
   - name: counterfoil-mail
     rules:

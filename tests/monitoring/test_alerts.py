@@ -66,8 +66,8 @@ def test_the_rules_fire_when_they_should() -> None:
 
 def test_each_alarm_has_a_rule_and_each_rule_is_in_the_manual() -> None:
     assert set(rules()) == set(alarms()) | ONLY_UNDER_SERVE
-    manual = (ROOT / "docs/operations.md").read_text()
-    assert [name for name in rules() if f"`Counterfoil{name}`" not in manual] == []
+    manual = (ROOT / "docs/alarms.md").read_text()
+    assert [name for name in rules() if f"| `{name}` |" not in manual] == []
 
 
 @pytest.mark.parametrize("name", alarms())

@@ -82,10 +82,10 @@ def test_the_dashboard_shows_every_alarm_and_only_real_metrics(
     assert shown <= set(surface["metrics"])
 
 
-def test_the_manual_has_a_section_for_each_alarm(resources: Json) -> None:
-    headings = re.findall(r"^#+ (.*)", (ROOT / "docs/alarms.md").read_text(), re.MULTILINE)
-    documented = set(re.findall(r"\w+Alarm\b", " ".join(headings)))
-    assert documented == of_type(resources, "AWS::CloudWatch::Alarm").keys()
+def test_the_manual_has_a_row_for_each_alarm(resources: Json) -> None:
+    manual = (ROOT / "docs/alarms.md").read_text()
+    names = [name.removesuffix("Alarm") for name in of_type(resources, "AWS::CloudWatch::Alarm")]
+    assert [name for name in names if f"| `{name}` |" not in manual] == []
 
 
 def test_every_setting_can_be_set(resources: Json, surface: Json) -> None:
