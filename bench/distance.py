@@ -1,4 +1,4 @@
-"""A TCP relay that puts PostgreSQL a millisecond away, as RDS in another zone would be."""
+"""A TCP proxy that puts PostgreSQL a millisecond away, as RDS in another zone would be."""
 
 import queue
 import socket
@@ -15,26 +15,26 @@ import psycopg
 from bench.database import Database
 from bench.lab import Lab
 
-# Each way. Waking the relay's threads makes up the rest of the millisecond.
+# Each way. Waking the proxy's threads makes up the rest of the millisecond.
 _DELAY = 0.0003
 
 
 @contextmanager
 def distant_port(lab: Lab) -> Iterator[int]:
-    class Relay(socketserver.BaseRequestHandler):
+    class Proxy(socketserver.BaseRequestHandler):
         def handle(self) -> None:
             with socket.create_connection(("127.0.0.1", lab.postgres.port)) as server:
                 threading.Thread(target=_carry, args=(server, self.request)).start()
                 _carry(self.request, server)
 
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as listener:
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Proxy) as listener:
         # In a process of its own, so that it does not wait for the interpreter's lock.
-        relay = Process(target=listener.serve_forever)
-        relay.start()
+        proxy = Process(target=listener.serve_forever)
+        proxy.start()
         try:
             yield listener.server_address[1]
         finally:
-            relay.kill()
+            proxy.kill()
 
 
 def distant_url(lab: Lab, database: Database, port: int) -> str:

@@ -5,13 +5,13 @@
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 
-use crate::support::relay::{Link, Relay};
+use crate::support::proxy::{Link, Proxy};
 use crate::support::*;
 
-async fn behind_a_relay(role: &str) -> (App, Relay) {
+async fn behind_a_proxy(role: &str) -> (App, Proxy) {
     let stage = Stage::new().await;
-    let relay = Relay::to(stage.db.url()).await;
-    (stage.start_as(role, &[("DATABASE_URL", relay.url.as_str())]).await, relay)
+    let proxy = Proxy::to(stage.db.url()).await;
+    (stage.start_as(role, &[("DATABASE_URL", proxy.url.as_str())]).await, proxy)
 }
 
 async fn recovery(app: &App) {
@@ -20,10 +20,10 @@ async fn recovery(app: &App) {
 
 #[tokio::test]
 async fn with_the_database_down_the_answer_is_503_until_it_returns() {
-    let (app, relay) = behind_a_relay("all").await;
+    let (app, proxy) = behind_a_proxy("all").await;
     let token = app.sign_up("ann").await.token();
     app.settle("ann").await;
-    relay.set(Link::Cut);
+    proxy.set(Link::Cut);
     let calls = [
         app.open("/healthz"),
         app.consume(&token),
@@ -42,7 +42,7 @@ async fn with_the_database_down_the_answer_is_503_until_it_returns() {
     app.consume(&"a".repeat(3000)).await.problem(413, "payload_too_large");
     app.resend("not an address").await.problem(400, "invalid_email");
 
-    relay.set(Link::Up);
+    proxy.set(Link::Up);
     recovery(&app).await;
     app.consume(&token).await.is(200);
     app.send(RESET, "ann", PLAIN).await;
@@ -50,13 +50,13 @@ async fn with_the_database_down_the_answer_is_503_until_it_returns() {
 
 #[tokio::test]
 async fn a_database_that_stops_answering_is_given_up_on() {
-    let (app, relay) = behind_a_relay("api").await;
+    let (app, proxy) = behind_a_proxy("api").await;
     app.create("ann", PLAIN).await;
-    relay.set(Link::Silent);
+    proxy.set(Link::Silent);
     for answer in race(20, |_| app.get("/v1/users/ann")).await {
         answer.problem(503, "unavailable");
     }
-    relay.set(Link::Up);
+    proxy.set(Link::Up);
     recovery(&app).await;
     assert_eq!(app.update("ann", json!({"verified": true})).await["state"], "verified");
 }
@@ -64,11 +64,11 @@ async fn a_database_that_stops_answering_is_given_up_on() {
 #[tokio::test]
 async fn serve_starts_before_its_database() {
     let stage = Stage::new().await;
-    let relay = Relay::to(stage.db.url()).await;
-    relay.set(Link::Cut);
-    let app = stage.start(&[("DATABASE_URL", relay.url.as_str())]).await;
+    let proxy = Proxy::to(stage.db.url()).await;
+    proxy.set(Link::Cut);
+    let app = stage.start(&[("DATABASE_URL", proxy.url.as_str())]).await;
     app.open("/healthz").await.problem(503, "unavailable");
-    relay.set(Link::Up);
+    proxy.set(Link::Up);
     recovery(&app).await;
     app.sign_up("ann").await;
 }

@@ -20,7 +20,7 @@ from tests.harness.binaries import ROOT
 from tests.harness.command import dev
 from tests.harness.ports import free_port
 from tests.harness.process import Process
-from tests.harness.relay import Relay, relay
+from tests.harness.proxy import Proxy, proxy
 from tests.harness.settings import environment
 from tests.harness.waiting import PATIENCE
 
@@ -34,7 +34,7 @@ class Site:
     url: str
     process: Process
     api: Api
-    relay: Relay
+    proxy: Proxy
     database_url: str
 
     def user_id(self, email: str) -> str:
@@ -75,7 +75,7 @@ class Site:
         submit(page, "Use this address", {})
 
     def lose_every_try(self, path: str) -> None:
-        self.relay.to_lose += [path] * TRIES
+        self.proxy.to_lose += [path] * TRIES
 
     def end_replays(self) -> None:
         """What the passing of a minute does to a granted redeem."""
@@ -96,7 +96,7 @@ def example_site(folder: Path) -> Iterator[Site]:
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     chosen = {"ALLOWED_REDIRECTS": url, "IP_LIMIT": "off", "RESPONSE_FLOOR": "10ms"}
-    with dev(folder / "dev.log", chosen) as counterfoil, relay(counterfoil.url) as between:
+    with dev(folder / "dev.log", chosen) as counterfoil, proxy(counterfoil.url) as between:
         env = {
             "APP_URL": url,
             "APP_SECRET_KEY": secrets.token_hex(),

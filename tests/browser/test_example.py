@@ -157,9 +157,9 @@ def test_changing_the_password_revokes_links(site: Site, page: Page) -> None:
 
 
 def test_lost_answers_are_retried_without_a_second_email(site: Site, page: Page) -> None:
-    site.relay.to_lose += ["/v1/auth-emails", "/v1/tokens/redeem"]
+    site.proxy.to_lose += ["/v1/auth-emails", "/v1/tokens/redeem"]
     email = site.sign_up(page)
-    assert site.relay.to_lose == []
+    assert site.proxy.to_lose == []
     assert len(site.receipts(email, "email_verification")) == 1
 
 

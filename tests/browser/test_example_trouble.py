@@ -41,7 +41,7 @@ def test_an_undo_whose_answer_is_lost_still_locks_the_thief_out(
 
     site.lose_every_try("/v1/tokens/redeem")
     assert fill(page, "Save and sign in", {"New password": NEW_PASSWORD})() == 303
-    assert site.relay.to_lose == []
+    assert site.proxy.to_lose == []
     site.end_replays()
 
     if retried:

@@ -19,7 +19,7 @@ from tests.harness.binaries import ROOT
 from tests.harness.command import DevServer, dev, run
 from tests.harness.ports import free_port
 from tests.harness.process import Process
-from tests.harness.relay import Relay, relay
+from tests.harness.proxy import Proxy, proxy
 from tests.harness.settings import environment
 from tests.harness.waiting import PATIENCE
 
@@ -63,7 +63,7 @@ class Shop:
     url: str
     process: Process
     backend: Backend
-    relay: Relay
+    proxy: Proxy
     env: Mapping[str, str]
     probe: Api
     taken: set[int] = field(default_factory=set)
@@ -113,7 +113,7 @@ class Shop:
         return token.get("opened_at")
 
     def requests(self, email: str) -> list[Json]:
-        asked = [each.json() for each in self.relay.requests if each.path == "/v1/auth-emails"]
+        asked = [each.json() for each in self.proxy.requests if each.path == "/v1/auth-emails"]
         return [fields for fields in asked if fields["email"] == email]
 
     def last_request(self, email: str) -> Json:
@@ -198,7 +198,7 @@ def django_site(
 ) -> Iterator[Shop]:
     port = on.ports.pop()
     url = f"http://127.0.0.1:{port}"
-    with relay(on.server.url) as between, Api(url) as probe:
+    with proxy(on.server.url) as between, Api(url) as probe:
         env = environment({}) | {
             "APP_SECRET_KEY": secrets.token_hex(),
             "APP_DATABASE": str(folder / "shop.sqlite3"),

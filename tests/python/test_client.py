@@ -18,7 +18,7 @@ from counterfoil import (
 from counterfoil.types import Receipt
 from tests.browser.example_site import new_address
 from tests.harness.command import DevServer
-from tests.harness.relay import relay
+from tests.harness.proxy import proxy
 from tests.harness.waiting import PATIENCE, wait_for
 from tests.python.conftest import Connect
 
@@ -61,7 +61,7 @@ def test_the_routes_for_operators_answer(client: Counterfoil) -> None:
 
 def test_lost_answers_cause_one_email_and_one_grant(connect: Connect, server: DevServer) -> None:
     user_id, email = uuid4(), new_address()
-    with relay(server.url) as between:
+    with proxy(server.url) as between:
         client = connect(between.url, server.key)
         between.to_lose += [f"/v1/users/{user_id}", *["/v1/auth-emails", "/v1/tokens/redeem"] * 2]
         client.put_user(user_id, email=email)

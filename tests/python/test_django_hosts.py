@@ -83,7 +83,7 @@ os._exit(0)
 
 def test_every_address_takes_the_floor_and_none_waits_for_a_stuck_service(shop: Shop) -> None:
     (known,) = shop.new_users(1)
-    with shop.relay.held():
+    with shop.proxy.held():
         for email in (known, new_address()):
             began = time.monotonic()
             ask_for_reset(shop, email)

@@ -76,7 +76,7 @@ def test_a_second_sign_up_gets_a_notice_in_the_browsers_language(shop: Shop, pag
 def test_no_page_waits_for_a_stuck_service_or_mail_server(shop: Shop, page: Page) -> None:
     known, unknown = shop.sign_up(page), f"slow.{new_address()}"
     page.context.clear_cookies()
-    with shop.relay.held():
+    with shop.proxy.held():
         for path in ("/accounts/password/reset/", "/plain/password_reset/"):
             answers = set()
             for email in (known, unknown):
@@ -90,7 +90,7 @@ def test_no_page_waits_for_a_stuck_service_or_mail_server(shop: Shop, page: Page
 
 
 def test_an_outage_longer_than_the_clients_retries_causes_one_email(shop: Shop, page: Page) -> None:
-    shop.relay.to_lose += ["/v1/auth-emails"] * 5
+    shop.proxy.to_lose += ["/v1/auth-emails"] * 5
     email = shop.sign_up(page)
     first, *retries = shop.requests(email)
     assert retries == [first] * 5

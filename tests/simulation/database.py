@@ -1,4 +1,4 @@
-"""The simulation's own view of the database, which does not pass through the relay."""
+"""The simulation's own view of the database, which does not pass through the proxy."""
 
 import psycopg
 from psycopg import sql

@@ -10,7 +10,7 @@ from typing import Literal
 from tests.harness.waiting import PATIENCE
 from tests.simulation.world.deployment import Deployment
 from tests.simulation.world.provider import Conduct
-from tests.simulation.world.relay import Cut, Moment, Work
+from tests.simulation.world.proxy import Cut, Moment, Work
 from tests.simulation.world.sqs import Mishap
 
 Fault = Callable[[], Awaitable[None]]
@@ -33,7 +33,7 @@ class Saboteur:
             "both transports fail in turn": self._fail_in_turn,
         }
         for work, moment in product(Work, Moment):
-            cut = partial(world.relay.traps.lay, Cut(work, moment))
+            cut = partial(world.proxy.traps.lay, Cut(work, moment))
             faults[f"{work.value} is cut {moment.value}"] = cut
         # SES accepts mail for any recipient, and reports a bounce later.
         absent = {Conduct.ACCEPT, Conduct.REFUSE_RECIPIENT if world.plan.on_lambda else None}

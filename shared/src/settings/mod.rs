@@ -137,7 +137,8 @@ mod tests {
         let page =
             std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/settings.md"))
                 .unwrap();
-        let first_cells = page.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` |"));
+        let first_cells =
+            page.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` |"));
         let flows = counterfoil_rules::flows::Flows::built_in();
         let documented: BTreeSet<String> = first_cells
             .flat_map(|(names, _)| names.split("`, `"))

@@ -1,4 +1,4 @@
-"""Counterfoil's processes, wired to the relay, the provider and the queue."""
+"""Counterfoil's processes, wired to the proxy, the provider and the queue."""
 
 import asyncio
 import contextlib
@@ -28,7 +28,7 @@ from tests.simulation.world.function import Function
 from tests.simulation.world.http_api import HttpFront
 from tests.simulation.world.node import Node
 from tests.simulation.world.provider import Provider
-from tests.simulation.world.relay import Relay
+from tests.simulation.world.proxy import Proxy
 from tests.simulation.world.ses import SesFront
 from tests.simulation.world.smtp import SmtpFront
 from tests.simulation.world.sqs import Queue
@@ -69,21 +69,21 @@ class Deployment(contextlib.AsyncExitStack):
         self.logs = logs
         self.nodes: dict[str, Node] = {}
         self.postgres_is_busy = asyncio.Lock()
-        self.relay = Relay(postgres.port)
+        self.proxy = Proxy(postgres.port)
         self.provider = Provider(lambda name: self.nodes[name].kill_and_replace())
         first = SesFront(self.provider) if plan.on_lambda else SmtpFront(self.provider)
         second = SmtpFront(self.provider) if plan.upgrades else HttpFront(self.provider)
         self.fronts = (first, second)
         self.submission_port = free_port()
         self.queue = Queue()
-        self._relay_port = free_port()
+        self._proxy_port = free_port()
         self._listens_at = {name: f"127.0.0.1:{free_port()}" for name in SERVERS}
         self.urls = [f"http://{address}" for address in self._listens_at.values()]
         self._templates = logs / "templates"
 
     async def start(self) -> list[Coroutine[None, None, None]]:
         """Returns the loops that stand in for AWS, for the caller to run."""
-        self.callback((await self.relay.listen(self._relay_port)).close)
+        self.callback((await self.proxy.listen(self._proxy_port)).close)
         self._templates.mkdir()
         declared = (name for name in BRANDS if self.plan.upgrades or name != STORED_BRAND)
         brands = (f'[brands.{name}]\nproduct_name = "{name}"\n' for name in declared)
@@ -162,7 +162,7 @@ class Deployment(contextlib.AsyncExitStack):
             more["TRANSPORTS"] += "&provider=postmark"
             more["ADMIN_KEYS"] = ADMIN_KEY
         more["TEMPLATES_DIR"] = str(self._templates)
-        url = f"postgres://postgres@127.0.0.1:{self._relay_port}/{DATABASE}?sslmode=disable"
+        url = f"postgres://postgres@127.0.0.1:{self._proxy_port}/{DATABASE}?sslmode=disable"
         return settings(url, MAIL_FROM=f"{name}@example.com", **_POLICY, **more)
 
     def _add(self, name: str, node: Node) -> None:

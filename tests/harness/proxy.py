@@ -1,4 +1,4 @@
-"""An HTTP relay that can lose an answer after its request was carried out, or hold a request."""
+"""An HTTP proxy that can lose an answer after its request was carried out, or hold a request."""
 
 import threading
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from tests.harness.stubs import Answer, Receiver, Request
 from tests.harness.waiting import PATIENCE
 
 
-class Relay(Receiver):
+class Proxy(Receiver):
     def __init__(self, upstream: Api) -> None:
         super().__init__()
         self.upstream = upstream
@@ -40,6 +40,6 @@ class Relay(Receiver):
 
 
 @contextmanager
-def relay(url: str) -> Iterator[Relay]:
-    with Api(url) as upstream, Relay(upstream) as server:
+def proxy(url: str) -> Iterator[Proxy]:
+    with Api(url) as upstream, Proxy(upstream) as server:
         yield server

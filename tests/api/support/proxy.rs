@@ -1,4 +1,4 @@
-//! A TCP relay in front of PostgreSQL that can fail, and count round trips.
+//! A TCP proxy in front of PostgreSQL that can fail, and count round trips.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -25,13 +25,13 @@ pub enum Link {
     Forgetful,
 }
 
-pub struct Relay {
+pub struct Proxy {
     pub url: Url,
     link: watch::Sender<Link>,
     round_trips: Arc<AtomicUsize>,
 }
 
-impl Relay {
+impl Proxy {
     pub async fn to(mut url: Url) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let target = url.port().unwrap();

@@ -1,4 +1,4 @@
-"""A TCP relay before PostgreSQL that cuts a connection at the moment of a commit.
+"""A TCP proxy before PostgreSQL that cuts a connection at the moment of a commit.
 
 It follows the client's half of the wire protocol. A write and its COMMIT travel in one packet, and
 a statement outside a transaction commits at its Sync, so cutting between packets would not do.
@@ -64,7 +64,7 @@ class Transaction:
         return None
 
 
-class Relay:
+class Proxy:
     def __init__(self, postgres_port: int) -> None:
         self.traps = Traps[Cut]()
         self._postgres_port = postgres_port
