@@ -1,6 +1,6 @@
 //! Allowed, blocked and disposable domains, and the limit per mailbox.
 
-use crate::support::*;
+use crate::harness::*;
 
 const REFUSED: &str = "suppressed_address_policy";
 

@@ -1,6 +1,6 @@
 //! Which addresses are accepted, and who they identify.
 
-use crate::support::*;
+use crate::harness::*;
 
 #[tokio::test]
 async fn anything_but_one_plain_mailbox_is_invalid_on_every_route() {

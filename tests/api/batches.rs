@@ -2,7 +2,7 @@
 
 use futures_util::future::join;
 
-use crate::support::*;
+use crate::harness::*;
 
 #[tokio::test]
 async fn requests_that_share_a_transaction_neither_mix_nor_fail_each_other() {

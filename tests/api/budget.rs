@@ -1,6 +1,6 @@
 //! `SEND_BUDGET`, and the daily way back in after a bounce.
 
-use crate::support::*;
+use crate::harness::*;
 
 #[tokio::test]
 async fn the_budget_caps_mail_to_unverified_addresses_exactly_and_nothing_else() {

@@ -1,6 +1,6 @@
 //! Six-digit codes, and how many guesses they allow.
 
-use crate::support::*;
+use crate::harness::*;
 
 async fn send_to_ann(app: &App, flow: &str, method: &str) -> Email {
     app.send(flow, "ann", json!({"email": "ann@acme.test", "method": method})).await

@@ -3,10 +3,10 @@
 use nix::sys::signal::Signal;
 use tokio::net::TcpStream;
 
-use crate::support::cluster::CLUSTER;
-use crate::support::command::{Launcher, Outcome};
-use crate::support::database::{Database, administer};
-use crate::support::*;
+use crate::harness::cluster::CLUSTER;
+use crate::harness::command::{Launcher, Outcome};
+use crate::harness::database::{Database, administer};
+use crate::harness::*;
 
 #[tokio::test]
 async fn every_bad_or_unknown_setting_is_named_at_once_and_no_secret_is_shown() {

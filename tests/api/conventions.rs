@@ -2,7 +2,7 @@
 
 use reqwest::Method;
 
-use crate::support::*;
+use crate::harness::*;
 
 const RECEIPT: &str = "/v1/receipts/7d444840-9dc0-41d1-b245-5ffdce74fad2";
 const SUPPRESSION: &str = "/v1/suppressions/7d444840-9dc0-41d1-b245-5ffdce74fad2";

@@ -2,7 +2,7 @@
 
 use reqwest::Method;
 
-use crate::support::*;
+use crate::harness::*;
 
 const ORIGIN: &str = "https://app.acme.test";
 const ALLOW_ORIGIN: &str = "access-control-allow-origin";

@@ -3,9 +3,9 @@
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
 
-use crate::support::certificates::Identity;
-use crate::support::cluster::CLUSTER;
-use crate::support::*;
+use crate::harness::certificates::Identity;
+use crate::harness::cluster::CLUSTER;
+use crate::harness::*;
 
 fn url(stage: &Stage, host: &str, query: &str) -> String {
     let mut url = CLUSTER.direct_url(&stage.db.name);

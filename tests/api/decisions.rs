@@ -1,6 +1,6 @@
 //! Asking for an email: the receipt, and which rule decides.
 
-use crate::support::*;
+use crate::harness::*;
 
 #[tokio::test]
 async fn a_request_creates_the_user_and_answers_with_the_stored_receipt() {

@@ -1,6 +1,6 @@
 //! An operator's own flows, in `counterfoil.toml`.
 
-use crate::support::*;
+use crate::harness::*;
 
 const DECLARED: &str = "
 [flows.order_approval]

@@ -1,6 +1,6 @@
 //! What only decorates an email never costs it.
 
-use crate::support::*;
+use crate::harness::*;
 
 #[tokio::test]
 async fn odd_variables_a_long_link_and_an_unreadable_locale_or_zone_still_send() {

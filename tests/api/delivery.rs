@@ -2,8 +2,8 @@
 
 use nix::sys::signal::Signal;
 
-use crate::support::email::unescape;
-use crate::support::*;
+use crate::harness::email::unescape;
+use crate::harness::*;
 
 const GREYLISTED: Behaviour = Behaviour::RefuseRecipient("451 4.7.1 Try again later");
 

@@ -1,7 +1,7 @@
 //! The first-day faults, each named with a remedy.
 
-use crate::support::database::Database;
-use crate::support::*;
+use crate::harness::database::Database;
+use crate::harness::*;
 
 /// The names of the checks that are not `ok`.
 async fn complaints(server: &Server) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! Moving to a new address.
 
-use crate::support::*;
+use crate::harness::*;
 
 #[tokio::test]
 async fn the_address_changes_only_when_the_new_one_confirms() {

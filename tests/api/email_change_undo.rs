@@ -1,6 +1,6 @@
 //! The owner's defence against a thief who changes the address.
 
-use crate::support::*;
+use crate::harness::*;
 
 /// Moves the verified user `ann`, and returns the undo email.
 async fn move_to(app: &App, new_email: &str) -> Email {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::support::*;
+use crate::harness::*;
 
 fn verified() -> Value {
     json!({"status": "verified", "message": "Email verification completed"})

@@ -1,7 +1,7 @@
 //! `DELETE /v1/users/{user_id}`.
 
-use crate::support::database::dump_holds;
-use crate::support::*;
+use crate::harness::database::dump_holds;
+use crate::harness::*;
 
 #[tokio::test]
 async fn a_dump_holds_neither_the_addresses_nor_the_variables() {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::support::*;
+use crate::harness::*;
 
 /// Follows the unfiltered feed.
 #[derive(Default)]

@@ -1,8 +1,8 @@
 //! Another system's links and codes.
 
-use crate::support::call::Call;
-use crate::support::database::dump_holds;
-use crate::support::*;
+use crate::harness::call::Call;
+use crate::harness::database::dump_holds;
+use crate::harness::*;
 
 const ANN: &str = "ann@acme.test";
 

@@ -1,7 +1,7 @@
 //! Reading and erasing an auth library's user, by that library's id and by brand.
 
-use crate::support::database::dump_holds;
-use crate::support::*;
+use crate::harness::database::dump_holds;
+use crate::harness::*;
 
 const ID: &str = "auth0|ann@first/7";
 

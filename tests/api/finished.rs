@@ -1,9 +1,9 @@
 //! Emails that the application has written, given as `content`.
 
+use crate::harness::call::Call;
+use crate::harness::database::dump_holds;
+use crate::harness::*;
 use crate::retention::unzip_all;
-use crate::support::call::Call;
-use crate::support::database::dump_holds;
-use crate::support::*;
 
 const LINK: &str = "0123456789abcdef01234567";
 const CODE: &str = "76543210fedcba9876543210";

@@ -1,8 +1,8 @@
 //! A retry with the same `Idempotency-Key` gets the first answer.
 
-use crate::support::call::Call;
-use crate::support::database::dump_holds;
-use crate::support::*;
+use crate::harness::call::Call;
+use crate::harness::database::dump_holds;
+use crate::harness::*;
 
 fn sign_up(app: &App) -> Call {
     app.ask(VERIFICATION, "ann", json!({"email": "ann@acme.test"}))

@@ -1,7 +1,7 @@
 //! Loading the users that an application already has.
 
-use crate::support::command::Outcome;
-use crate::support::*;
+use crate::harness::command::Outcome;
+use crate::harness::*;
 
 const BATCH: &str = "/v1/users/batch";
 

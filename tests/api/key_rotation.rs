@@ -1,6 +1,6 @@
 //! Adding, promoting and removing `TOKEN_KEYS`.
 
-use crate::support::*;
+use crate::harness::*;
 
 const NEW_KEY: &str = "the-next-token-key-0123456789abcdefghij";
 

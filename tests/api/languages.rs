@@ -1,6 +1,6 @@
 //! One layout for every email, and languages as data.
 
-use crate::support::*;
+use crate::harness::*;
 
 async fn in_locale(app: &App, locale: &str) -> Email {
     app.send(VERIFICATION, locale, json!({"email": address_of(locale), "locale": locale})).await

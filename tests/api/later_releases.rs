@@ -1,6 +1,6 @@
 //! Rows that a later release wrote, as during an upgrade or after a rollback.
 
-use crate::support::*;
+use crate::harness::*;
 
 const PLANT: &str = "
     WITH receipt AS (

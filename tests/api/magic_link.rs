@@ -1,6 +1,6 @@
 //! Signing in by link, and binding it to the browser that asked.
 
-use crate::support::*;
+use crate::harness::*;
 
 #[tokio::test]
 async fn a_scanner_that_opens_and_presses_does_not_use_the_link_up() {

@@ -2,14 +2,13 @@
 //!
 //! `PG_BIN` picks another PostgreSQL, and `TEST_PGBOUNCER=1` puts PgBouncer in front of it.
 
-mod support;
+mod harness;
 
 mod address_policy;
 mod addresses;
 mod batches;
 mod brands;
 mod budget;
-mod caps;
 mod codes;
 mod commands;
 mod conventions;
@@ -25,7 +24,6 @@ mod email_change_undo;
 mod email_verification;
 mod erasure;
 mod events;
-mod explain;
 mod external;
 mod external_users;
 mod finished;
@@ -56,8 +54,6 @@ mod sending;
 mod short_paths;
 mod sign_up;
 mod staff;
-mod support_desk;
-mod support_tools;
 mod suppressions;
 mod templates;
 mod users;

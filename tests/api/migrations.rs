@@ -5,8 +5,8 @@ use counterfoil_shared::store::schema;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::support::command::Outcome;
-use crate::support::*;
+use crate::harness::command::Outcome;
+use crate::harness::*;
 
 #[tokio::test]
 async fn a_migration_that_waits_behind_a_dump_lets_requests_pass_and_then_finishes() {

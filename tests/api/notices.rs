@@ -1,6 +1,6 @@
 //! Emails that carry no credential.
 
-use crate::support::*;
+use crate::harness::*;
 
 #[tokio::test]
 async fn each_notice_is_sent_with_no_token_and_reads_well_without_variables() {

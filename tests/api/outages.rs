@@ -5,8 +5,8 @@
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 
-use crate::support::proxy::{Link, Proxy};
-use crate::support::*;
+use crate::harness::proxy::{Link, Proxy};
+use crate::harness::*;
 
 async fn behind_a_proxy(role: &str) -> (App, Proxy) {
     let stage = Stage::new().await;

@@ -2,8 +2,8 @@
 
 use reqwest::Method;
 
-use crate::support::email::unescape;
-use crate::support::*;
+use crate::harness::email::unescape;
+use crate::harness::*;
 
 #[track_caller]
 fn assert_self_contained(answer: &Answer, status: u16) {

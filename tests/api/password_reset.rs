@@ -1,6 +1,6 @@
 //! Redeeming and inspecting a reset link.
 
-use crate::support::*;
+use crate::harness::*;
 
 #[tokio::test]
 async fn the_button_hands_the_token_on_and_redeem_grants_once() {

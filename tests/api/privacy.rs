@@ -1,7 +1,7 @@
 //! The export, and erasure of what was sent to an address.
 
-use crate::support::database::dump_holds;
-use crate::support::*;
+use crate::harness::database::dump_holds;
+use crate::harness::*;
 
 const GUEST: &str = "Private.Guest@acme.test";
 

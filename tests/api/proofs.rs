@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::support::call::Call;
-use crate::support::*;
+use crate::harness::call::Call;
+use crate::harness::*;
 
 const GUEST: &str = "guest@acme.test";
 

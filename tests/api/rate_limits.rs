@@ -1,6 +1,6 @@
 //! Limits by client address and by submitted address.
 
-use crate::support::*;
+use crate::harness::*;
 
 async fn status_from(server: &Server, forwarded_for: &str) -> u16 {
     server.resend("ann@acme.test").header("x-forwarded-for", forwarded_for).await.status
@@ -132,5 +132,16 @@ async fn a_client_is_counted_as_itself_with_brackets_or_a_port() {
         ("[2001:db8:3::1]", 429),
     ] {
         app.ask(VERIFICATION, "ann", json!({"client_ip": client_ip})).await.is(status);
+    }
+}
+
+#[tokio::test]
+async fn unknown_tokens_from_one_client_stop_leaving_events() {
+    let app = App::with(&[("ACCOUNT_LIMIT", "3/1h"), ("TRUSTED_PROXY_HOPS", "1")]).await;
+    for (client, events) in [("192.0.2.1", 3), ("[2001:db8:1::1]", 6)] {
+        for n in 0..6 {
+            app.consume(&format!("cfev{n:048}")).header("x-forwarded-for", client).await.is(400);
+        }
+        assert_eq!(app.count_events("verification_rejected").await, events);
     }
 }

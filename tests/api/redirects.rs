@@ -1,7 +1,7 @@
 //! Where links and buttons may lead.
 
-use crate::support::email::unescape;
-use crate::support::*;
+use crate::harness::email::unescape;
+use crate::harness::*;
 
 #[tokio::test]
 async fn nothing_is_allowed_by_default() {

@@ -1,7 +1,7 @@
 //! The trace of a request that got an error and no receipt.
 
-use crate::support::database::dump_holds;
-use crate::support::*;
+use crate::harness::database::dump_holds;
+use crate::harness::*;
 
 async fn found(app: &App, query: &str) -> Value {
     app.post("/v1/search", json!({"query": query})).await.json(200)

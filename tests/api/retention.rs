@@ -5,7 +5,7 @@ use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 
-use crate::support::*;
+use crate::harness::*;
 
 const AT_ONCE: (&str, &str) = ("RETENTION", "1ms");
 

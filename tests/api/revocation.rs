@@ -1,6 +1,6 @@
 //! What ends a token, and the receipts that say so.
 
-use crate::support::*;
+use crate::harness::*;
 
 /// One live email of each flow that can be asked for.
 async fn send_all(app: &App, user_id: &str) -> [(&'static str, Email); 4] {

@@ -10,9 +10,9 @@ use counterfoil_shared::settings::Settings;
 use counterfoil_shared::use_cases;
 use tower::ServiceExt;
 
-use crate::support::call::Call;
-use crate::support::proxy::{Link, Proxy};
-use crate::support::*;
+use crate::harness::call::Call;
+use crate::harness::proxy::{Link, Proxy};
+use crate::harness::*;
 
 /// The service inside this process, whose clock a test can move.
 fn in_process(app: &App, proxy: &Proxy) -> Router {

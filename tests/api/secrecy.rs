@@ -1,7 +1,7 @@
 //! What must never be stored or logged, and what must be.
 
-use crate::support::database::dump_holds;
-use crate::support::*;
+use crate::harness::database::dump_holds;
+use crate::harness::*;
 
 /// Whether six digits stand alone, and not as a fraction of a second or inside a hash.
 fn shows_code(haystack: &str, code: &str) -> bool {

@@ -2,9 +2,9 @@
 
 use futures_util::future::join;
 
-use crate::support::call::Call;
-use crate::support::email::parameter;
-use crate::support::*;
+use crate::harness::call::Call;
+use crate::harness::email::parameter;
+use crate::harness::*;
 
 fn sign_up_link(app: &App, email: &str) -> Call {
     app.ask_address(MAGIC, email, json!({"sign_up": true, "redirect_url": LANDING}))

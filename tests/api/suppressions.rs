@@ -1,6 +1,6 @@
 //! Addresses that must not be mailed again.
 
-use crate::support::*;
+use crate::harness::*;
 
 const UNDELIVERABLE: &str = "suppressed_undeliverable";
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::support::email::unescape;
-use crate::support::*;
+use crate::harness::email::unescape;
+use crate::harness::*;
 
 async fn in_locale(app: &App, flow: &str, locale: &str) -> Email {
     app.send(flow, locale, json!({"email": address_of(locale), "locale": locale})).await

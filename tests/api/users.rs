@@ -1,6 +1,6 @@
 //! Creating, changing and finding users.
 
-use crate::support::*;
+use crate::harness::*;
 
 #[tokio::test]
 async fn put_creates_then_changes_only_what_it_names() {

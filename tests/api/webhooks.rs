@@ -2,8 +2,8 @@
 
 use standardwebhooks::Webhook;
 
-use crate::support::receiver::Receiver;
-use crate::support::*;
+use crate::harness::receiver::Receiver;
+use crate::harness::*;
 
 const SECRET: &str = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw1234abcd";
 const OLD_SECRET: &str = "whsec_C2FVsBQIhrscChlQIMV+b5sSYspob7oD1234abcd";

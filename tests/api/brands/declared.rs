@@ -1,6 +1,6 @@
 //! The brands of `counterfoil.toml`.
 
-use crate::support::*;
+use crate::harness::*;
 
 const DECLARED: &str = r#"
 [brands.globex]

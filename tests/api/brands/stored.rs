@@ -1,6 +1,6 @@
 //! The brands that are made at run time.
 
-use crate::support::*;
+use crate::harness::*;
 
 impl Server {
     async fn store_brand(&self, name: &str, values: Value) -> Value {

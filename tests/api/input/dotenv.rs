@@ -1,8 +1,8 @@
 //! A value in `.env` arrives whole, or its line is named.
 
-use crate::support::command::{Launcher, Outcome};
+use crate::harness::command::{Launcher, Outcome};
 
-const SERVICE: &[(&str, &str)] = &[("API_KEY", crate::support::command::API_KEY)];
+const SERVICE: &[(&str, &str)] = &[("API_KEY", crate::harness::command::API_KEY)];
 
 /// `explain` names the `PUBLIC_URL` that it cannot reach, which shows what was read.
 async fn explain(dotenv: impl AsRef<[u8]>) -> Outcome {
@@ -12,7 +12,7 @@ async fn explain(dotenv: impl AsRef<[u8]>) -> Outcome {
 }
 
 fn unreachable_url() -> String {
-    format!("http://{}", crate::support::smtp::closed_port())
+    format!("http://{}", crate::harness::smtp::closed_port())
 }
 
 #[tokio::test]

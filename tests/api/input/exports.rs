@@ -1,7 +1,7 @@
 //! What other systems export, with their own titles and their own ways of writing values.
 
+use crate::harness::*;
 use crate::import::{import, states};
-use crate::support::*;
 
 /// Loads `export`, whose users are verified, unverified and blocked in that order.
 async fn load(app: &App, export: &str, user_ids: [&str; 3]) -> String {

@@ -1,7 +1,7 @@
 //! Files that people have made or edited, and the options that explain them.
 
+use crate::harness::*;
 use crate::import::{import, states};
-use crate::support::*;
 
 #[tokio::test]
 async fn no_flag_is_advised_that_would_read_a_column_backwards() {

@@ -1,6 +1,6 @@
 //! Codes and addresses as keyboards and clipboards give them.
 
-use crate::support::*;
+use crate::harness::*;
 
 #[tokio::test]
 async fn a_code_in_other_digits_and_an_address_among_invisible_marks_are_accepted() {

@@ -3,10 +3,10 @@
 use std::cell::Cell;
 
 use super::{assert_fault, check};
-use crate::support::cluster::CLUSTER;
-use crate::support::command::Launcher;
-use crate::support::database::{Database, administer};
-use crate::support::*;
+use crate::harness::cluster::CLUSTER;
+use crate::harness::command::Launcher;
+use crate::harness::database::{Database, administer};
+use crate::harness::*;
 
 /// A database's settings reach only sessions that begin afterwards.
 async fn alter(db: &Database, change: &str) {

@@ -7,11 +7,11 @@ use counterfoil::postgres::{PrivatePostgres, hand_over};
 use openssl::symm::Cipher;
 use url::Url;
 
-use crate::support::certificates::Identity;
-use crate::support::cluster::CLUSTER;
-use crate::support::command::{Launcher, Outcome};
-use crate::support::database::Database;
-use crate::support::*;
+use crate::harness::certificates::Identity;
+use crate::harness::cluster::CLUSTER;
+use crate::harness::command::{Launcher, Outcome};
+use crate::harness::database::Database;
+use crate::harness::*;
 
 #[tokio::test]
 async fn the_options_of_other_drivers_do_no_harm() {

@@ -6,8 +6,8 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use crate::support::wait::DEADLINE;
-use crate::support::*;
+use crate::harness::wait::DEADLINE;
+use crate::harness::*;
 
 async fn keeps_serving_and_stops(close_the_pipe: bool) {
     let stage = Stage::new().await;

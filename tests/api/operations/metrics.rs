@@ -1,6 +1,6 @@
 //! The labelled series, and what the probes say while the database is down.
 
-use crate::support::*;
+use crate::harness::*;
 
 #[tokio::test]
 async fn series_are_labelled_by_flow_transport_and_outcome_beside_the_plain_totals() {

@@ -7,7 +7,7 @@ mod metrics;
 mod restore;
 mod settings;
 
-use crate::support::*;
+use crate::harness::*;
 
 /// One of the doctor's checks.
 async fn check(server: &Server, name: &str) -> Value {

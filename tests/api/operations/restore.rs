@@ -2,10 +2,10 @@
 
 use tokio::process::Command;
 
-use crate::support::cluster::CLUSTER;
-use crate::support::command::Outcome;
-use crate::support::database::Database;
-use crate::support::*;
+use crate::harness::cluster::CLUSTER;
+use crate::harness::command::Outcome;
+use crate::harness::database::Database;
+use crate::harness::*;
 
 /// A new database that holds what the application's holds now.
 async fn backup(app: &App) -> Database {

@@ -1,8 +1,8 @@
 //! Settings from files, among Kubernetes' variables, and at their edges.
 
 use super::{assert_fault, check};
-use crate::support::command::Launcher;
-use crate::support::*;
+use crate::harness::command::Launcher;
+use crate::harness::*;
 
 #[tokio::test]
 async fn secrets_come_from_files() {

@@ -3,8 +3,8 @@
 use std::fs::File;
 
 use super::*;
-use crate::support::command::{Launcher, Outcome};
-use crate::support::smtp::closed_port;
+use crate::harness::command::{Launcher, Outcome};
+use crate::harness::smtp::closed_port;
 
 fn report_of(email: &Email, kind: &str, fields: &str) -> String {
     let returned: String =

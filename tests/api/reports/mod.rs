@@ -9,8 +9,8 @@ mod reputation;
 
 use reqwest::Method;
 
-use crate::support::command::Settings;
-use crate::support::*;
+use crate::harness::command::Settings;
+use crate::harness::*;
 
 const FEEDBACK_KEY: &str = "feedback-key-for-tests-0123456789abcdef";
 const HEARING: Settings = &[("FEEDBACK_KEYS", FEEDBACK_KEY), ("EMAIL_VERIFICATION_COOLDOWN", "0s")];

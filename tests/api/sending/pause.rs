@@ -1,7 +1,7 @@
 //! A destination that keeps failing is paused for all senders, and probed until it works.
 
 use super::*;
-use crate::support::receiver::Receiver;
+use crate::harness::receiver::Receiver;
 
 #[tokio::test]
 async fn waiting_emails_record_no_tries_say_why_and_leave_after_the_outage() {

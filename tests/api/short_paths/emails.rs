@@ -3,7 +3,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::{assert_alike, rows};
-use crate::support::*;
+use crate::harness::*;
 
 const WITHOUT_THE_SHORT_PATH: &str = "
     ALTER FUNCTION counterfoil.vN_queue_plain_emails RENAME TO only_count;

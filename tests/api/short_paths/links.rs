@@ -3,7 +3,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::{assert_alike, rows};
-use crate::support::*;
+use crate::harness::*;
 
 const WITHOUT_THE_SHORT_PATH: &str = "
     ALTER FUNCTION counterfoil.vN_use_plain_links RENAME TO only_count;

@@ -6,7 +6,7 @@ mod links;
 
 use std::collections::HashMap;
 
-use crate::support::*;
+use crate::harness::*;
 
 /// Each table that a short path writes, without its random values, and in an order that does not
 /// depend on them. Times are blanked later, so the spans between them are added.

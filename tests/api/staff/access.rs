@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use counterfoil_shared::http::all_routes;
 
 use super::BRANDS;
-use crate::support::*;
+use crate::harness::*;
 
 /// The roles that open a route besides `admin`. A `*` marks one whose keys may have a brand.
 const ACCESS: &[(&str, &[&str])] = &[

@@ -8,7 +8,7 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use crate::support::*;
+use crate::harness::*;
 
 /// Short enough to be waited out.
 const LIMITS: &[(&str, &str)] = &[

@@ -1,5 +1,7 @@
+//! What the audit trail records, and that nothing is done without its entry.
+
+use crate::harness::*;
 use crate::retention::unzip_all;
-use crate::support::*;
 
 const BREAK: &str = "
     CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE read_only_sql_transaction; END';

@@ -1,7 +1,7 @@
 //! What a key with a brand can do within it. `access` has what it cannot do elsewhere.
 
 use super::BRANDS;
-use crate::support::*;
+use crate::harness::*;
 
 const ASK: &str = "POST /v1/auth-emails";
 

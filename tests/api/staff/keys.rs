@@ -1,9 +1,11 @@
+//! Making, using and revoking stored keys.
+
 use std::time::Duration;
 
 use super::BRANDS;
-use crate::support::command::Launcher;
-use crate::support::database::dump_holds;
-use crate::support::*;
+use crate::harness::command::Launcher;
+use crate::harness::database::dump_holds;
+use crate::harness::*;
 
 const WHO: &str = "GET /v1/whoami";
 

@@ -4,12 +4,15 @@ mod access;
 mod advice;
 mod audit;
 mod brand_keys;
+mod explain;
 mod keys;
+mod lookups;
+mod summaries;
 mod tickets;
 mod tools;
 
-use crate::support::call::Call;
-use crate::support::*;
+use crate::harness::call::Call;
+use crate::harness::*;
 
 const BRANDS: &[(&str, &str)] = &[(
     "counterfoil.toml",

@@ -1,6 +1,6 @@
 //! Cases in which a summary, a search or the overview could mislead.
 
-use crate::support::*;
+use crate::harness::*;
 
 async fn advice(app: &App, user_id: &str) -> Value {
     app.timeline(user_id).await["advice"].take()

@@ -1,8 +1,8 @@
 //! What the server said, the preview, resending, and the look-up by domain.
 
+use crate::harness::database::dump_holds;
+use crate::harness::*;
 use crate::retention::unzip_all;
-use crate::support::database::dump_holds;
-use crate::support::*;
 
 #[tokio::test]
 async fn the_servers_words_go_with_the_receipt_and_nowhere_else() {

@@ -1,6 +1,6 @@
 //! Support tickets, and the story that `counterfoil explain` tells for each.
 
-use crate::support::*;
+use crate::harness::*;
 
 /// The story on one line, so that wrapping does not matter.
 async fn explain(app: &App, query: &str) -> String {

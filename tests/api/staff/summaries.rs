@@ -1,6 +1,6 @@
 //! What support is told when something has gone wrong, which must be true.
 
-use crate::support::*;
+use crate::harness::*;
 
 async fn summary(app: &App) -> String {
     prose(&app.timeline("ann").await["summary"])

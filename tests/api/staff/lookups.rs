@@ -1,6 +1,6 @@
 //! The timeline, search, stats and metrics.
 
-use crate::support::*;
+use crate::harness::*;
 
 #[tokio::test]
 async fn the_timeline_pages_from_the_newest_receipt_with_its_events() {
