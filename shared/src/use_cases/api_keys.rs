@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::app::App;
 use super::caller::Caller;
 use super::error::Error;
-use super::stored_keys::PREFIX;
+use super::key_cache::PREFIX;
 use crate::entropy::generate_secret;
 use crate::store::api_keys::{self, StoredKey};
 use crate::store::db::DbError;
@@ -31,6 +31,6 @@ pub(crate) async fn create(
 
 pub(crate) async fn revoke(app: &App, caller: Caller<'_>, id: Uuid) -> Result<(), Error> {
     let existed = api_keys::delete(&app.db, id, &caller.audit(AuditAction::RevokeKey)).await?;
-    app.stored_keys.forget(id);
+    app.key_cache.forget(id);
     if existed { Ok(()) } else { Err(Error::NotFound("key")) }
 }

@@ -7,9 +7,9 @@ use counterfoil_rules::requests::Allowed;
 use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
+use super::brand_cache::BrandCache;
+use super::key_cache::KeyCache;
 use super::rate_limits::RateLimiter;
-use super::stored_brands::StoredBrands;
-use super::stored_keys::StoredKeys;
 use crate::mail::templates::{Templates, Theme};
 use crate::queue::Waker;
 use crate::settings::{Settings, SettingsError, needs};
@@ -28,8 +28,8 @@ pub struct App {
     pub db: Db,
     pub templates: Arc<Templates>,
     pub(crate) keys: KeyRing,
-    pub(crate) stored_keys: StoredKeys,
-    pub(super) stored_brands: StoredBrands,
+    pub(crate) key_cache: KeyCache,
+    pub(super) brand_cache: BrandCache,
     pub(super) batches: Batches,
     pub(super) plain_emails: Batcher<Submitted<Offer, Offered>>,
     pub(super) plain_links: Batcher<Submitted<PlainLink, Tried>>,
@@ -41,7 +41,7 @@ impl App {
     pub fn new(settings: Settings, core: needs::Core) -> Result<Self, SettingsError> {
         let (db, templates) = (core.database.pool()?, Arc::new(settings.templates()?));
         Ok(Self {
-            stored_brands: StoredBrands::new(
+            brand_cache: BrandCache::new(
                 db.clone(),
                 Arc::clone(&settings.brand),
                 Arc::clone(&templates),
@@ -50,7 +50,7 @@ impl App {
             templates,
             settings,
             keys: core.keys,
-            stored_keys: StoredKeys::new(),
+            key_cache: KeyCache::new(),
             batches: Batches::default(),
             plain_emails: Batcher::new(Some(OVERLAP)),
             plain_links: Batcher::new(None),

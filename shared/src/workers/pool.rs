@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::store::db::DbError;
 use crate::telemetry::metrics;
-use crate::use_cases::found::FoundWork;
+use crate::use_cases::found_work::FoundWork;
 
 /// How soon work is noticed that another process queued, or whose retry has come due.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(250);

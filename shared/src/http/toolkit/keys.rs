@@ -36,7 +36,7 @@ pub(super) async fn identify(
     let secret = presented(access, headers).ok_or_else(unknown)?;
     let key = match from_settings(app, access, &secret) {
         Some(key) => key,
-        None => app.stored_keys.recognize(&app.db, &secret).await?.ok_or_else(unknown)?,
+        None => app.key_cache.recognize(&app.db, &secret).await?.ok_or_else(unknown)?,
     };
     if !opens(key.role, access) {
         return Err(Problem::forbidden(format!("This route is not open to {} keys", key.role)));

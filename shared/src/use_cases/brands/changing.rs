@@ -46,14 +46,14 @@ pub(crate) async fn put(
     let sender = theme.brand.mail_from.as_ref().filter(|_| values.mail_from.is_some());
     let new = NewBrand { name, values, host, sender: sender.map(|it| it.email.to_string()) };
     let stored = brands::put(&app.db, &new, &caller.audit(AuditAction::PutBrand)).await?;
-    app.stored_brands.forget(name);
+    app.brand_cache.forget(name);
     stored.ok_or(HOST_IS_TAKEN)
 }
 
 pub(crate) async fn delete(app: &App, caller: Caller<'_>, name: &str) -> Result<(), Error> {
     check_is_storable(app, name)?;
     let revoked = brands::delete(&app.db, name, &caller.audit(AuditAction::DeleteBrand)).await?;
-    app.stored_brands.forget(name);
-    revoked.ok_or(Error::NotFound("brand"))?.into_iter().for_each(|id| app.stored_keys.forget(id));
+    app.brand_cache.forget(name);
+    revoked.ok_or(Error::NotFound("brand"))?.into_iter().for_each(|id| app.key_cache.forget(id));
     Ok(())
 }

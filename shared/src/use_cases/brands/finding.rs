@@ -24,7 +24,7 @@ impl App {
     pub(crate) async fn brand(&self, name: Option<&str>) -> Result<Option<Arc<Theme>>, DbError> {
         match (self.templates.theme(name), name) {
             (None, Some(DEFAULT_BRAND)) => Ok(self.templates.theme(None)),
-            (None, Some(name)) => self.stored_brands.named(name).await,
+            (None, Some(name)) => self.brand_cache.named(name).await,
             (declared, _) => Ok(declared),
         }
     }
@@ -42,14 +42,14 @@ impl App {
         host: &str,
     ) -> Option<PageBrand> {
         let claimed = match claimed {
-            Some(key) => self.stored_brands.for_a_page(key).await,
+            Some(key) => self.brand_cache.for_a_page(key).await,
             None => None,
         };
         let is_at_home = claimed.as_ref().is_some_and(|it| it.brand.host() == Some(host));
         let owner = match self.declared_at(host) {
             Some(declared) => declared.brand.name().is_some().then_some(declared),
             None if is_at_home || host.len() > LONGEST_HOST => None,
-            None => self.stored_brands.for_a_page(BrandKey::Host(host.into())).await,
+            None => self.brand_cache.for_a_page(BrandKey::Host(host.into())).await,
         };
         let is_astray = owner
             .as_ref()

@@ -18,7 +18,7 @@ const PAGES_WAIT_FOR: Duration = Duration::from_secs(1);
 /// `None` stands for a host that no brand has.
 type Known = Recent<BrandKey, Option<Arc<Theme>>>;
 
-pub(crate) struct StoredBrands {
+pub(crate) struct BrandCache {
     source: Arc<Source>,
     for_callers: Known,
     /// Apart, so that what strangers make up holds up no request and no email.
@@ -31,7 +31,7 @@ struct Source {
     templates: Arc<Templates>,
 }
 
-impl StoredBrands {
+impl BrandCache {
     pub fn new(db: Db, settings: Arc<BrandSettings>, templates: Arc<Templates>) -> Self {
         let source = Arc::new(Source { db, settings, templates });
         Self { source, for_callers: Recent::new(), for_pages: Recent::new() }

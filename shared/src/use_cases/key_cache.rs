@@ -16,9 +16,9 @@ pub(super) const PREFIX: &str = "cfk_";
 const SECRET_LENGTH: usize = PREFIX.len() + 64;
 
 /// By the hash of the secret.
-pub(crate) struct StoredKeys(Recent<[u8; 32], Arc<ApiKey>>);
+pub(crate) struct KeyCache(Recent<[u8; 32], Arc<ApiKey>>);
 
-impl StoredKeys {
+impl KeyCache {
     pub fn new() -> Self {
         Self(Recent::new())
     }
