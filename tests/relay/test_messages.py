@@ -137,6 +137,17 @@ def test_a_refusal_has_its_cause(site: Installation, message: bytes, code: int, 
         assert submit(client, b"\nHi", new_address())[0] == 250
 
 
+def test_a_message_whose_receipt_was_erased_is_taken_again_and_not_sent(site: Installation) -> None:
+    address, message = new_address(), b"Message-ID: <erased@example.org>\n\nHi"
+    with logged_in(site.port) as client:
+        assert submit(client, message, address)[0] == 250
+        site.email_to(address)
+        assert site.server.api.post("/v1/addresses/erase", json={"email": address}).is_success
+        assert submit(client, message, address) == (250, "2.0.0 Taken before")
+    timeline = site.server.api.post("/v1/addresses/timeline", json={"email": address})
+    assert expect(200, timeline)["receipts"] == []
+
+
 @pytest.mark.parametrize(
     ("brand", "key"), [("default", "wrong"), ("default", SUPPORT_KEY), ("initech", API_KEY)]
 )
