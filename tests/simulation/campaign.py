@@ -57,7 +57,9 @@ def play(plan: Plan, without: list[str]) -> Tally:
     if outcome.violations:
         return Tally(failure=f"{outcome.failure_report()}\nThe logs are in {logs}")
     shutil.rmtree(logs)
-    return Tally(Counter(outcome.evidence.tally(), operations=outcome.operations), outcome.faults)
+    counts = Counter(operations=outcome.operations)
+    counts.update(outcome.evidence.tally())
+    return Tally(counts, outcome.faults)
 
 
 def main() -> int:
