@@ -2,6 +2,8 @@
 # Installs what the other scripts need, and says so first. Source it from the repository's root.
 
 wanted_packages=
+# The Python tools are installed uncompiled, so with this set each start would compile them anew.
+unset PYTHONDONTWRITEBYTECODE
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
