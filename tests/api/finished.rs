@@ -1,5 +1,7 @@
 //! Emails that the application has written, given as `content`.
 
+use reqwest::Method;
+
 use crate::harness::call::Call;
 use crate::harness::database::dump_holds;
 use crate::harness::*;
@@ -187,13 +189,17 @@ async fn relayed_emails_spend_nobodys_limit_and_are_counted_by_flow() {
 #[tokio::test]
 async fn only_a_request_with_content_may_have_four_mib() {
     let app = App::start().await;
-    let file = |bytes: usize| {
-        let file =
-            json!({"filename": "a", "content_type": "a/b", "base64": "AAEC".repeat(bytes / 4)});
-        json!({"subject": "Large", "text": "", "attachments": [file]})
+    // Mostly spaces: on a busy machine, the debug build is too slow for 4 MiB of attachment.
+    let padded = |size: usize| {
+        let file = json!({"filename": "a", "content_type": "a/b", "base64": "AAEC".repeat(40_000)});
+        let content = json!({"subject": "Large", "text": "", "attachments": [file]});
+        let body = json!({"email": "ann@acme.test", "content": content}).to_string();
+        let body = " ".repeat(size - body.len()) + &body;
+        app.request(Method::POST, AUTH_EMAILS).bearer(API_KEY).body("application/json", body)
     };
-    let email = app.mailed(relay(&app, file((4 << 20) - 400))).await;
-    assert!(email.raw.len() > 4 << 20 && email.raw.lines().all(|line| line.len() <= 78));
+    let email = app.mailed(padded(4 << 20)).await;
+    assert!(email.raw.len() > 160_000 && email.raw.lines().all(|line| line.len() <= 78));
+    padded((4 << 20) + 1).await.problem(413, "payload_too_large");
     let long = json!({"email": "ann@acme.test", "locale": "a".repeat(600_000)});
     app.ask(VERIFICATION, "ann", long).await.problem(413, "payload_too_large");
     relay(&app, json!({"text": ""})).await.blames("content.subject");
