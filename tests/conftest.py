@@ -1,4 +1,4 @@
-"""Fixtures that any suite may use."""
+"""Fixtures that any suite may use. A test that needs Chromium counts as slow."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,11 @@ import pytest
 from tests.harness.command import migrate
 from tests.harness.mail_server import MailServer, mail_server
 from tests.harness.postgres import Postgres
+
+
+def pytest_itemcollected(item: pytest.Function) -> None:
+    if "browser" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from tests.harness.api import expect
 from tests.harness.binaries import ROOT
 from tests.harness.command import Server
@@ -38,6 +40,7 @@ def write_dictionaries(server: Server, mail: MailServer, folder: Path) -> None:
         (folder / f"{name}.dict").write_text("".join(f'"{value}"\n' for value in values))
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_nothing(server: Server, mail: MailServer, tmp_path: Path) -> None:
     write_dictionaries(server, mail, tmp_path)
     shutil.copy(Path(__file__).with_name("schemathesis.toml"), tmp_path)
