@@ -17,8 +17,6 @@ from tests.harness.ports import free_port
 from tests.harness.waiting import wait_for
 from tests.relay.installation import logged_in, submit
 
-pytestmark = pytest.mark.slow
-
 OWN_AUTH = """
 import sys
 from counterfoil import Counterfoil

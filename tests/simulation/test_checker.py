@@ -13,8 +13,6 @@ from tests.simulation.checker.evidence import Evidence
 from tests.simulation.plan import DOMAIN, PRIVATE_WORD
 from tests.simulation.round import Outcome
 
-pytestmark = pytest.mark.slow
-
 Forgery = Callable[[Evidence], Evidence]
 
 

@@ -27,8 +27,7 @@ _NEW_IN_THIS_RELEASE = ("finished emails", "sent other_email", "emails of a chan
 
 
 @pytest.mark.parametrize(
-    ("deployment", "kinds_of_fault"),
-    [("on_serve", 23), ("on_lambda", 26), pytest.param("upgraded", 23, marks=pytest.mark.slow)],
+    ("deployment", "kinds_of_fault"), [("on_serve", 23), ("on_lambda", 26), ("upgraded", 23)]
 )
 def test_no_promise_is_broken(
     request: pytest.FixtureRequest, deployment: str, kinds_of_fault: int

@@ -22,8 +22,6 @@ from tests.simulation.mutations import (
 from tests.simulation.plan import Plan
 from tests.simulation.round import run_round
 
-pytestmark = pytest.mark.slow
-
 # Each runs `serve` on today's binary.
 _SEEDS = (4, 8, 10, 14, 16, 20)
 
