@@ -199,7 +199,9 @@ async fn only_a_request_with_content_may_have_four_mib() {
     };
     let email = app.mailed(padded(4 << 20)).await;
     assert!(email.raw.len() > 160_000 && email.raw.lines().all(|line| line.len() <= 78));
-    padded((4 << 20) + 1).await.problem(413, "payload_too_large");
+    for size in [(4 << 20) + 1, 16 << 20] {
+        padded(size).await.problem(413, "payload_too_large");
+    }
     let long = json!({"email": "ann@acme.test", "locale": "a".repeat(600_000)});
     app.ask(VERIFICATION, "ann", long).await.problem(413, "payload_too_large");
     relay(&app, json!({"text": ""})).await.blames("content.subject");

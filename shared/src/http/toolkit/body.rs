@@ -20,6 +20,9 @@ use crate::use_cases::error::ErrorCode;
 const BODY_WITHIN: Duration = Duration::from_secs(5);
 /// For each MiB that has arrived.
 const MORE_TIME: Duration = Duration::from_secs(4);
+/// Times the limit. Closing on unread data resets the connection, and a caller that is still writing
+/// would then try again instead of reading its 413.
+const DISCARDED_UP_TO: usize = 8;
 /// In bytes, for the bodies that are not small. Each is copied several times while it is at work.
 static ROOM: Semaphore = Semaphore::const_new(2 * LARGEST_REQUEST + LARGEST_REQUEST / 4);
 
@@ -31,7 +34,12 @@ pub(super) async fn read(
 ) -> Result<(Bytes, Option<SemaphorePermit<'static>>), Problem> {
     let declared =
         headers.get(CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse::<usize>().ok());
-    if declared.is_some_and(|length| length > limit) {
+    if let Some(length) = declared.filter(|&length| length > limit) {
+        if length <= limit * DISCARDED_UP_TO {
+            timeout(BODY_WITHIN, async { while let Some(Ok(_)) = body.frame().await {} })
+                .await
+                .ok();
+        }
         return Err(Problem::too_large(limit));
     }
     let too_slow = |_| {
