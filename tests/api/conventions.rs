@@ -209,9 +209,7 @@ async fn bodies_are_limited_to_the_byte() {
         ("/v1/users/batch", json!({"users": [{"user_id": "a", "email": "a@acme.test"}]}), 1 << 20),
     ] {
         let padded = |size: usize| {
-            let body = body.to_string();
-            let body = " ".repeat(size - body.len()) + &body;
-            app.request(Method::POST, path).bearer(API_KEY).body("application/json", body)
+            app.request(Method::POST, path).bearer(API_KEY).padded(&body.to_string(), size)
         };
         assert!(padded(most).await.status < 300);
         padded(most + 1).await.problem(413, "payload_too_large");

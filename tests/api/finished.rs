@@ -189,14 +189,11 @@ async fn relayed_emails_spend_nobodys_limit_and_are_counted_by_flow() {
 #[tokio::test]
 async fn only_a_request_with_content_may_have_four_mib() {
     let app = App::start().await;
+    let file = json!({"filename": "a", "content_type": "a/b", "base64": "AAEC".repeat(40_000)});
+    let content = json!({"subject": "Large", "text": "", "attachments": [file]});
+    let body = json!({"email": "ann@acme.test", "content": content}).to_string();
     // Mostly spaces: on a busy machine, the debug build is too slow for 4 MiB of attachment.
-    let padded = |size: usize| {
-        let file = json!({"filename": "a", "content_type": "a/b", "base64": "AAEC".repeat(40_000)});
-        let content = json!({"subject": "Large", "text": "", "attachments": [file]});
-        let body = json!({"email": "ann@acme.test", "content": content}).to_string();
-        let body = " ".repeat(size - body.len()) + &body;
-        app.request(Method::POST, AUTH_EMAILS).bearer(API_KEY).body("application/json", body)
-    };
+    let padded = |size| app.request(Method::POST, AUTH_EMAILS).bearer(API_KEY).padded(&body, size);
     let email = app.mailed(padded(4 << 20)).await;
     assert!(email.raw.len() > 160_000 && email.raw.lines().all(|line| line.len() <= 78));
     for size in [(4 << 20) + 1, 16 << 20] {

@@ -40,6 +40,11 @@ impl Call {
         self.body("application/json", body.to_string())
     }
 
+    /// A body of exactly `size` bytes, which ends in spaces.
+    pub fn padded(self, start: &str, size: usize) -> Self {
+        self.body("application/json", start.to_owned() + &" ".repeat(size - start.len()))
+    }
+
     pub fn body(self, content_type: &str, body: impl Into<Body>) -> Self {
         Self(self.0.header("content-type", content_type).body(body))
     }

@@ -66,8 +66,7 @@ async fn a_report_may_fill_one_mebibyte_and_no_more() {
     ];
     for (path, start) in WEBHOOKS.into_iter().zip(other_kinds).chain([(BY_MAIL, "Subject: Hi")]) {
         let padded_to = |length: usize| {
-            let body = start.to_owned() + &" ".repeat(length - start.len());
-            app.request(Method::POST, path).bearer(FEEDBACK_KEY).body("application/json", body)
+            app.request(Method::POST, path).bearer(FEEDBACK_KEY).padded(start, length)
         };
         assert_eq!(counts(&padded_to(1 << 20).await.json(200)), (0, 1));
         padded_to((1 << 20) + 1).await.problem(413, "payload_too_large");
